@@ -1,0 +1,1 @@
+"""chirplab beside its peers; run with `python -m benchmarks`."""

@@ -1,0 +1,32 @@
+"""Homophily, selection and influence in a platform's post and follow logs."""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Names load on first use, so that `import chirplab` costs nothing.
+_HOMES = {
+    "Study": "study.study",
+    "assortativity": "homophily.assortativity",
+    "null_networks": "network.nulls",
+    "measure_homophily": "homophily.weekly",
+    "measure_mixing": "homophily.mixing",
+    "measure_dynamics": "homophily.dynamics",
+    "measure_structure": "structure.weekly",
+    "estimate_selection": "selection.estimate",
+    "estimate_influence": "influence.estimate",
+    "simulate": "generation.simulator",
+    "ChirplabError": "core.errors",
+}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'chirplab' has no attribute {name!r}")
+    return getattr(import_module(f"chirplab.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,50 @@
+"""The `chirplab` command."""
+
+import sys
+
+from cyclopts import App
+
+from chirplab import __version__
+from chirplab.cli.display import show_progress
+from chirplab.core.errors import ChirplabError
+from chirplab.core.progress import displayed_by
+
+# Each is the function of that name in the module of that name, imported only when it runs.
+COMMANDS = {
+    "demo": "Simulate a small platform, then run everything on it.",
+    "run": "Load, score, analyze and report, repeating no finished work.",
+    "load": "Read logs or a platform dump into a study.",
+    "score": "Score each agent's weekly writing.",
+    "analyze": "Measure homophily and structure; estimate selection and influence.",
+    "report": "Write the report, with its figures and tables.",
+    "status": "Say what is done and what comes next.",
+    "export": "Write a week's network for Gephi.",
+    "validate": "Check a scorer against labelled texts or another scorer.",
+    "simulate": "Write simulated logs with planted effects.",
+    "generate": "Have personas choose their friends.",
+    "grow": "Grow a network, one newcomer at a time.",
+    "experiment": "Run a grid of generation or growth settings from a TOML file.",
+}
+INTERRUPTED = 130
+
+app = App(
+    name="chirplab",
+    help="Homophily, selection and influence in a platform's post and follow logs.",
+    version=__version__,
+    help_format="plaintext",
+    suppress_keyboard_interrupt=False,
+)
+for place, (name, summary) in enumerate(COMMANDS.items()):
+    app.command(f"chirplab.cli.{name}:{name}", name=name, help=summary, sort_key=place)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    try:
+        with displayed_by(show_progress):
+            app(arguments)
+    except (ChirplabError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(getattr(error, "exit_code", 1))
+    except KeyboardInterrupt:
+        print("Interrupted. Finished work is kept; run the same command to go on.", file=sys.stderr)
+        sys.exit(INTERRUPTED)

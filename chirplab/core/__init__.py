@@ -1,0 +1,1 @@
+"""Results, errors, table checks and the executor."""

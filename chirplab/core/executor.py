@@ -1,0 +1,78 @@
+"""The one way that parallel work runs: a list of tasks over shared data."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, TypeVar
+
+from threadpoolctl import threadpool_limits
+
+from chirplab.core.errors import check_count
+from chirplab.core.progress import track
+
+Shared = TypeVar("Shared")
+Task = TypeVar("Task")
+Answer = TypeVar("Answer")
+
+# Enough queued work to keep every worker busy behind one slow task, and little enough for flat memory.
+TASKS_AHEAD_PER_WORKER = 4
+
+
+class Executor:
+    """Runs tasks on this machine's threads, by default one for each available core.
+
+    A task is `function(shared, task)`. So that it can also run on another machine, `function` is a
+    module-level function, and everything it needs is in `shared` or `task`, seeds included.
+    """
+
+    def __init__(self, workers: int | None = None) -> None:
+        self.workers = _available_cores() if workers is None else check_count("workers", workers, 1)
+
+    def stream(
+        self, function: Callable[[Shared, Task], Answer], shared: Shared, tasks: Iterable[Task]
+    ) -> Iterator[Answer]:
+        """Yield answers in task order, reading only a few tasks ahead."""
+        if self.workers == 1 or (isinstance(tasks, Sequence) and len(tasks) < 2):
+            yield from (function(shared, task) for task in tasks)
+            return
+        # BLAS threads inside tasks would only fight the workers for the same cores.
+        with threadpool_limits(1), ThreadPoolExecutor(self.workers) as pool:
+            yield from self._in_order(lambda task: pool.submit(function, shared, task), tasks)
+
+    def map(
+        self,
+        function: Callable[[Shared, Task], Answer],
+        shared: Shared,
+        tasks: Sequence[Task],
+        label: str,
+        resumable: bool = False,
+    ) -> list[Answer]:
+        """Return all answers in task order, showing progress under `label`.
+
+        `resumable` promises that tasks and answers are plain JSON values, which a study keeps as they
+        finish, so that an interrupted analysis goes on from there.
+        """
+        answers = []
+        with track(label, len(tasks)) as advance:
+            for answer in self.stream(function, shared, tasks):
+                answers.append(answer)
+                advance()
+        return answers
+
+    def _in_order(self, submit: Callable[[Task], "Future[Any]"], tasks: Iterable[Task]) -> Iterator[Any]:
+        pending: deque[Future[Any]] = deque()
+        try:
+            for task in tasks:
+                pending.append(submit(task))
+                if len(pending) >= TASKS_AHEAD_PER_WORKER * self.workers:
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+        finally:
+            for future in pending:
+                future.cancel()
+
+
+def _available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

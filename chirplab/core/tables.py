@@ -1,0 +1,151 @@
+"""Checks on the plain tables that users pass to measures and estimators."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import polars as pl
+
+from chirplab.core.errors import InputError
+from chirplab.core.limits import MAX_WEEKS
+
+Table = Any  # polars, pandas or Arrow, or a dict of columns
+
+_LARGEST_EXACT_FLOAT = {pl.Float32(): 2**24, pl.Float64(): 2**53}
+
+
+def as_frame(table: Table, name: str, columns: Sequence[str], optional: Sequence[str] = ()) -> pl.DataFrame:
+    """Return the named columns as a polars frame; other columns are never converted."""
+    if isinstance(table, pl.LazyFrame):
+        table = table.collect()
+    present = column_names(table, name)
+    if missing := [column for column in columns if column not in present]:
+        raise InputError(
+            f"{name} has no column {', '.join(map(repr, missing))}. It needs {', '.join(columns)}; "
+            f"it has {', '.join(map(str, present)) or 'none'}. Rename the columns."
+        )
+    wanted = dict.fromkeys([*columns, *(column for column in optional if column in present)])
+    series = [_as_series(table[column], name, column) for column in wanted]
+    if len({len(values) for values in series}) > 1:
+        raise InputError(f"The columns of {name} differ in length. Give each one value for each row.")
+    return pl.DataFrame(series)
+
+
+def column_names(table: Table, name: str) -> list[str]:
+    """Return the columns of any accepted kind of table."""
+    if isinstance(table, Mapping):
+        return list(table)
+    for attribute in ("column_names", "columns"):
+        if hasattr(table, attribute):
+            return list(getattr(table, attribute))
+    raise InputError(f"{name} must be a polars, pandas or Arrow table, not {type(table).__name__}.")
+
+
+def _as_series(values: Any, name: str, column: str) -> pl.Series:
+    try:
+        return pl.Series(column, values)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(
+            f"{name}: column {column!r} mixes types. Convert it to one, such as text."
+        ) from error
+
+
+def refuse_rows(values: pl.Series, bad: pl.Series, name: str, problem: str, cure: str) -> None:
+    """Stop at the first row where `bad` is true; rows count from 0, as in the user's frame."""
+    if bad.any():
+        row = bad.arg_true()[0]
+        others = f" (and {bad.sum() - 1:,} more)" if bad.sum() > 1 else ""
+        raise InputError(f"{name}, row {row}{others}: {values.name} {values[row]!r} {problem}. {cure}")
+
+
+def check_ids(ids: pl.Series, name: str) -> pl.Series:
+    """Return ids as integers or text, with none missing or rounded."""
+    cure = "Give every row an id, or drop the row."
+    refuse_rows(ids, ids.is_null(), name, "is missing", cure)
+    if ids.dtype.is_float():
+        refuse_rows(ids, ids.is_nan(), name, "is missing", cure)
+        inexact = (ids != ids.floor()) | (ids.abs() >= _LARGEST_EXACT_FLOAT.get(ids.dtype, 0))
+        refuse_rows(
+            ids, inexact, name, "is not an exact id", "Read ids as text or integers, never as floats."
+        )
+        return ids.cast(pl.Int64)
+    if ids.dtype.is_integer():
+        return ids
+    if ids.is_empty() or ids.dtype in (pl.String, pl.Categorical, pl.Enum):
+        text = ids.cast(pl.String)
+        refuse_rows(text, text == "", name, "is blank", cure)
+        return text
+    raise InputError(f"{name}: column {ids.name!r} holds {ids.dtype}. Ids must be text or integers.")
+
+
+def common_ids(*columns: pl.Series) -> list[pl.Series]:
+    """Bring id columns to one type, so that 7 in one table is "7" in another."""
+    if len({column.dtype for column in columns}) == 1:
+        return list(columns)
+    small_integers = all(column.dtype.is_integer() and column.dtype != pl.UInt64 for column in columns)
+    return [column.cast(pl.Int64 if small_integers else pl.String) for column in columns]
+
+
+def check_numbers(values: pl.Series, name: str) -> pl.Series:
+    """Return finite floats, with null for a gap (null or NaN)."""
+    if not (values.dtype.is_numeric() or values.dtype == pl.Boolean or values.null_count() == len(values)):
+        raise InputError(f"{name}: column {values.name!r} holds {values.dtype}. Convert it to numbers.")
+    numbers = values.cast(pl.Float64).fill_nan(None)
+    refuse_rows(
+        numbers, numbers.is_infinite(), name, "is infinite", "Use a finite number, or null for a gap."
+    )
+    return numbers
+
+
+def check_weeks(values: pl.Series, name: str, gaps_allowed: bool = False) -> pl.Series:
+    """Return week numbers as integers from 1 to the limit."""
+    weeks = check_numbers(values, name)
+    if not gaps_allowed:
+        refuse_rows(values, weeks.is_null(), name, "is missing", "Give every row a week, or drop the row.")
+    refuse_rows(values, (weeks < 1) | (weeks != weeks.floor()), name, "is not a week", "Weeks are 1, 2, 3, …")
+    past_limit = f"is past the limit of {MAX_WEEKS:,} weeks"
+    refuse_rows(values, weeks > MAX_WEEKS, name, past_limit, "Number the weeks from 1, not by date.")
+    return weeks.cast(pl.Int32)
+
+
+def check_edges(edges: Table, name: str = "edges") -> pl.DataFrame:
+    """Return `follower` and `followee`, with ids of one type."""
+    frame = as_frame(edges, name, ["follower", "followee"])
+    return pl.DataFrame(common_ids(*(check_ids(column, name) for column in frame)))
+
+
+def check_follows(follows: Table) -> pl.DataFrame:
+    """Return `follower`, `followee`, `week` and `end_week` (null while the tie lasts)."""
+    frame = as_frame(follows, "follows", ["follower", "followee", "week"], ["end_week"])
+    week = check_weeks(frame["week"], "follows")
+    if "end_week" not in frame.columns:
+        return check_edges(frame, "follows").with_columns(week, end_week=pl.lit(None, pl.Int32))
+    end_week = check_weeks(frame["end_week"], "follows", gaps_allowed=True)
+    cure = "end_week is the first week without the tie; use null for a tie that lasts."
+    refuse_rows(end_week, end_week < week, "follows", "comes before the tie's week", cure)
+    return check_edges(frame, "follows").with_columns(week, end_week)
+
+
+def check_scores(scores: Table) -> pl.DataFrame:
+    """Return `agent`, `week` and `score` (null for a gap), one row for each agent-week."""
+    frame = as_frame(scores, "scores", ["agent", "week", "score"])
+    checked = pl.DataFrame(
+        [
+            check_ids(frame["agent"], "scores"),
+            check_weeks(frame["week"], "scores"),
+            check_numbers(frame["score"], "scores"),
+        ]
+    )
+    repeated = checked.select(~pl.struct("agent", "week").is_first_distinct()).to_series()
+    cure = "Remove duplicate agent-weeks, or average them."
+    refuse_rows(checked["agent"], repeated, "scores", "has a second score for one week", cure)
+    return checked
+
+
+def check_attributes(attributes: Table, columns: Sequence[str]) -> pl.DataFrame:
+    """Return `agent` and the named attributes, one row for each agent."""
+    frame = as_frame(attributes, "attributes", ["agent", *columns])
+    agents = check_ids(frame["agent"], "attributes")
+    refuse_rows(
+        agents, ~agents.is_first_distinct(), "attributes", "is repeated", "Keep one row for each agent."
+    )
+    return frame.with_columns(agents)

@@ -1,0 +1,1 @@
+"""Personas, LLM-built networks and the simulator."""

@@ -1,0 +1,1 @@
+"""Assortativity, group mixing and score dynamics."""

@@ -1,0 +1,1 @@
+"""Do agents move towards those they follow?"""

@@ -1,0 +1,1 @@
+"""The one LLM client: retries, journal, batches and cost."""

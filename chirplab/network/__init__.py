@@ -1,0 +1,1 @@
+"""Weekly networks, score panels and null networks, as arrays."""

@@ -1,0 +1,66 @@
+"""One colour-blind-safe style, applied without touching the user's matplotlib settings."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, ParamSpec
+
+from matplotlib import cycler, rc_context
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+Arguments = ParamSpec("Arguments")
+
+# Okabe and Ito's palette.
+BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY = "#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9"
+INK, GREY = "#222222", "#8A8A8A"
+PALETTE = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, GREY, INK)
+SCORE_COLOURS = "PuOr_r"
+FIGURE_INCHES = (6.7, 3.3)  # a journal's two columns
+
+STYLE: dict[Any, Any] = {
+    "axes.prop_cycle": cycler(color=PALETTE),
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlesize": 9,
+    "axes.titlelocation": "left",
+    "font.size": 8.5,
+    "legend.frameon": False,
+    "legend.fontsize": 8,
+    "lines.linewidth": 1.4,
+    "lines.markersize": 4,
+    "pdf.fonttype": 42,
+    "text.parse_math": False,  # a "$" in a name is text
+}
+
+
+def styled(draw: Callable[Arguments, Axes]) -> Callable[Arguments, Axes]:
+    """Run a drawing function in the project's style."""
+
+    @wraps(draw)
+    def draw_in_style(*args: Arguments.args, **keywords: Arguments.kwargs) -> Axes:
+        with rc_context(STYLE):
+            return draw(*args, **keywords)
+
+    return draw_in_style
+
+
+def axes_or_new(ax: Axes | None) -> Axes:
+    """The caller's axes, or those of a new pyplot figure, which a notebook shows."""
+    if ax is not None:
+        return ax
+    from matplotlib import pyplot
+
+    return pyplot.subplots(figsize=FIGURE_INCHES, layout="constrained")[1]
+
+
+def week_axis(ax: Axes) -> None:
+    """Mark x as week numbers; a report relabels them with dates."""
+    ax.set_xlabel("Week")
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+
+
+def say_empty(ax: Axes, reason: str) -> Axes:
+    """Put the reason where a plot would have been."""
+    ax.text(0.5, 0.5, reason, ha="center", va="center", color=GREY, transform=ax.transAxes, wrap=True)
+    ax.set(xticks=[], yticks=[])
+    return ax

@@ -1,0 +1,1 @@
+"""HTML pages and exports, made from finished results."""

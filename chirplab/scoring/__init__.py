@@ -1,0 +1,1 @@
+"""Traits, scorers and their validation."""

@@ -1,0 +1,1 @@
+"""Do new ties prefer similar agents?"""

@@ -1,0 +1,1 @@
+"""A study's folder: logs, weeks, documents, scores and results."""

@@ -1,0 +1,1 @@
+"""What users run: studies, the demo and generation experiments."""

@@ -1,0 +1,1 @@
+"""The study's queries, one named step a file."""
