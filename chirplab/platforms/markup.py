@@ -1,0 +1,41 @@
+"""An author's own words, without quotations, code, formulas or markup."""
+
+import re
+
+from markdown_it import MarkdownIt
+from selectolax.lexbor import LexborHTMLParser
+
+_NOT_OWN_WORDS = "blockquote, q, pre, code, kbd, script, style, .math-container"
+_STARTS_A_WORD = re.compile(r"<(?=(?:br|hr|/?(?:p|li|ul|ol|div|h\d|td|th|dd|dt|pre|blockquote))\b)", re.I)
+# Pandoc's rule tells $x$ from prices: no space inside either sign, and no digit after the second.
+_FORMULA = re.compile(
+    r"\$\$(?:[^$]|\$(?!\$)){1,5000}+\$\$|\$(?!\s)[^$]{1,1000}+(?<!\s)\$(?!\d)"
+    r"|\\begin\{([a-z]{1,20}\*?)\}(?:(?!\\(?:begin|end)\{\1\}).){0,5000}+\\end\{\1\}",
+    re.S,
+)
+_WEB_ADDRESS = re.compile(r"https?://\S+")
+_MARKDOWN_SIGNS = re.compile(r"[*_`\[<>#&\\~|]|^(?: {4}|\t| *(?:[-+=]|\d+[.)]))", re.M)
+_MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+
+
+def from_html(html: str) -> str:
+    """Return the words of an HTML fragment."""
+    page = LexborHTMLParser(_STARTS_A_WORD.sub(" <", html))
+    for node in page.css(_NOT_OWN_WORDS):
+        node.decompose(recursive=False)
+    return _tidy(page.text())
+
+
+def from_markdown(markdown: str, inline: bool = False) -> str:
+    """Return the words of a Markdown text; `inline` is for platforms that have no block markup."""
+    if not _MARKDOWN_SIGNS.search(markdown):
+        return _tidy(markdown)
+    # Formulas go first, because their stars and underscores would be read as emphasis.
+    markdown = _FORMULA.sub(" ", markdown) if "`" not in markdown else markdown
+    return from_html(_MARKDOWN.renderInline(markdown) if inline else _MARKDOWN.render(markdown))
+
+
+def _tidy(text: str) -> str:
+    if "$" in text or "\\begin" in text:
+        text = _FORMULA.sub(" ", text)
+    return " ".join(_WEB_ADDRESS.sub(" ", text).split())
