@@ -42,6 +42,10 @@ def column_names(table: Table, name: str) -> list[str]:
 
 def _as_series(values: Any, name: str, column: str) -> pl.Series:
     try:
+        if isinstance(values, list):
+            import pyarrow
+
+            values = pyarrow.array(values)  # unlike polars, takes [1, 1.5] and still refuses [1, "a"]
         return pl.Series(column, values)
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(

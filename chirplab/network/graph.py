@@ -36,6 +36,12 @@ class Graph:
         start = np.searchsorted(follower, np.arange(n_nodes + 1, dtype=follower.dtype))
         return cls(start.astype(np.int64), followee.astype(np.int32, copy=False))
 
+    @staticmethod
+    def with_reversed(graph: "Graph", known_reversed: "Graph") -> "Graph":
+        """Spare `graph` the work of turning its ties round."""
+        graph.__dict__["reversed"] = known_reversed
+        return graph
+
     @property
     def n_nodes(self) -> int:
         return len(self.start) - 1
@@ -54,17 +60,23 @@ class Graph:
 
     @cached_property
     def in_degree(self) -> Array:
-        return np.bincount(self.followee, minlength=self.n_nodes)
+        return self.reversed.out_degree
 
     @cached_property
     def reversed(self) -> "Graph":
-        """Every tie turned round, so row i lists i's followers in ascending order."""
+        """Every tie turned round, so row i lists i's followers; in ascending order unless this is a null draw."""
         return Graph(*reverse_ties(self.start, self.followee))
 
     @cached_property
     def is_mutual(self) -> Array:
         """For each tie, whether it is returned."""
         return _is_mutual(self.start, self.followee, self.reversed.start, self.reversed.followee)
+
+    @cached_property
+    def mutual(self) -> "Graph":
+        """Only the ties that are returned."""
+        ties = np.flatnonzero(self.is_mutual)
+        return Graph(np.searchsorted(ties, self.start), self.followee[ties])
 
     @cached_property
     def undirected(self) -> "Graph":
@@ -92,16 +104,27 @@ def reverse_ties(start: Array, followee: Array) -> tuple[Array, Array]:
     n_nodes = len(start) - 1
     reversed_start = np.zeros(n_nodes + 1, np.int64)
     for node in followee:
-        reversed_start[node + 1] += 1
+        reversed_start[np.uint32(node + 1)] += 1
     for node in range(n_nodes):
         reversed_start[node + 1] += reversed_start[node]
-    free = reversed_start[:-1].copy()
     follower = np.empty(len(followee), np.int32)
-    for node in range(n_nodes):
-        for other in followee[start[node] : start[node + 1]]:
-            follower[free[other]] = node
-            free[other] += 1
+    fill_reversed(start, followee, reversed_start, follower, np.arange(n_nodes).astype(np.int32))
     return reversed_start, follower
+
+
+@kernel
+def fill_reversed(start: Array, followee: Array, reversed_start: Array, follower: Array, name: Array) -> None:
+    """Write each node's followers, with node i renamed to `name[i]`, which has the same degrees."""
+    # Unsigned indices spare numba's check for negative ones.
+    free = np.empty(len(name), np.uint32)
+    for node in range(len(name)):
+        free[node] = reversed_start[name[node]]
+    for node in range(len(name)):
+        renamed = name[node]
+        for other in followee[start[node] : start[node + 1]]:
+            slot = free[np.uint32(other)]
+            follower[slot] = renamed
+            free[np.uint32(other)] = slot + 1
 
 
 @kernel
@@ -110,9 +133,9 @@ def _is_mutual(start: Array, followee: Array, reversed_start: Array, follower: A
     mutual = np.empty(len(followee), np.bool_)
     for node in range(len(start) - 1):
         for other in follower[reversed_start[node] : reversed_start[node + 1]]:
-            follows[other] = node
-        for tie in range(start[node], start[node + 1]):
-            mutual[tie] = follows[followee[tie]] == node
+            follows[np.uint32(other)] = node
+        for tie in range(np.uint64(start[node]), np.uint64(start[node + 1])):
+            mutual[tie] = follows[np.uint32(followee[tie])] == node
     return mutual
 
 

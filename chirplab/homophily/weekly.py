@@ -1,0 +1,162 @@
+"""Weekly assortativity against null networks."""
+
+import math
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from itertools import chain
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+
+from chirplab.core.errors import check_choices, check_count
+from chirplab.core.executor import Executor, as_executor
+from chirplab.core.kernels import Array, task_rng
+from chirplab.core.results import Result
+from chirplab.core.tables import Table
+from chirplab.homophily.assortativity import score_correlation, why_undefined
+from chirplab.network.graph import Graph
+from chirplab.network.nulls import ALL_NULL_MODELS, NULL_MODELS, null_graphs
+from chirplab.network.panel import ScoredNetwork
+from chirplab.network.significance import null_summary
+from chirplab.network.weekly import WeeklyNetwork
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+DIRECTIONS = {"directed": True, "undirected": False}
+COLUMNS = pl.Schema(
+    {
+        "week": pl.Int64,
+        "direction": pl.String,
+        "null_model": pl.String,
+        "observed": pl.Float64,
+        "null_mean": pl.Float64,
+        "null_sd": pl.Float64,
+        "p_value": pl.Float64,
+        "nodes": pl.Int64,
+        "edges": pl.Int64,
+        "draws": pl.Int64,
+        "share_kept": pl.Float64,
+        "note": pl.String,
+    }
+)
+
+
+class HomophilyResult(Result):
+    """One row for each week, direction and null model."""
+
+    title = "Homophily: assortativity of scores against null networks"
+    shown_columns = ("week", "direction", "null_model", "observed", "null_mean", "null_sd", "p_value", "note")
+
+    def plot(self, ax: "Axes | None" = None, direction: str = "directed") -> "Axes":
+        """Draw the weekly assortativity with each null's mean ± one standard deviation."""
+        from chirplab.plots.homophily import plot_homophily
+
+        return plot_homophily(self.table, ax, check_choices("direction", direction, DIRECTIONS)[0])
+
+
+@dataclass(frozen=True)
+class _Job:
+    network: WeeklyNetwork
+    scores: Array
+    nulls: int
+    seed: int
+
+
+def measure_homophily(
+    follows: Table,
+    scores: Table,
+    nulls: int = 100,
+    seed: int = 0,
+    weeks: Iterable[int] | None = None,
+    *,
+    null_models: Collection[str] = NULL_MODELS,
+    executor: Executor | None = None,
+) -> HomophilyResult:
+    """Measure each week's assortativity, directed and undirected, against null networks.
+
+    A gap in an agent's scores takes the last earlier score, and weeks before the first score take
+    that score. Agents who never have one leave, with their ties. A week with no answer keeps its
+    rows, with the reason in `note`.
+
+    Parameters
+    ----------
+    follows
+        `follower`, `followee`, the `week` in which the tie began, and optionally `end_week`.
+    scores
+        `agent`, `week` and `score`.
+    nulls
+        Draws of each null model for each week; 0 gives observed values only.
+    seed
+        With the week and the null model, fixes the draws.
+    weeks
+        The weeks to measure; by default all.
+    null_models
+        Any of "configuration", "joint_degree" and "block", which needs graph-tool.
+    executor
+        Where the work runs; by default on this machine's cores.
+
+    Returns
+    -------
+    HomophilyResult
+        `p_value` is (1 + draws at least as far from the null mean as `observed`) / (1 + draws).
+        `share_kept` is the mean share of ties that a draw keeps after erasing.
+    """
+    nulls, seed = check_count("nulls", nulls), check_count("seed", seed)
+    models = check_choices("null model", null_models, ALL_NULL_MODELS)
+    data = ScoredNetwork.from_tables(follows, scores)
+    chosen = data.network.chosen_weeks(weeks)
+    # Late weeks are the largest; starting with them keeps every worker busy to the end.
+    tasks = [(week, model) for week in reversed(chosen) for model in reversed(models)]
+    job = _Job(data.network, data.panel.filled, nulls, seed)
+    parts = as_executor(executor).map(_week_rows, job, tasks, "Homophily", resumable=True)
+    table = pl.DataFrame(list(chain.from_iterable(reversed(parts))), COLUMNS)
+    settings = {
+        "nulls": nulls,
+        "seed": seed,
+        "null_models": list(models),
+        "weeks": None if weeks is None else chosen,
+    }
+    return HomophilyResult(table.sort("week", "direction", maintain_order=True), settings, data.dropped)
+
+
+def _week_rows(job: _Job, task: tuple[int, str]) -> list[dict[str, Any]]:
+    week, model = task
+    graph = job.network.graph(week)
+    scores = job.scores[week, : graph.n_nodes]
+    observed = _both_directions(graph, scores)
+    count = 0 if all(map(math.isnan, observed)) else job.nulls
+    draws, ties_kept = np.empty((count, len(DIRECTIONS))), 0
+    if count:
+        rng = task_rng(job.seed, week, ALL_NULL_MODELS.index(model))
+        for place, draw in enumerate(null_graphs(graph, model, count, rng)):
+            draws[place] = _both_directions(draw, scores)
+            ties_kept += draw.n_ties
+    shared = {
+        "week": week,
+        "null_model": model,
+        "nodes": graph.n_nodes,
+        "edges": graph.n_ties,
+        "share_kept": ties_kept / (count * graph.n_ties) if count else None,
+    }
+    return [
+        shared | {"direction": direction} | _against_draws(graph, scores, r, values)
+        for direction, r, values in zip(DIRECTIONS, observed, draws.T, strict=True)
+    ]
+
+
+def _both_directions(graph: Graph, scores: Array) -> list[float]:
+    return [score_correlation(graph, scores, directed) for directed in DIRECTIONS.values()]
+
+
+def _against_draws(graph: Graph, scores: Array, observed: float, draws: Array) -> dict[str, Any]:
+    if math.isnan(observed):
+        return {"draws": 0, "note": why_undefined(graph, scores)}
+    defined = draws[~np.isnan(draws)]
+    note = None
+    if len(defined) < len(draws):
+        note = f"undefined in {len(draws) - len(defined)} of {len(draws)} draws, which are left out"
+    elif len(defined) > 1 and np.allclose(defined, observed, rtol=0, atol=1e-12):
+        note = "every draw gives the observed value, so this null can test nothing"
+    return {"observed": observed, "draws": len(defined), "note": note} | null_summary(observed, defined)

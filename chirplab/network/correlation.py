@@ -1,0 +1,68 @@
+"""Pearson's r between the two ends of a network's ties."""
+
+import math
+
+import numpy as np
+
+from chirplab.core.kernels import Array, kernel
+from chirplab.network.graph import Graph
+
+
+def tie_correlation(graph: Graph, follower_values: Array, followee_values: Array) -> float:
+    """r of (follower_values[i], followee_values[j]) over ties i → j; NaN if either end never varies."""
+    followers = _unit_deviations(np.array(follower_values, np.float64), graph.out_degree)
+    followees = _unit_deviations(np.array(followee_values, np.float64), graph.in_degree)
+    return (
+        _clipped(_sum_over_ties(graph.start, graph.followee, followers, followees))
+        if graph.n_ties
+        else math.nan
+    )
+
+
+def undirected_correlation(graph: Graph, values: Array) -> float:
+    """r over both orientations of each tied pair, a mutual pair counting once."""
+    mutual = graph.mutual
+    unit = _unit_deviations(
+        np.array(values, np.float64), graph.out_degree + graph.in_degree - mutual.out_degree
+    )
+    both_ways = 2 * _sum_over_ties(graph.start, graph.followee, unit, unit)
+    counted_twice = _sum_over_ties(mutual.start, mutual.followee, unit, unit)
+    return _clipped(both_ways - counted_twice) if graph.n_ties else math.nan
+
+
+def _clipped(r: float) -> float:
+    return math.copysign(1.0, r) if abs(r) > 1 else r
+
+
+@kernel
+def _unit_deviations(values: Array, weight: Array) -> Array:
+    """Deviations from the weighted mean whose weighted squares sum to 1; NaN if all are equal."""
+    low, high = np.inf, -np.inf
+    for node in range(len(values)):
+        if weight[node]:
+            low, high = min(low, values[node]), max(high, values[node])
+    # On a 0–1 scale, equal values give exactly 0/0, and no square can overflow.
+    total = mean = squares = 0.0
+    for node in range(len(values)):
+        values[node] = (values[node] - low) / (high - low) if weight[node] else 0.0
+        total += weight[node]
+        mean += weight[node] * values[node]
+    mean /= total
+    for node in range(len(values)):
+        values[node] -= mean
+        squares += weight[node] * values[node] ** 2
+    scale = 1 / np.sqrt(squares)
+    for node in range(len(values)):
+        values[node] *= scale
+    return values
+
+
+@kernel
+def _sum_over_ties(start: Array, followee: Array, of_follower: Array, of_followee: Array) -> float:
+    total = 0.0
+    for node in range(len(start) - 1):
+        followed = 0.0
+        for other in followee[start[node] : start[node + 1]]:
+            followed += of_followee[np.uint32(other)]
+        total += of_follower[node] * followed
+    return total

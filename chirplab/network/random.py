@@ -1,0 +1,37 @@
+"""Random numbers inside kernels: SplitMix64, whose state is a counter that stays in a register."""
+
+import numpy as np
+
+from chirplab.core.kernels import Array, kernel
+
+STEP = np.uint64(0x9E3779B97F4A7C15)
+
+
+def new_state(rng: np.random.Generator) -> Array:
+    """A one-element state that kernels advance in place."""
+    return rng.integers(2**64, size=1, dtype=np.uint64)
+
+
+@kernel
+def below(counter: np.uint64, bound: int) -> int:
+    """The uniform integer in 0 … bound − 1 that belongs to `counter`."""
+    bits = (counter ^ (counter >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    bits ^= bits >> np.uint64(31)
+    return int(np.int64(bits >> np.uint64(11)) * 2.0**-53 * bound)
+
+
+@kernel
+def next_below(state: Array, bound: int) -> int:
+    state[0] += STEP
+    return below(state[0], bound)
+
+
+@kernel
+def shuffle(values: Array, state: Array) -> None:
+    counter = state[0]
+    for last in range(1, len(values)):
+        counter += STEP
+        other = np.uint64(below(counter, last + 1))
+        values[last], values[other] = values[other], values[last]
+    state[0] = counter

@@ -1,0 +1,49 @@
+"""Weekly assortativity with its null bands."""
+
+import polars as pl
+from matplotlib.axes import Axes
+
+from chirplab.plots.style import GREEN, INK, ORANGE, SKY, axes_or_new, say_empty, styled, week_axis
+
+NULL_LOOKS = {
+    "configuration": ("Configuration null", SKY, "--"),
+    "joint_degree": ("Joint-degree null", ORANGE, ":"),
+    "block": ("Block null", GREEN, "-."),
+}
+
+
+@styled
+def plot_against_nulls(rows: pl.DataFrame, label: str, ax: Axes | None = None) -> Axes:
+    """Draw `observed` by `week`, and each `null_model`'s mean ± one standard deviation."""
+    ax = axes_or_new(ax)
+    if rows["observed"].null_count() == rows.height:
+        return say_empty(ax, f"{label}: no week has a value")
+    observed = rows.unique("week").sort("week")
+    ax.plot(
+        observed["week"],
+        observed["observed"],
+        color=INK,
+        marker="o",
+        markersize=2.5,
+        label="Observed",
+        zorder=3,
+    )
+    for model, (name, colour, dashes) in NULL_LOOKS.items():
+        null = rows.filter(pl.col("null_model") == model).sort("week")
+        if null["null_mean"].null_count() < null.height:
+            week, mean, sd = (null[column].to_numpy() for column in ("week", "null_mean", "null_sd"))
+            ax.fill_between(week, mean - sd, mean + sd, color=colour, alpha=0.3, linewidth=0)
+            ax.plot(
+                week, mean, color=colour, linestyle=dashes, marker="_" if len(week) == 1 else "", label=name
+            )
+    if len(ax.lines) > 1:
+        ax.legend(ncols=4, loc="lower left", bbox_to_anchor=(0, 1), borderaxespad=0.2, columnspacing=1.2)
+    ax.set_ylabel(label)
+    week_axis(ax)
+    return ax
+
+
+def plot_homophily(table: pl.DataFrame, ax: Axes | None = None, direction: str = "directed") -> Axes:
+    return plot_against_nulls(
+        table.filter(pl.col("direction") == direction), f"Assortativity, {direction}", ax
+    )
