@@ -1,0 +1,111 @@
+"""One offline HTML page of sections, whose figures and tables are also exported."""
+
+import base64
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from chirplab.core.files import atomic_write
+from chirplab.core.progress import track
+from chirplab.plots.style import FIGURE_INCHES
+from chirplab.report.exports import csv_text, figure_files, latex_text
+from chirplab.report.wording import cell
+
+EXPORTS = "exports"
+EXPORT_LIST = "files.json"
+
+
+@dataclass(frozen=True)
+class Figure:
+    """`draw` is given one axes for each of `grid`'s cells, row by row. `name` is the files' stem."""
+
+    name: str
+    caption: str
+    draw: Callable[..., object]
+    grid: tuple[int, int] = (1, 1)
+    height: float = FIGURE_INCHES[1]
+
+
+@dataclass(frozen=True)
+class Table:
+    """`shown` goes on the page and into LaTeX; the CSV holds `full` where given, unrounded."""
+
+    name: str
+    caption: str
+    shown: pl.DataFrame
+    full: pl.DataFrame | None = None
+    folded: bool = False
+
+    @property
+    def cells(self) -> list[list[str]]:
+        return [[cell(value) for value in row] for row in self.shown.iter_rows()]
+
+
+@dataclass(frozen=True)
+class Finding:
+    question: str
+    answer: str
+    evidence: str
+
+
+@dataclass(frozen=True)
+class Section:
+    """A string among the blocks is a paragraph of plain text."""
+
+    title: str
+    blocks: Sequence[str | Figure | Table | Finding] = field(default_factory=list)
+
+
+def write_page(path: Path, title: str, subtitle: str, sections: Sequence[Section]) -> Path:
+    """Write the page, and beside it exports/ with a PDF and PNG of each figure and a CSV and LaTeX of each table."""
+    sections = [section for section in sections if section.blocks]
+    blocks = [block for section in sections for block in section.blocks]
+    figures = [block for block in blocks if isinstance(block, Figure)]
+    tables = [block for block in blocks if isinstance(block, Table)]
+    files: dict[str, bytes] = {}
+    with track("Figures", len(figures)) as advance:
+        for figure in figures:
+            files[f"{figure.name}.png"], files[f"{figure.name}.pdf"] = figure_files(
+                figure.draw, figure.grid, figure.height
+            )
+            advance()
+    for table in tables:
+        files[f"{table.name}.csv"] = csv_text(table.shown if table.full is None else table.full).encode()
+        files[f"{table.name}.tex"] = latex_text(table.shown.columns, table.cells, table.caption).encode()
+
+    environment = Environment(
+        loader=PackageLoader("chirplab.report"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
+    )
+    helpers: dict[str, Any] = {
+        "kind": lambda block: type(block).__name__,
+        "number": {id(block): place for group in (figures, tables) for place, block in enumerate(group, 1)},
+        "id": id,
+        "png": lambda figure: base64.b64encode(files[f"{figure.name}.png"]).decode(),
+    }
+    html = environment.get_template("page.html").render(
+        title=title, subtitle=subtitle, sections=sections, **helpers
+    )
+    _replace_exports(path.parent / EXPORTS, files)
+    _write(path, html.encode())
+    return path
+
+
+def _replace_exports(folder: Path, files: dict[str, bytes]) -> None:
+    """Remove what an earlier page exported and this one does not, and nothing else."""
+    listing = folder / EXPORT_LIST
+    if listing.exists():
+        for name in set(json.loads(listing.read_bytes())) - set(files):
+            (folder / Path(name).name).unlink(missing_ok=True)
+    _write(listing, json.dumps(sorted(files), indent=0).encode())
+    for name, content in files.items():
+        _write(folder / name, content)
+
+
+def _write(path: Path, content: bytes) -> None:
+    with atomic_write(path) as scratch:
+        scratch.write_bytes(content)
