@@ -8,9 +8,9 @@ import polars as pl
 from chirplab.core.errors import check_choice, check_count
 from chirplab.core.kernels import task_rng
 from chirplab.core.tables import Table
+from chirplab.network.chain import joint_degree_graphs
 from chirplab.network.configuration import configuration_graphs
 from chirplab.network.graph import Graph
-from chirplab.network.joint_degree import joint_degree_graphs
 from chirplab.network.static import StaticNetwork, edge_table
 
 

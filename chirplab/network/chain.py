@@ -1,10 +1,10 @@
-"""A Markov chain over the simple graphs with given degrees and joint degrees.
+"""A Markov chain over the simple graphs with given degrees and given counts of ties between classes.
 
-Every move is as likely as its reverse, and a rejected move is a step, so the chain's stationary
-distribution is uniform. Two agents of equal out-degree can exchange followees, and two of equal
-in-degree can exchange followers, without changing any count of ties by (out-degree, in-degree).
-Dealing out two agents' lists anew (a Curveball trade) makes many such exchanges at once, reads
-memory in order, and needs no table of all ties.
+Each agent has a class as a follower and a class as a followee. Two followers of one class can
+exchange followees, and two followees of one class can exchange followers, without changing any count.
+Dealing out two agents' lists anew (a Curveball trade) makes many such exchanges at once, reads memory
+in order, and needs no table of all ties. Every move is as likely as its reverse, and a rejected move
+is a step, so the chain's stationary distribution is uniform.
 """
 
 from collections.abc import Iterator
@@ -16,50 +16,61 @@ from chirplab.core.kernels import Array, kernel
 from chirplab.network.graph import Graph, fill_reversed
 from chirplab.network.random import STEP, below, new_state, next_below, shuffle
 
-# Chosen from the decay that `python -m benchmarks.mixing` measures.
-BURN_IN_ROUNDS = 10
+# Chosen from the decay that `python -m benchmarks.chain_mixing` measures.
+BURN_IN_DRAWS = 10
 # Small graphs have tight constraints and mix more slowly for each round, but their rounds are cheap.
 TIES_MOVED_BETWEEN_DRAWS = 2_000
-MOST_ROUNDS_BETWEEN_DRAWS = 16
+MOST_EXTRA_ROUNDS = 15
 ROTATIONS_A_ROUND = 32
 
 
-class Classes(NamedTuple):
-    """Nodes that share a key: class c is `members[start[c]:start[c + 1]]`."""
+def joint_degree_graphs(graph: Graph, count: int, rng: np.random.Generator) -> Iterator[Graph]:
+    """Draws that keep the count of ties for each (follower's out-degree, followee's in-degree)."""
+    return Chain(graph, graph.out_degree, graph.in_degree, rng).draws(count)
+
+
+class Groups(NamedTuple):
+    """Group g is `members[start[g]:start[g + 1]]`."""
 
     members: Array
     start: Array
 
 
-def joint_degree_graphs(graph: Graph, count: int, rng: np.random.Generator) -> Iterator[Graph]:
-    """Yield successive states of one chain, after burn-in."""
-    chain = Chain(graph, rng)
-    spacing = min(1 + TIES_MOVED_BETWEEN_DRAWS // max(graph.n_ties, 1), MOST_ROUNDS_BETWEEN_DRAWS)
-    for draw in range(count):
-        yield chain.advance(spacing if draw else spacing * BURN_IN_ROUNDS)
-
-
 class Chain:
-    def __init__(self, graph: Graph, rng: np.random.Generator) -> None:
+    """Classes are integers from 0, one for each node."""
+
+    def __init__(
+        self, graph: Graph, follower_class: Array, followee_class: Array, rng: np.random.Generator
+    ) -> None:
         self.graph = graph
         self.state = new_state(rng)
-        self.out_classes = _classes(graph.out_degree)
-        self.in_classes = _classes(graph.in_degree)
-        self.degree_classes = _classes(graph.out_degree * (graph.n_nodes + 1) + graph.in_degree)
+        self.classes = follower_class.astype(np.int64), followee_class.astype(np.int64)
+        self.followers = _groups(graph.out_degree > 0, follower_class)
+        self.followees = _groups(graph.in_degree > 0, followee_class)
+        self.alike = _groups(np.full(graph.n_nodes, True), *self.classes, graph.out_degree, graph.in_degree)
+
+    def draws(self, count: int, rounds_apart: int = 1) -> Iterator[Graph]:
+        """Yield successive states, after burn-in."""
+        rounds_apart += min(TIES_MOVED_BETWEEN_DRAWS // max(self.graph.n_ties, 1), MOST_EXTRA_ROUNDS)
+        for draw in range(count):
+            yield self.advance(rounds_apart if draw else rounds_apart * BURN_IN_DRAWS)
 
     def advance(self, rounds: int) -> Graph:
         """Run rounds in which every agent trades once on each side, and return the new state."""
         out_start, in_start = self.graph.start, self.graph.reversed.start
         followee, follower = self.graph.followee.copy(), np.empty_like(self.graph.followee)
-        classes = *self.out_classes, *self.in_classes, *self.degree_classes
-        _run_rounds(rounds, out_start, followee, in_start, follower, *classes, self.state)
+        groups = *self.followers, *self.followees, *self.alike
+        _run_rounds(rounds, out_start, followee, in_start, follower, *self.classes, *groups, self.state)
         self.graph = Graph.with_reversed(Graph(out_start, followee), Graph(in_start, follower))
         return self.graph
 
 
-def _classes(key: Array) -> Classes:
-    members = np.argsort(key, kind="stable").astype(np.int32)
-    return Classes(members, np.flatnonzero(np.diff(key[members], prepend=-1, append=-1)))
+def _groups(included: Array, *keys: Array) -> Groups:
+    """Group the included nodes that agree on every key."""
+    members = np.lexsort(keys).astype(np.int32)
+    members = members[included[members]]
+    changes = np.diff(np.array(keys, np.int64)[:, members], prepend=-1, append=-1).any(axis=0)
+    return Groups(members, np.flatnonzero(changes))
 
 
 @kernel
@@ -69,23 +80,23 @@ def _run_rounds(
     followee: Array,
     in_start: Array,
     follower: Array,
-    out_members: Array,
-    out_classes: Array,
-    in_members: Array,
-    in_classes: Array,
-    degree_members: Array,
-    degree_classes: Array,
+    follower_class: Array,
+    followee_class: Array,
+    followers: Array,
+    follower_groups: Array,
+    followees: Array,
+    followee_groups: Array,
+    alike: Array,
+    alike_groups: Array,
     state: Array,
 ) -> None:
     same_name = np.arange(len(out_start) - 1).astype(np.int32)
     for _ in range(rounds):
-        _rotate_followees(out_start, followee, in_start, state)
-        _trade_within_classes(out_start, followee, out_members, out_classes, state)
-        # Renaming agents of equal in- and out-degree is the same as shuffling their scores.
-        fill_reversed(
-            out_start, followee, in_start, follower, _renamed(degree_members, degree_classes, state)
-        )
-        _trade_within_classes(in_start, follower, in_members, in_classes, state)
+        _rotate_followees(out_start, followee, follower_class, followee_class, state)
+        _trade_within_classes(out_start, followee, followers, follower_groups, state)
+        # Renaming agents of equal classes and degrees is the same as shuffling their scores.
+        fill_reversed(out_start, followee, in_start, follower, _renamed(alike, alike_groups, state))
+        _trade_within_classes(in_start, follower, followees, followee_groups, state)
         fill_reversed(in_start, follower, out_start, followee, same_name)
 
 
@@ -107,8 +118,6 @@ def _trade_within_classes(start: Array, partner: Array, members: Array, classes:
     pool = np.empty(2 * len(start), np.int32)
     for group in range(len(classes) - 1):
         nodes = members[classes[group] : classes[group + 1]]
-        if start[nodes[0]] == start[nodes[0] + 1]:
-            continue
         shuffle(nodes, state)
         for place in range(1, len(nodes)):
             _exchange_lists(start, partner, nodes[place], nodes[next_below(state, place + 1)])
@@ -120,6 +129,8 @@ def _trade_within_classes(start: Array, partner: Array, members: Array, classes:
 def _exchange_lists(start: Array, partner: Array, a: int, b: int) -> None:
     """A trade leaves half the ties in place; handing over whole lists first moves nearly all."""
     of_a, of_b = partner[start[a] : start[a + 1]], partner[start[b] : start[b + 1]]
+    if len(of_a) != len(of_b):
+        return
     makes_self_tie = False
     for place in range(len(of_a)):
         makes_self_tie |= (of_a[place] == b) | (of_b[place] == a)
@@ -168,7 +179,9 @@ def _trade(start: Array, partner: Array, a: int, b: int, mark: Array, pool: Arra
 
 
 @kernel
-def _rotate_followees(out_start: Array, followee: Array, in_start: Array, state: Array) -> None:
+def _rotate_followees(
+    out_start: Array, followee: Array, follower_class: Array, followee_class: Array, state: Array
+) -> None:
     """Pass followees round a ring of ties, if every constraint still holds.
 
     Exchanges between two agents cannot reach every graph: they never reverse a directed triangle.
@@ -184,7 +197,7 @@ def _rotate_followees(out_start: Array, followee: Array, in_start: Array, state:
         for place in range(size):
             ring[place] = next_below(state, len(followee))
             source[place] = np.searchsorted(out_start, ring[place], side="right") - 1
-        if _can_rotate(out_start, followee, in_start, ring, source):
+        if _can_rotate(out_start, followee, follower_class, followee_class, ring, source):
             first = followee[ring[0]]
             for place in range(size - 1):
                 followee[ring[place]] = followee[ring[place + 1]]
@@ -192,19 +205,25 @@ def _rotate_followees(out_start: Array, followee: Array, in_start: Array, state:
 
 
 @kernel
-def _can_rotate(out_start: Array, followee: Array, in_start: Array, ring: Array, source: Array) -> bool:
+def _can_rotate(
+    out_start: Array,
+    followee: Array,
+    follower_class: Array,
+    followee_class: Array,
+    ring: Array,
+    source: Array,
+) -> bool:
     size = len(ring)
     for place in range(size):
         node, target = source[place], followee[ring[(place + 1) % size]]
-        out_degree, in_degree = out_start[node + 1] - out_start[node], in_start[target + 1] - in_start[target]
-        surplus = 0  # of ties with these two degrees, after the rotation
+        surplus = 0  # of ties between these two classes, after the rotation
         for other in range(size):
             old, new = followee[ring[other]], followee[ring[(other + 1) % size]]
             if other != place and (ring[other] == ring[place] or (source[other] == node and new == target)):
                 return False
-            if out_start[source[other] + 1] - out_start[source[other]] == out_degree:
-                surplus += in_start[new + 1] - in_start[new] == in_degree
-                surplus -= in_start[old + 1] - in_start[old] == in_degree
+            if follower_class[source[other]] == follower_class[node]:
+                surplus += followee_class[new] == followee_class[target]
+                surplus -= followee_class[old] == followee_class[target]
         if surplus or target == node:
             return False
         for followed in followee[out_start[node] : out_start[node + 1]]:
