@@ -1,6 +1,15 @@
-"""The importers, by platform name."""
+"""The importers, by platform name.
 
-from chirplab.platforms import stackexchange
+Each takes the dump's path and a counter for the rows it leaves out, and yields (table name, Arrow batch)
+in the columns of the generic logs.
+"""
+
+from chirplab.platforms import bluesky, moltbook, oasis, stackexchange
 from chirplab.platforms.batches import Importer
 
-IMPORTERS: dict[str, Importer] = {"stackexchange": stackexchange.read}
+IMPORTERS: dict[str, Importer] = {
+    "stackexchange": stackexchange.read,
+    "oasis": oasis.read,
+    "bluesky": bluesky.read,
+    "moltbook": moltbook.read,
+}

@@ -23,19 +23,20 @@ def from_html(html: str) -> str:
     page = LexborHTMLParser(_STARTS_A_WORD.sub(" <", html))
     for node in page.css(_NOT_OWN_WORDS):
         node.decompose(recursive=False)
-    return _tidy(page.text())
+    return from_plain(page.text())
 
 
 def from_markdown(markdown: str, inline: bool = False) -> str:
     """Return the words of a Markdown text; `inline` is for platforms that have no block markup."""
     if not _MARKDOWN_SIGNS.search(markdown):
-        return _tidy(markdown)
+        return from_plain(markdown)
     # Formulas go first, because their stars and underscores would be read as emphasis.
     markdown = _FORMULA.sub(" ", markdown) if "`" not in markdown else markdown
     return from_html(_MARKDOWN.renderInline(markdown) if inline else _MARKDOWN.render(markdown))
 
 
-def _tidy(text: str) -> str:
+def from_plain(text: str) -> str:
+    """Return a text without formulas, web addresses or runs of space."""
     if "$" in text or "\\begin" in text:
         text = _FORMULA.sub(" ", text)
     return " ".join(_WEB_ADDRESS.sub(" ", text).split())

@@ -1,11 +1,16 @@
 """Records streamed from XML and JSON files, within the limits on size and nesting."""
 
+import io
+import json
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import Any, NoReturn
 from xml.parsers import expat
+
+import pyarrow as pa
 
 from chirplab.core.errors import InputError
 from chirplab.core.limits import MAX_NESTING, MAX_RECORD_BYTES
@@ -57,6 +62,65 @@ class Record:
             return datetime.fromisoformat(self.text(name))
         except ValueError:
             self._bad(name, "an ISO time")
+
+    def child(self, name: str) -> "Record":
+        """A nested object; an absent one has no fields."""
+        value = self.fields.get(name)
+        if not isinstance(value, dict | None):
+            self._bad(name, "an object")
+        return Record(value or {}, self.path, self.number, self.unit)
+
+    def children(self, name: str) -> list["Record"]:
+        values = self.fields.get(name) or []
+        if not isinstance(values, list) or not all(isinstance(value, dict) for value in values):
+            self._bad(name, "a list of objects")
+        return [Record(value, self.path, self.number, self.unit) for value in values]
+
+
+def files_in(dump: Path, *patterns: str) -> list[Path]:
+    """The file named, or the files under a folder that match, leaving out hidden ones."""
+    if dump.is_file():
+        return [dump]
+    found = {path for pattern in patterns for path in dump.rglob(pattern) if path.is_file()}
+    visible = [path for path in found if not any(part[0] == "." for part in path.relative_to(dump).parts)]
+    return sorted(visible) or refuse(dump, "", f"found no {' or '.join(patterns)} file", "Check the path.")
+
+
+def json_file(path: Path) -> Record:
+    """Read a file that holds one object."""
+    if path.stat().st_size > MAX_RECORD_BYTES:
+        refuse(path, "", TOO_LARGE, "Remove that file.")
+    return _parsed(path.read_bytes(), path, None)
+
+
+def json_lines(path: Path) -> Iterator[Record]:
+    """Yield the object on each line of a file, which may be compressed."""
+    number = 0
+    try:
+        with io.BufferedReader(pa.input_stream(path), CHUNK_BYTES) as file:
+            while line := file.readline(MAX_RECORD_BYTES + 1):
+                number += 1
+                if len(line) > MAX_RECORD_BYTES:
+                    refuse(path, f"line {number}", TOO_LARGE)
+                if not line.isspace():
+                    yield _parsed(line, path, number)
+    except OSError as error:
+        refuse(path, f"after line {number}", f"cannot be read ({error})", "Copy or compress it again.")
+
+
+def _parsed(data: bytes, path: Path, line: int | None) -> Record:
+    try:
+        fields = json.loads(data.removeprefix(BOM_UTF8).decode())
+        if isinstance(fields, dict):
+            return Record(fields, path, line)
+        problem = "expected a JSON object"
+    except RecursionError:
+        problem = TOO_DEEP
+    except UnicodeDecodeError:
+        problem = "the text is not UTF-8"
+    except ValueError as error:
+        problem = f"the JSON is damaged or cut short ({getattr(error, 'msg', 'a number is too long')})"
+    Record({}, path, line).refuse(problem)
 
 
 def xml_rows(path: Path, root: str) -> Iterator[Record]:

@@ -10,14 +10,16 @@ from pathlib import Path
 
 from chirplab.core.errors import InputError
 from chirplab.platforms.batches import Batch, Follow, Post, in_batches, reply_tie
-from chirplab.platforms.markup import from_html, from_markdown
+from chirplab.platforms.markup import from_html, from_markdown, from_plain
 from chirplab.platforms.records import Record, xml_rows
 
 QUESTION, ANSWER = "1", "2"
 COMMUNITY_BOT = -1
 
 # Comments have no markup for quotations, so people use quotation marks or start a line with ">".
-_QUOTATION = re.compile(r'(?:^> *)?(?<![^\W_])["“](?:[^\s"“”]++\s++){4,}+[^\s"“”]++["”]|^>.*', re.M)
+_QUOTATION = re.compile(
+    r'(?:^> *)?(?<![^\W_])([*_]{0,3})["“](?:[^\s"“”]++\s++){4,}+[^\s"“”]++["”]\1|^>.*', re.M
+)
 
 
 def read(dump: Path, dropped: Counter[str]) -> Iterator[Batch]:
@@ -61,7 +63,7 @@ def _rows(dump: Path, dropped: Counter[str]) -> Iterator[Post | Follow]:
             owners.add(number, user)
             text = from_html(row.text("Body", ""))
             if row.text("PostTypeId") == QUESTION:
-                title = row.text("Title", "")
+                title = from_plain(row.text("Title", ""))
                 yield Post(agent, time, f"{title}\n{text}".strip(), f"post-{number}", "original")
                 continue
             yield Post(agent, time, text, f"post-{number}", "comment")
