@@ -1,0 +1,93 @@
+"""What a server's error means for the job. Servers agree on little, so the wording counts too."""
+
+import re
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+from enum import Enum, auto
+
+from chirplab.core.errors import ChirplabError
+from chirplab.llm.errors import AccessRefused
+
+
+class Kind(Enum):
+    KEY = auto()
+    MODEL = auto()
+    CREDIT = auto()
+    TOO_LONG = auto()
+    REFUSED = auto()
+    RATE_LIMIT = auto()
+    UNAVAILABLE = auto()  # nothing to do with this request
+    SERVER_ERROR = auto()  # perhaps caused by this request
+    BAD_REQUEST = auto()
+
+
+_CREDIT = re.compile(
+    r"insufficient[_ ](quota|balance|credit|funds)|credit[_ ]balance|billing_"
+    r"|(spend|spending|usage|hard)[_ ]limit|budget_exceeded"
+)
+_CONTEXT = re.compile(
+    r"context[_ ](length|size|window)|(request|prompt|input|message|string)s? (is )?too (long|large)"
+    r"|too many (input )?tokens|maximum (number of tokens|model length|prompt length)|max_new_tokens` must be"
+)
+_FILTER = re.compile(r"content[_ ](filter|policy|management)|invalid_prompt|flagged")
+_KEY = re.compile(r"invalid_api_key|api key not valid|(incorrect|invalid) api key")
+_MODEL = re.compile(
+    r"model_not_found|(invalid|unknown)[_ ]model|not a valid model"
+    r"|model\b.{0,80}(not found|not exist|deprecated|decommissioned)"
+)
+_CURES = {
+    Kind.KEY: "refused the key. Check the environment variable {key}",
+    Kind.MODEL: "does not know this model or address. Check --model, and --base-url (most end in /v1)",
+    Kind.CREDIT: "says that the credit or spending limit is used up. Top it up, then run the same command",
+}
+
+
+class Fault(Exception):
+    """A failed request. `status` is 0 when no reply came; `text` holds no secrets."""
+
+    def __init__(self, status: int, text: str, headers: Mapping[str, str] | None = None) -> None:
+        super().__init__(f"HTTP {status}: {text}" if status else text)
+        self.status = status
+        self.text = text.lower()
+        self.wait = _requested_wait(headers or {})
+        self.should_retry = {"true": True, "false": False}.get((headers or {}).get("x-should-retry", ""))
+        self.kind = self._classify()
+
+    def _classify(self) -> Kind:
+        status, text = self.status, self.text
+        if status in (0, 408, 502, 503, 504, 529):
+            return Kind.UNAVAILABLE
+        # A rate limit's message may link to the billing page, so only the firmer phrases count.
+        if status == 402 or (_CREDIT.search(text) and "rate_limit_exceeded" not in text):
+            return Kind.CREDIT
+        if status == 413 or _CONTEXT.search(text):
+            return Kind.TOO_LONG
+        if status == 429:
+            return Kind.RATE_LIMIT
+        if status >= 500 or status == 409 or self.should_retry:
+            return Kind.SERVER_ERROR
+        if _FILTER.search(text):
+            return Kind.REFUSED
+        if status in (404, 405) or _MODEL.search(text):
+            return Kind.MODEL
+        if status in (401, 403, 407) or _KEY.search(text):
+            return Kind.KEY
+        return Kind.BAD_REQUEST
+
+    def fatal(self, server: str, key_variable: str) -> ChirplabError | None:
+        """Return the error that stops the job, if waiting cannot help."""
+        if self.kind not in _CURES:
+            return None
+        return AccessRefused(f"{server} {_CURES[self.kind].format(key=key_variable)}. It said: {self}")
+
+
+def _requested_wait(headers: Mapping[str, str]) -> float | None:
+    with suppress(KeyError, ValueError):
+        return max(0.0, float(headers["retry-after-ms"]) / 1000)
+    with suppress(KeyError, ValueError):
+        return max(0.0, float(headers["retry-after"]))
+    with suppress(KeyError, ValueError):
+        return max(0.0, parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time())
+    return None

@@ -1,0 +1,148 @@
+"""Gets one reply from the server, waiting out rate limits and outages."""
+
+import asyncio
+import json
+import random
+import time
+from typing import Any
+
+import httpx2
+import openai
+
+from chirplab.core.errors import InputError
+from chirplab.llm.cost import Budget
+from chirplab.llm.endpoint import Endpoint
+from chirplab.llm.errors import ServerTrouble, Unanswered
+from chirplab.llm.faults import Fault, Kind
+from chirplab.llm.journal import Journal
+from chirplab.llm.options import LLMOptions
+from chirplab.llm.questions import CUT_OFF, REFUSED, TOO_LONG, Question, Reply
+from chirplab.llm.throttle import Throttle
+from chirplab.llm.tokens import SMALLEST_CONTEXT, Truncation, prompt_tokens
+from chirplab.llm.wire import Wire, counted_tokens, read_reply
+
+FIRST_WAIT, LONGEST_WAIT = 0.25, 30.0  # seconds, doubling in between
+TRIES = {Kind.SERVER_ERROR: 6, Kind.UNAVAILABLE: 9, Kind.BAD_REQUEST: 1}
+TRIES_TO_FIRST_CONTACT = 4
+RATE_LIMIT_PATIENCE = 600.0  # seconds without any answer
+UNANSWERED_IN_A_ROW = 10
+CONNECT_SECONDS = 10
+
+
+def as_fault(error: openai.APIError, endpoint: Endpoint) -> Fault:
+    """Translate the SDK's error, whose own text and request may hold secrets."""
+    if isinstance(error, openai.APIStatusError):
+        return endpoint.fault(error.status_code, error.body, error.response.headers)
+    return endpoint.fault(0, f"{error.message} {error.__cause__ or ''}")
+
+
+class Sender:
+    """Sends the requests of one event loop, and journals each reply before anything else sees it."""
+
+    def __init__(
+        self,
+        options: LLMOptions,
+        endpoint: Endpoint,
+        wire: Wire,
+        journal: Journal,
+        budget: Budget,
+        truncation: Truncation,
+    ) -> None:
+        self._endpoint, self._wire, self._journal = endpoint, wire, journal
+        self._budget, self._truncation = budget, truncation
+        timeout = httpx2.Timeout(options.timeout, connect=CONNECT_SECONDS)
+        self._sdk = openai.AsyncOpenAI(**endpoint.sdk_arguments() | {"timeout": timeout})
+        self.throttle = Throttle(options.concurrency, budget)
+        if options.max_cost is None:
+            asyncio.get_running_loop().call_later(1, self.throttle.open)
+        self._answered_at = time.monotonic()
+        self._reached = False
+        self._unanswered = 0
+
+    async def close(self) -> None:
+        await self._sdk.close()
+
+    async def send(self, key: str, question: Question) -> None:
+        """Add one reply to the journal, or raise."""
+        tries = limits = 0
+        while True:
+            async with self.throttle.slot(self._budget.likely_cost(question)):
+                sent_at, settings = time.monotonic(), self._wire.settings()
+                outcome = await self._post(self._wire.body(question, settings))
+                if not isinstance(outcome, Fault):
+                    return self._keep(key, question, self._read(outcome, question, settings))
+                fault = outcome
+                if fatal := self._endpoint.fatal(fault):
+                    raise fatal
+                if fault.kind in (Kind.TOO_LONG, Kind.REFUSED):
+                    reason = TOO_LONG if fault.kind is Kind.TOO_LONG else REFUSED
+                    return self._keep(key, question, Reply(fault=reason))
+                if fault.kind is Kind.BAD_REQUEST and self._wire.adapt(fault, settings):
+                    continue
+                if fault.kind in (Kind.RATE_LIMIT, Kind.UNAVAILABLE):
+                    self.throttle.slow_down(sent_at, fault.wait or 0)
+            limits += fault.kind is Kind.RATE_LIMIT
+            tries += fault.kind is not Kind.RATE_LIMIT
+            self._check_patience(fault, tries)
+            backoff = min(LONGEST_WAIT, FIRST_WAIT * 2 ** min(tries + limits - 1, 20))
+            await asyncio.sleep(fault.wait or backoff * random.uniform(0.75, 1))
+
+    async def _post(self, body: dict[str, Any]) -> dict[str, Any] | Fault:
+        try:
+            response = await self._sdk.post("/chat/completions", cast_to=httpx2.Response, body=body)
+        except openai.APIError as error:
+            self._reached |= isinstance(error, openai.APIStatusError)
+            return as_fault(error, self._endpoint)
+        self._reached = True
+        try:
+            completion = json.loads(response.content)
+        except (ValueError, RecursionError):
+            completion = None
+        if not isinstance(completion, dict):
+            return self._endpoint.fault(500, "the reply is not a chat completion; check --base-url")
+        if (problem := completion.get("error")) and not completion.get("choices"):
+            # Gateways report the provider's errors inside a 200.
+            code = problem.get("code") if isinstance(problem, dict) else None
+            return self._endpoint.fault(code if isinstance(code, int) else 500, problem)
+        return completion
+
+    def _read(self, completion: dict[str, Any], question: Question, settings: dict[str, Any]) -> Reply:
+        estimated = prompt_tokens(question.messages)
+        reply = read_reply(completion, settings, estimated)
+        self._budget.record(reply, estimated)
+        counted = counted_tokens(completion, "prompt_tokens")
+        no_room_to_answer = (
+            reply.fault == CUT_OFF
+            and counted > 2 * SMALLEST_CONTEXT
+            and reply.output_tokens < 2 * question.answer_tokens
+            and not {"max_tokens", "max_completion_tokens"} & set(settings)
+        )
+        if self._truncation.suspected(question, counted) or (no_room_to_answer and question.divisible):
+            return reply._replace(fault=TOO_LONG)
+        return reply
+
+    def _keep(self, key: str, question: Question, reply: Reply) -> None:
+        if reply.fault == TOO_LONG and not question.divisible:
+            raise InputError(
+                f"A prompt of about {prompt_tokens(question.messages):,} tokens does not fit the model's "
+                "context. Give the server a larger context, or shorten the prompt; then run the same command."
+            )
+        self._journal.add(key, reply)
+        self._answered_at, self._unanswered = time.monotonic(), 0
+        self.throttle.speed_up()
+
+    def _check_patience(self, fault: Fault, tries: int) -> None:
+        if fault.kind is Kind.RATE_LIMIT:
+            exhausted = time.monotonic() - self._answered_at > RATE_LIMIT_PATIENCE
+        else:
+            exhausted = tries >= (TRIES[fault.kind] if self._reached else TRIES_TO_FIRST_CONTACT)
+        if not (exhausted or fault.should_retry is False or (fault.wait or 0) > RATE_LIMIT_PATIENCE):
+            return
+        self._unanswered += 1
+        message = (
+            f"{self._endpoint.address} is not answering ({fault}). Every answer so far is kept. "
+            "Check the server and --base-url, then run the same command."
+        )
+        if fault.kind in (Kind.RATE_LIMIT, Kind.UNAVAILABLE) or self._unanswered >= UNANSWERED_IN_A_ROW:
+            raise ServerTrouble(message)
+        raise Unanswered(message, str(fault))
