@@ -1,0 +1,93 @@
+"""What every method answers for one window, and the tables made of those answers."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+from scipy.special import stdtr, stdtrit
+
+from chirplab.core.kernels import Array
+
+Window = tuple[int, int]
+KEYS = {"first_week": pl.Int64, "last_week": pl.Int64, "method": pl.String}
+NUMBERS = ("estimate", "std_error", "ci_low", "ci_high", "p_value", "p_holm", "ratio")
+ONE_WEEK = "A window of one week holds no step from one week to the next."
+
+
+@dataclass(frozen=True, eq=False)
+class WindowFit:
+    """`coefficients` is None if the window has no answer; `faults` says why single terms have none."""
+
+    terms: Sequence[str]
+    coefficients: Array | None = None
+    errors: Array | None = None
+    faults: Mapping[int, str] = field(default_factory=dict)
+    degrees_of_freedom: float = np.inf
+    n_events: int | None = None
+    at_risk: int | None = None
+    log_likelihood: float | None = None
+    aic: float | None = None
+    note: str | None = None
+
+
+Fits = Mapping[str, Mapping[Window, WindowFit]]  # by method, then window, the whole period last
+
+
+def coefficient_table(fits: Fits) -> pl.DataFrame:
+    """Wald tests and 95% intervals. Holm's family is one method's term across the windows."""
+    rows = []
+    for method, by_window in fits.items():
+        families: dict[tuple[str, bool], list[dict]] = {}
+        for place, (window, fit) in enumerate(by_window.items(), 1):
+            for number, term in enumerate(fit.terms):
+                rows.append(
+                    dict(zip(KEYS, (*window, method), strict=True)) | {"term": term} | _cells(fit, number)
+                )
+                if "p_value" in rows[-1]:
+                    families.setdefault((term, place == len(by_window)), []).append(rows[-1])
+        for family in families.values():
+            for row, p_holm in zip(family, holm(np.array([row["p_value"] for row in family])), strict=True):
+                row["p_holm"] = p_holm
+    schema = KEYS | {"term": pl.String} | dict.fromkeys(NUMBERS, pl.Float64)
+    return pl.DataFrame(rows, schema=schema | {"n_events": pl.Int64, "note": pl.String})
+
+
+def holm(p_values: Array) -> Array:
+    order = np.argsort(p_values)
+    corrected = np.empty(len(order))
+    corrected[order] = np.minimum(np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1)), 1)
+    return corrected
+
+
+def fit_table(fits: Fits) -> pl.DataFrame:
+    """One row for each window and method, with its counts, log-likelihood and AIC."""
+    columns = {
+        "n_events": pl.Int64,
+        "at_risk": pl.Int64,
+        "log_likelihood": pl.Float64,
+        "aic": pl.Float64,
+        "note": pl.String,
+    }
+    rows = [
+        (*window, method, *(getattr(fit, column) for column in columns))
+        for method, by_window in fits.items()
+        for window, fit in by_window.items()
+    ]
+    return pl.DataFrame(rows, schema=KEYS | columns, orient="row")
+
+
+def _cells(fit: WindowFit, term: int) -> dict[str, object]:
+    cells: dict[str, object] = {"n_events": fit.n_events, "note": fit.faults.get(term, fit.note)}
+    if fit.coefficients is None or fit.errors is None or term in fit.faults:
+        return cells
+    estimate, error = fit.coefficients[term], fit.errors[term]
+    margin = stdtrit(fit.degrees_of_freedom, 0.975) * error
+    return cells | {
+        "estimate": estimate,
+        "std_error": error,
+        "ci_low": estimate - margin,
+        "ci_high": estimate + margin,
+        "p_value": 2 * stdtr(fit.degrees_of_freedom, -abs(estimate / error)),
+        "ratio": np.exp(estimate) if estimate < np.log(np.finfo(float).max) else None,
+    }

@@ -1,0 +1,101 @@
+"""The ties and the mutual pairs of every week, ordered so that a week's changes are a slice."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from chirplab.core.kernels import Array, kernel
+from chirplab.network.graph import reverse_ties
+from chirplab.network.weekly import WeeklyNetwork
+
+
+@dataclass(frozen=True, eq=False)
+class Spells:
+    """Spells as in `WeeklyNetwork`, but ordered by first week."""
+
+    follower: Array
+    followee: Array
+    first_week: Array
+    end_week: Array
+
+    @classmethod
+    def ordered(cls, follower: Array, followee: Array, first_week: Array, end_week: Array) -> "Spells":
+        order = np.argsort(first_week.astype(np.int16), kind="stable")
+        return cls(follower[order], followee[order], first_week[order], end_week[order])
+
+    def begun_by(self, week: int) -> int:
+        return int(self.first_week.searchsorted(np.int32(week), side="right"))
+
+    def in_force(self, week: int) -> tuple[Array, Array]:
+        return self._ends(np.flatnonzero(self.end_week[: self.begun_by(week)] > week))
+
+    def changed(self, model: str, week: int) -> tuple[Array, Array]:
+        """The spells that begin (formation) or end (persistence) between `week` and the next."""
+        if model == "formation":
+            return self._ends(slice(self.begun_by(week), self.begun_by(week + 1)))
+        return self._ends(np.flatnonzero(self.end_week[: self.begun_by(week)] == week + 1))
+
+    def _ends(self, chosen: Array | slice) -> tuple[Array, Array]:
+        return self.follower[chosen], self.followee[chosen]
+
+
+@dataclass(frozen=True, eq=False)
+class TieHistory:
+    """`mutual` lists each pair once.
+
+    If a tie begins just as its reverse ends, the pair is mutual in the union of the two weeks, which is
+    what the formation model sees. Such a pair has an empty spell in `mutual`.
+    """
+
+    network: WeeklyNetwork
+
+    @cached_property
+    def ties(self) -> Spells:
+        network = self.network
+        return Spells.ordered(network.follower, network.followee, network.first_week, network.end_week)
+
+    @cached_property
+    def opposed(self) -> tuple[Array, Array]:
+        """Every two spells of the network that join one pair in opposite directions, by their places."""
+        network = self.network
+        start = network.follower.searchsorted(np.arange(network.n_agents + 1, dtype=np.int32))
+        incoming_start, follower = reverse_ties(start, network.followee)
+        return _opposed(start, network.followee, incoming_start, follower)
+
+    @cached_property
+    def mutual(self) -> Spells:
+        network, (one, other) = self.network, self.opposed
+        first_week = np.maximum(network.first_week[one], network.first_week[other])
+        end_week = np.minimum(network.end_week[one], network.end_week[other])
+        met = first_week <= end_week
+        return Spells.ordered(
+            network.follower[one[met]], network.followee[one[met]], first_week[met], end_week[met]
+        )
+
+
+@kernel
+def _opposed(start: Array, followee: Array, incoming_start: Array, follower: Array) -> tuple[Array, Array]:
+    free = incoming_start[:-1].copy()
+    incoming = np.empty(len(followee), np.int32)
+    for spell in range(len(followee)):
+        incoming[free[followee[spell]]] = spell
+        free[followee[spell]] += 1
+    one = other = np.empty(0, np.int32)
+    size = 0
+    for filling in range(2):  # count, then fill
+        one, other, size = np.empty(size, np.int32), np.empty(size, np.int32), 0
+        for node in range(len(start) - 1):
+            place, stop = incoming_start[node], incoming_start[node + 1]
+            for spell in range(start[node], start[node + 1]):
+                if followee[spell] < node:
+                    continue
+                while place < stop and follower[place] < followee[spell]:
+                    place += 1
+                match = place
+                while match < stop and follower[match] == followee[spell]:
+                    if filling:
+                        one[size], other[size] = spell, incoming[match]
+                    size += 1
+                    match += 1
+    return one, other

@@ -1,0 +1,141 @@
+"""Model terms, by their statnet names, and their values for pairs of agents in week t."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from chirplab.core.errors import InputError
+from chirplab.core.kernels import Array, kernel
+from chirplab.core.tables import Table, check_attributes, check_numbers
+from chirplab.network.graph import Graph
+from chirplab.network.ids import align
+
+OF_ATTRIBUTES = ("nodematch", "nodeocov", "nodeicov", "absdiff")
+OF_NETWORK = ("outdegree", "indegree", "twopath")
+SCORE = "score"
+_WRITTEN = re.compile(r"""(\w+)(?:\.(.+)|\(\s*(["']?)(.+?)\3\s*\))?""", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Term:
+    kind: str
+    attribute: str | None = None
+
+    @property
+    def name(self) -> str:
+        """As statnet prints it, but plain `absdiff` for the score."""
+        return self.kind if self.attribute is None or self in BASE_TERMS else f"{self.kind}.{self.attribute}"
+
+
+BASE_TERMS = (Term("edges"), Term("mutual"), Term("absdiff", SCORE))
+
+
+def parse_terms(written: Sequence[str]) -> tuple[tuple[Term, ...], tuple[str, ...]]:
+    """Return the model's terms, the base ones first, and the texts that name no exact term."""
+    terms, others = list(BASE_TERMS), []
+    for text in written:
+        match = _WRITTEN.fullmatch(str(text).strip())
+        term = Term(match[1], match[2] or match[4]) if match else Term("")
+        if term.kind in OF_ATTRIBUTES and term.attribute:
+            terms.append(term)
+        elif term.kind in OF_NETWORK and not term.attribute:
+            terms.append(term)
+        elif term.name not in [base.name for base in BASE_TERMS]:
+            others.append(text)
+    return tuple(dict.fromkeys(terms)), tuple(others)
+
+
+def attribute_values(terms: Sequence[Term], attributes: Table | None, agents: pl.Series) -> dict[Term, Array]:
+    """Each agent's value for the terms of attributes. For nodematch it is a group's number, or NaN."""
+    named = {term: term.attribute for term in terms if term.attribute and term.attribute != SCORE}
+    if not named:
+        return {}
+    if attributes is None:
+        raise InputError(
+            f"The term {next(iter(named)).name} needs attributes: a table of agent and that column."
+        )
+    table = align(check_attributes(attributes, list(named.values())), agents)
+    values = {}
+    for term, name in named.items():
+        column = table[name]
+        if term.kind == "nodematch":
+            column = (
+                (column.fill_nan(None) if column.dtype.is_float() else column).cast(pl.String).rank("dense")
+            )
+        column = check_numbers(column, "attributes")
+        if column.has_nulls() and (term.kind != "nodematch" or column.is_null().all()):
+            raise InputError(
+                f"attributes has no {name!r} for {column.null_count():,} agents with ties, such as "
+                f"{agents[column.is_null().arg_true()[0]]!r}. Give them a value, or leave out {term.name}."
+            )
+        values[term] = column.to_numpy()
+    return values
+
+
+@dataclass(frozen=True, eq=False)
+class Covariates:
+    """The terms in week t, among the nodes of week t + 1. `graph` holds the ties of week t."""
+
+    terms: tuple[Term, ...]
+    graph: Graph
+    score: Array
+    attributes: dict[Term, Array]
+
+    @cached_property
+    def of_nodes(self) -> dict[Term, Array]:
+        """Each node's value, for the terms that are built from such values."""
+        known = {Term("outdegree"): self.graph.out_degree, Term("indegree"): self.graph.in_degree}
+        known |= {term: self.score for term in self.terms if term.attribute == SCORE} | self.attributes
+        return {term: known[term][: self.graph.n_nodes] for term in self.terms if term in known}
+
+    def of_pairs(self, follower: Array, followee: Array) -> Array:
+        """The terms of each tie follower → followee, with 0 for `mutual`: (terms, ties)."""
+        values = np.empty((len(self.terms), len(follower)))
+        for row, term in enumerate(self.terms):
+            if term in self.of_nodes:
+                values[row] = pair_value(term, self.of_nodes[term], follower, followee)
+            elif term.kind == "twopath":
+                values[row] = two_paths(self.graph, follower, followee)
+            else:
+                values[row] = term.kind == "edges"
+        return values
+
+
+def pair_value(term: Term, of_nodes: Array, follower: Array, followee: Array) -> Array:
+    """A term's value for each tie follower → followee, from the nodes' values."""
+    match term.kind:
+        case "nodeocov" | "outdegree":
+            return of_nodes[follower]
+        case "nodeicov" | "indegree":
+            return of_nodes[followee]
+        case "nodematch":
+            return (of_nodes[follower] == of_nodes[followee]).astype(float)
+        case _:
+            return np.abs(of_nodes[follower] - of_nodes[followee])
+
+
+def two_paths(graph: Graph, follower: Array, followee: Array) -> Array:
+    """For each pair, the number of agents k with follower → k → followee."""
+    ends = follower.astype(np.int64), followee.astype(np.int64)
+    return _two_paths(graph.start, graph.followee, *ends, np.argsort(follower))
+
+
+@kernel
+def _two_paths(start: Array, followed: Array, follower: Array, followee: Array, order: Array) -> Array:
+    count = np.empty(len(order))
+    paths = np.zeros(len(start), np.int64)
+    counted_for = np.full(len(start), -1)
+    node = -1
+    for pair in order:
+        if follower[pair] != node:
+            node = follower[pair]
+            for middle in followed[start[node] : start[node + 1]]:
+                for end in followed[start[middle] : start[middle + 1]]:
+                    paths[end] = paths[end] * (counted_for[end] == node) + 1
+                    counted_for[end] = node
+        count[pair] = paths[followee[pair]] * (counted_for[followee[pair]] == node)
+    return count
