@@ -1,0 +1,99 @@
+"""The last week's assortativity, directed and undirected, with 100 + 100 null draws."""
+
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+import chirplab
+from benchmarks.data import platform
+from benchmarks.harness import Comparison, Scaled
+
+NULLS = 100
+PEER_NULLS = 10
+
+
+def week_arrays(follows, scores, week):
+    """Ties among nodes 0 … n−1, and filled scores, made without chirplab."""
+    ties = follows.filter(pl.col("week") <= week).select("follower", "followee").to_numpy()
+    agents, numbered = np.unique(ties, return_inverse=True)
+    latest = pl.col("score").filter(pl.col("week") <= week).last().fill_null(pl.col("score").first())
+    filled = dict(scores.sort("week").group_by("agent").agg(latest).rows())
+    return numbered.reshape(-1, 2), np.array([filled[agent] for agent in agents], float)
+
+
+def both_directions(ties, scores):
+    """With numpy, which is faster here than building each draw again in igraph or graph-tool."""
+    pairs = np.sort(ties.min(axis=1) * len(scores) + ties.max(axis=1))
+    low, high = (scores[end] for end in np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], len(scores)))
+    mean = (low.mean() + high.mean()) / 2
+    low, high = low - mean, high - mean
+    return np.corrcoef(scores[ties[:, 0]], scores[ties[:, 1]])[0, 1], 2 * low @ high / (low @ low + high @ high)
+
+
+def igraph_configuration(ties, n_nodes):
+    import igraph
+
+    out_degree, in_degree = (np.bincount(end, minlength=n_nodes).tolist() for end in ties.T)
+    while True:
+        yield igraph.Graph.Degree_Sequence(out_degree, in_degree, method="configuration").simplify()
+
+
+def igraph_both_directions(graph, scores):
+    directed = graph.assortativity(scores)
+    graph.to_undirected()
+    return directed, graph.assortativity(scores, directed=False)
+
+
+def graph_tool_sweeps(ties, n_nodes):
+    """One sweep for each draw, exchanging only followees, and no burn-in: less mixing than chirplab does."""
+    import graph_tool.generation
+
+    graph = graph_tool.Graph(n_nodes)
+    graph.add_edge_list(ties)
+    in_degree = graph.degree_property_map("in")
+    while True:
+        graph_tool.generation.random_rewire(graph, "constrained-configuration", block_membership=in_degree)
+        yield graph
+
+
+def ours(size, weeks):
+    follows, scores = platform(size)
+    chirplab.measure_homophily(follows.head(100), scores, nulls=1, weeks=[1])
+
+    def call():
+        table = chirplab.measure_homophily(follows, scores, NULLS, weeks=weeks).tidy()
+        return table.filter(week=pl.col("week").max()).to_dicts()
+
+    return call
+
+
+def igraph_and_graph_tool():
+    ties, scores = week_arrays(*platform("paper"), 52)
+    listed = scores.tolist()
+    configuration, sweeps = igraph_configuration(ties, len(scores)), graph_tool_sweeps(ties, len(scores))
+    for _ in range(5):  # burn-in, left out of the peer's time
+        next(sweeps)
+    observed = both_directions(ties, scores)
+
+    def call():
+        draws = {
+            "configuration": [igraph_both_directions(next(configuration), listed) for _ in range(PEER_NULLS)],
+            "joint_degree": [both_directions(next(sweeps).get_edges(), scores) for _ in range(PEER_NULLS)],
+        }
+        return Scaled((observed, draws), NULLS / PEER_NULLS)
+
+    return call
+
+
+def agree(rows, peer):
+    observed, draws = peer
+    for row in rows:
+        side = ("directed", "undirected").index(row["direction"])
+        assert abs(row["observed"] - observed[side]) < 1e-9
+        assert abs(row["null_mean"] - np.mean(draws[row["null_model"]], axis=0)[side]) < 2 * row["null_sd"]
+
+
+def comparisons():
+    peers = {"igraph and graph-tool": igraph_and_graph_tool}
+    yield Comparison("Homophily, week 52, 100 + 100 draws", partial(ours, "paper", [52]), peers, agree, "20×")
