@@ -1,0 +1,111 @@
+"""The rows of the published regression."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from chirplab.core.errors import InputError
+from chirplab.core.executor import Executor, as_executor
+from chirplab.core.kernels import Array
+from chirplab.core.tables import (
+    Table,
+    as_frame,
+    check_ids,
+    check_numbers,
+    check_weeks,
+    column_names,
+    refuse_rows,
+)
+from chirplab.influence.distance_two import distance_two_mean
+from chirplab.influence.ties import Ties
+from chirplab.network.panel import ScoredNetwork, ScorePanel
+from chirplab.network.weekly import WeeklyNetwork
+
+RESERVED_NAMES = ("change", "self", "peer", "instrument")
+
+
+@dataclass(frozen=True, eq=False)
+class RegressionPanel:
+    """`values[v, i, t]` is variable v in agent i's row for week t, or NaN.
+
+    The variables are the change, then each of `terms`, then the instrument if it was asked for.
+    """
+
+    terms: list[str]
+    values: Array
+
+    @classmethod
+    def build(
+        cls, data: ScoredNetwork, covariates: dict[str, Array], fill: bool, iv: bool, executor: Executor
+    ) -> "RegressionPanel":
+        scores = np.ascontiguousarray((data.panel.filled if fill else data.panel.observed).T)
+        values = np.full((3 + len(covariates) + iv, *scores.shape), np.nan)
+        values[0, :, 1:] = np.diff(scores, axis=1)
+        values[1, :, 1:] = scores[:, :-1]
+        values[2, :, 1:] = Ties.between(data.network, 0, data.network.n_weeks).followee_mean(scores)[:, :-1]
+        for place, covariate in enumerate(covariates.values(), start=3):
+            values[place] = covariate
+        if iv:
+            values[-1, :, 1:] = distance_two_mean(data.network, scores[:, :-1], executor)
+        return cls(["self", "peer", *covariates], values)
+
+
+def influence_panel(
+    follows: Table,
+    scores: Table,
+    *,
+    covariates: Table | None = None,
+    fill: bool = True,
+    executor: Executor | None = None,
+) -> pl.DataFrame:
+    """Return the rows that the `ols` and `iv` estimators fit, for use in other software.
+
+    Parameters
+    ----------
+    follows, scores, covariates, fill, executor
+        As in `estimate_influence`.
+
+    Returns
+    -------
+    polars.DataFrame
+        One row, in score units, for each `agent` and `week` t in which the agent had a scored followee in
+        week t−1: `change` X(t) − X(t−1), `self` X(t−1), `peer` (the followees' mean in t−1), the covariates
+        and `instrument` (the mean in t−1 of those two steps away). The last two are null where missing.
+        Agents with a single row are still in it.
+    """
+    data = ScoredNetwork.from_tables(follows, scores)
+    extra = covariate_arrays(covariates, data.network)
+    panel = RegressionPanel.build(data, extra, fill, True, as_executor(executor))
+    agent, week = np.nonzero(np.isfinite(panel.values[:3]).all(axis=0))
+    names = ["change", *panel.terms, "instrument"]
+    return pl.DataFrame(
+        {"agent": data.network.agents.gather(agent), "week": week}
+        | dict(zip(names, panel.values[:, agent, week], strict=True)),
+        nan_to_null=True,
+    ).sort("agent", "week")
+
+
+def covariate_arrays(covariates: Table | None, network: WeeklyNetwork) -> dict[str, Array]:
+    """Check the user's covariates and lay each out as agents × weeks, with NaN for gaps."""
+    if covariates is None:
+        return {}
+    if isinstance(covariates, pl.LazyFrame):
+        covariates = covariates.collect()
+    names = [name for name in column_names(covariates, "covariates") if name not in ("agent", "week")]
+    frame = as_frame(covariates, "covariates", ["agent", "week", *names])
+    if not names:
+        raise InputError("covariates has only agent and week. Add a numeric column for each covariate.")
+    if taken := [name for name in names if name in RESERVED_NAMES]:
+        raise InputError(f"covariates: the name {taken[0]!r} is taken by the model. Rename the column.")
+    table = frame.with_columns(
+        check_ids(frame["agent"], "covariates"),
+        check_weeks(frame["week"], "covariates"),
+        *(check_numbers(frame[name], "covariates") for name in names),
+    )
+    repeated = table.select(~pl.struct("agent", "week").is_first_distinct()).to_series()
+    cure = "Keep one row for each agent-week."
+    refuse_rows(table["agent"], repeated, "covariates", "has a second row for one week", cure)
+    return {
+        name: ScorePanel.from_rows(table, network.agents, network.n_weeks, name).observed.T for name in names
+    }
