@@ -1,0 +1,94 @@
+"""Communities by the Louvain method, in an order that the network itself decides."""
+
+import numpy as np
+
+from chirplab.core.kernels import Array, kernel
+from chirplab.network.graph import Graph
+
+REFINEMENTS = 3
+VISITS_PER_NODE = 12  # networks with real communities settle sooner; the others never do
+
+
+def find_communities(graph: Graph, tie_break: Array | None = None) -> Array:
+    """Return each node's community, numbered from 0 by falling size. Directions are ignored.
+
+    No randomness is used, and the numbering of nodes matters only between nodes whose places in the
+    network look alike. `tie_break`, a number for each node, orders those too.
+    """
+    from scipy.sparse import csr_array
+
+    keys = [] if tie_break is None else [tie_break]
+    order = np.lexsort([*keys, _fingerprints(graph)])
+    rank = np.argsort(order).astype(np.int32)
+    ends = rank[graph.follower], rank[graph.followee]
+    ties = csr_array((np.ones(graph.n_ties), ends), shape=(graph.n_nodes,) * 2)
+    links = level = ties + ties.T
+
+    def settle(weights: csr_array, start: Array) -> Array:
+        arrays = weights.indptr.astype(np.int64), weights.indices.astype(np.int32, copy=False), weights.data
+        return np.unique(_move_nodes(*arrays, start.astype(np.int64)), return_inverse=True)[1]
+
+    community = np.arange(graph.n_nodes)
+    while len(merged := settle(level, np.arange(level.shape[0]))) > merged.max(initial=-1) + 1:
+        community = merged[community]
+        members = csr_array((np.ones(len(merged)), (np.arange(len(merged)), merged)))
+        level = (members.T.tocsr() @ level @ members).tocsr()
+    community = settle(links, community)  # merging strands some nodes on the wrong side
+    return np.argsort(np.argsort(-np.bincount(community), kind="stable"))[community][rank]
+
+
+def _fingerprints(graph: Graph) -> Array:
+    """A hash of each node's surroundings, by colour refinement."""
+
+    def over_neighbours(colour: Array, side: Graph) -> Array:
+        running = np.zeros(side.n_ties + 1, np.uint64)
+        np.cumsum(colour[side.followee], out=running[1:])
+        return np.diff(running[side.start])
+
+    colour = np.ones(graph.n_nodes, np.uint64)
+    for _ in range(REFINEMENTS):
+        for side in (graph, graph.reversed):
+            colour = (colour * 31 + over_neighbours(colour, side)) * np.uint64(0x9E3779B97F4A7C15)
+            colour ^= colour >> 29
+    return colour
+
+
+@kernel
+def _move_nodes(start: Array, neighbour: Array, weight: Array, community: Array) -> Array:
+    """Move nodes to the community that adds most modularity, revisiting the neighbours of each mover."""
+    n_nodes = len(community)
+    degree, volume, pull = np.zeros(n_nodes), np.zeros(n_nodes), np.zeros(n_nodes)
+    total = 0.0
+    for node in range(n_nodes):
+        for link in range(start[node], start[node + 1]):
+            degree[node] += weight[link]
+        volume[community[node]] += degree[node]
+        total += degree[node]
+    settled, near = np.zeros(n_nodes, np.bool_), np.zeros(n_nodes + 1, np.int64)
+    for _ in range(VISITS_PER_NODE):
+        for node in range(n_nodes):
+            if settled[node]:
+                continue
+            settled[node], size = True, 0
+            for link in range(np.uint64(start[node]), np.uint64(start[node + 1])):
+                if neighbour[link] != node:
+                    group = np.uint64(community[np.uint64(neighbour[link])])
+                    near[np.uint64(size)] = group
+                    size += pull[group] == 0
+                    pull[group] += weight[link]
+            best = home = community[node]
+            volume[home] -= degree[node]
+            best_gain = pull[home] * total - degree[node] * volume[home]  # whole numbers, so ties are exact
+            for place in range(size):
+                other = near[place]
+                gain = pull[other] * total - degree[node] * volume[other]
+                if gain > best_gain or (gain == best_gain and best != home and other < best):
+                    best, best_gain = other, gain
+                pull[other] = 0
+            community[node] = best
+            volume[best] += degree[node]
+            if best != home:
+                for link in range(np.uint64(start[node]), np.uint64(start[node + 1])):
+                    adjacent = np.uint64(neighbour[link])
+                    settled[adjacent] &= community[adjacent] == best
+    return community
