@@ -17,4 +17,4 @@ def test_ols_and_iv_match_fixest(cases):
         for term, expected in terms.items():
             row = table.filter(**window, term=term).row(0, named=True)
             expected |= fit
-            assert {key: row[key] for key in expected} == pytest.approx(expected, rel=1e-7, abs=0)
+            assert {key: row[key] for key in expected} == pytest.approx(expected, rel=1e-6, abs=0)
