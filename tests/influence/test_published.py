@@ -1,4 +1,5 @@
 import json
+import math
 
 import polars as pl
 import pytest
@@ -17,4 +18,6 @@ def test_ols_and_iv_match_fixest(cases):
         for term, expected in terms.items():
             row = table.filter(**window, term=term).row(0, named=True)
             expected |= fit
+            # p-values reach 1e-94, where they magnify the ninth digit of fixest's iterated errors.
+            assert math.log(row["p_value"]) == pytest.approx(math.log(expected.pop("p_value")), rel=1e-6)
             assert {key: row[key] for key in expected} == pytest.approx(expected, rel=1e-6, abs=0)
