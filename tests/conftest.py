@@ -22,6 +22,19 @@ def shared_data():
     return folder
 
 
+@pytest.fixture
+def cluster():
+    """A client of a real scheduler with two worker processes, on loopback."""
+    from distributed import Client, LocalCluster
+
+    options = {"host": "127.0.0.1", "dashboard_address": None, "worker_dashboard_address": "127.0.0.1:0"}
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, **options) as local,
+        Client(local, set_as_default=False) as client,
+    ):
+        yield client
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     report = yield
