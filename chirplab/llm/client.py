@@ -13,6 +13,7 @@ from chirplab.core.files import PathLike
 from chirplab.core.progress import Advance, track
 from chirplab.llm.cost import Budget, Usage, money
 from chirplab.llm.endpoint import Endpoint
+from chirplab.llm.errors import Unanswered
 from chirplab.llm.journal import Journal
 from chirplab.llm.options import LLMOptions
 from chirplab.llm.questions import TOO_LONG, Answer, Question, Value, judge
@@ -64,6 +65,7 @@ class LLMClient:
         self._truncation = Truncation()
         self._sender: Sender | None = None
         self._asking: dict[str, asyncio.Event] = {}
+        self._unanswered: dict[str, Unanswered] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -103,6 +105,8 @@ class LLMClient:
         key = self.wire.key(question)
         while key in self._asking:
             await self._asking[key].wait()
+        if key in self._unanswered:
+            raise self._unanswered[key]
         self._asking[key] = asyncio.Event()
         try:
             while not (answer := self._recall(key, question)):
@@ -112,6 +116,9 @@ class LLMClient:
                         "Add --batch to collect them."
                     )
                 await self._connected().send(key, question)
+        except Unanswered as error:
+            self._unanswered[key] = error
+            raise
         finally:
             self._asking.pop(key).set()
         return answer

@@ -50,7 +50,6 @@ class Endpoint:
             "api_key": self._key or "none",
             "default_headers": {"Authorization": f"Basic {self._login}"} if self._login else None,
             "default_query": self._query,
-            "timeout": self._options.timeout,
             "max_retries": 0,
         }
 

@@ -49,7 +49,7 @@ class Question(Generic[Value]):
 
 
 class Reply(NamedTuple):
-    """One attempt, as journalled. `origin` is JSON: the model that replied and the parameters sent."""
+    """One attempt. `origin` is JSON: the server, the model that replied and the parameters."""
 
     content: str = ""
     fault: str | None = None

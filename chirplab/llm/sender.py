@@ -51,7 +51,7 @@ class Sender:
         self._endpoint, self._wire, self._journal = endpoint, wire, journal
         self._budget, self._truncation = budget, truncation
         timeout = httpx2.Timeout(options.timeout, connect=CONNECT_SECONDS)
-        self._sdk = openai.AsyncOpenAI(**endpoint.sdk_arguments() | {"timeout": timeout})
+        self._sdk = openai.AsyncOpenAI(**endpoint.sdk_arguments(), timeout=timeout)
         self.throttle = Throttle(options.concurrency, budget)
         if options.max_cost is None:
             asyncio.get_running_loop().call_later(1, self.throttle.open)
@@ -108,7 +108,7 @@ class Sender:
 
     def _read(self, completion: dict[str, Any], question: Question, settings: dict[str, Any]) -> Reply:
         estimated = prompt_tokens(question.messages)
-        reply = read_reply(completion, settings, estimated)
+        reply = read_reply(completion, settings, estimated, self._endpoint.address)
         self._budget.record(reply, estimated)
         counted = counted_tokens(completion, "prompt_tokens")
         no_room_to_answer = (
@@ -140,7 +140,7 @@ class Sender:
             return
         self._unanswered += 1
         message = (
-            f"{self._endpoint.address} is not answering ({fault}). Every answer so far is kept. "
+            f"{self._endpoint.address} gives no answer ({fault}). Every answer so far is kept. "
             "Check the server and --base-url, then run the same command."
         )
         if fault.kind in (Kind.RATE_LIMIT, Kind.UNAVAILABLE) or self._unanswered >= UNANSWERED_IN_A_ROW:

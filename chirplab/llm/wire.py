@@ -30,6 +30,11 @@ class Wire:
         self.identity = digest([self._model, self.parameters])
         self._rejected: list[str] = journal.note(f"rejected {self.identity}", [])
 
+    @property
+    def rejected(self) -> tuple[str, ...]:
+        """The defaults that the server does not accept."""
+        return tuple(self._rejected)
+
     def key(self, question: Question) -> str:
         """Identify a request by what was asked for, whatever the server made us leave out."""
         return digest([self.identity, question.messages, question.schema, question.sample])
@@ -74,15 +79,15 @@ class Wire:
         return bool(defaults)
 
 
-def read_reply(completion: Any, settings: Mapping[str, Any], estimated_input: int) -> Reply:
+def read_reply(completion: Any, settings: Mapping[str, Any], estimated_input: int, server: str) -> Reply:
     """Read a completion of any shape. Tokens that the server did not count are estimated."""
-    choice = _at(completion, "choices", 0)
-    content, finish = _at(choice, "message", "content"), _at(choice, "finish_reason")
+    choice = at(completion, "choices", 0)
+    content, finish = at(choice, "message", "content"), at(choice, "finish_reason")
     if isinstance(content, list):
-        content = "".join(str(_at(part, "text") or "") for part in content)
+        content = "".join(str(at(part, "text") or "") for part in content)
     content = storable(content) if isinstance(content, str) else ""
     fault = None
-    if _at(choice, "message", "refusal") or finish == "content_filter":
+    if at(choice, "message", "refusal") or finish == "content_filter":
         fault = REFUSED
     elif finish == "length":
         fault = CUT_OFF
@@ -93,13 +98,15 @@ def read_reply(completion: Any, settings: Mapping[str, Any], estimated_input: in
         fault,
         counted_tokens(completion, "prompt_tokens") or estimated_input,
         counted_tokens(completion, "completion_tokens") or estimate_tokens(content),
-        json.dumps({"model": _at(completion, "model"), "parameters": settings}, sort_keys=True),
+        json.dumps(
+            {"model": at(completion, "model"), "server": server, "parameters": settings}, sort_keys=True
+        ),
     )
 
 
 def counted_tokens(completion: Any, name: str) -> int:
     """Return one of the server's own counts, or 0."""
-    count = _at(completion, "usage", name)
+    count = at(completion, "usage", name)
     return count if isinstance(count, int) and 0 < count < 2**31 else 0
 
 
@@ -108,7 +115,8 @@ def digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32]
 
 
-def _at(value: Any, *path: str | int) -> Any:
+def at(value: Any, *path: str | int) -> Any:
+    """Return what lies at `path` in a JSON value, or None."""
     try:
         for step in path:
             value = value[step]

@@ -1,0 +1,30 @@
+"""chirplab score"""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from chirplab.study.scoring import ScoreOptions, Scoring
+from chirplab.study.scoring_summary import BATCHES_PENDING
+
+DEFAULTS = ScoreOptions()
+
+
+def score(
+    study: Path, /, *, options: Annotated[ScoreOptions, Parameter(name="*", negative=())] = DEFAULTS
+) -> None:
+    """Score each agent's weekly writing, with the embedded scorer or the LLM named by --model.
+
+    Only new or changed documents are scored. A score describes the style of a text, never anyone's gender.
+
+    Parameters
+    ----------
+    study
+        The study's folder.
+    """
+    summary = Scoring(study).score(**vars(options))
+    print(summary)
+    if not summary.finished:
+        sys.exit(BATCHES_PENDING)

@@ -1,0 +1,195 @@
+"""Takes a study's unscored documents through a scorer, and stores the scores."""
+
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import nullcontext
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from chirplab.core.errors import InputError
+from chirplab.core.executor import as_executor, open_executor
+from chirplab.core.progress import track
+from chirplab.llm.errors import ServerTrouble
+from chirplab.scoring.llm_scorer import NO_REPLY, LLMScorer
+from chirplab.scoring.scorers import JOURNAL_FILE, open_scorer
+from chirplab.store.folder import StudyFolder
+from chirplab.store.scores import save_scores, unscored_documents
+from chirplab.store.tables import document_keys, stream_documents
+from chirplab.study.scoring import ScoreKeywords
+from chirplab.study.scoring_summary import ScoreEstimate, ScoreSummary
+
+if TYPE_CHECKING:
+    from chirplab.scoring.embedded import EmbeddedScorer
+
+SECONDS_BETWEEN_SAVES = 15
+DOCUMENTS_PER_WORKER = 256  # in one call of the embedded scorer
+KEYS = ["agent", "week", "text_hash"]
+
+
+def score_study(folder: StudyFolder, options: ScoreKeywords) -> ScoreSummary | ScoreEstimate:
+    """Score, or with `dry_run` only count, the documents that the chosen scorer has not done."""
+    with nullcontext() if options.dry_run else folder.writing():
+        _check_documents(folder, options.weeks)
+        with open_scorer(options, folder.journal / JOURNAL_FILE, options.dry_run) as scorer:
+            if isinstance(scorer, LLMScorer):
+                job: _LLMJob | _EmbeddedJob = _LLMJob(folder, options, scorer)
+            else:
+                job = _EmbeddedJob(folder, options, scorer)
+            return job.estimate() if options.dry_run else job.run()
+
+
+def _check_documents(folder: StudyFolder, weeks: Any) -> None:
+    manifest = folder.manifest()
+    if "documents" not in manifest.tables:
+        raise InputError(f"{folder.path} has no posts to score. Load some with `chirplab load --posts`.")
+    if weeks is not None and document_keys(folder, weeks).is_empty():
+        raise InputError(f"The chosen weeks hold no documents. The study has weeks 1-{manifest.weeks}.")
+
+
+class _Job:
+    """What both scorers share: the documents that are due, and a tally of the rows saved."""
+
+    def __init__(self, folder: StudyFolder, options: ScoreKeywords, scorer: Any) -> None:
+        self.folder, self.options, self.scorer = folder, options, scorer
+        # An LLM's missing scores are looked at again; its journal says whether another attempt is due.
+        self.due = self.unscored(options.weeks, retry_missing=isinstance(scorer, LLMScorer))
+        self.scored = self.split = 0
+        self.missing: Counter[str] = Counter()
+
+    def unscored(self, weeks: Any, retry_missing: bool) -> pl.DataFrame:
+        scorer = self.scorer
+        keys = unscored_documents(
+            self.folder, scorer.trait.name, scorer.name, scorer.provenance, weeks, retry_missing
+        )
+        return keys.select("agent", "week")
+
+    def batches(self) -> Iterator[pl.DataFrame]:
+        if self.due.height:
+            for batch in stream_documents(self.folder, self.due):
+                yield batch.select(*KEYS, "text")
+
+    def save(self, frames: list[pl.DataFrame]) -> None:
+        if not any(frame.height for frame in frames):
+            return
+        rows = pl.concat(frames)
+        save_scores(self.folder, self.scorer.trait.name, self.scorer.name, rows, self.scorer.provenance)
+        self.scored += rows["score"].count()
+        self.split += rows["note"].filter(rows["score"].is_not_null()).count()
+        self.missing.update(rows["note"].filter(rows["score"].is_null()))
+
+    def summary(self, **more: Any) -> ScoreSummary:
+        manifest = self.folder.manifest()
+        held = manifest.find_scores(self.scorer.trait.name, self.scorer.name)
+        if held is None or held.provenance != self.scorer.provenance:
+            earlier, unscored = 0, manifest.tables["documents"].rows
+        else:
+            earlier, unscored = held.scored - self.scored, held.unscored
+        missing = dict(self.missing.most_common())
+        return ScoreSummary(
+            self.scorer.trait, self.scorer.name, self.scored, earlier, unscored, missing, self.split, **more
+        )
+
+
+class _EmbeddedJob(_Job):
+    scorer: "EmbeddedScorer"
+
+    def estimate(self) -> ScoreEstimate:
+        return ScoreEstimate(self.scorer.trait, self.scorer.name, self.due.height)
+
+    def run(self) -> ScoreSummary:
+        if self.due.height:
+            options = self.options
+            chosen = nullcontext(options.executor) if options.executor else None
+            with chosen or open_executor(options.scheduler, options.workers) as executor:
+                self._score(as_executor(executor))
+        return self.summary()
+
+    def _score(self, executor: Any) -> None:
+        finished: list[pl.DataFrame] = []
+        saved_at = time.monotonic()
+        try:
+            with track("Scoring with the embedded scorer", self.due.height) as advance:
+                for batch in _regrouped(self.batches(), DOCUMENTS_PER_WORKER * executor.workers):
+                    finished.append(batch.select(KEYS).hstack(self.scorer.score(batch["text"], executor)))
+                    advance(batch.height)
+                    if time.monotonic() - saved_at > SECONDS_BETWEEN_SAVES:
+                        self.save(finished)
+                        finished, saved_at = [], time.monotonic()
+        finally:
+            self.save(finished)
+
+
+class _LLMJob(_Job):
+    """Answers go to the journal as they arrive, and from there into the study however the job ends."""
+
+    scorer: LLMScorer
+
+    def estimate(self) -> ScoreEstimate:
+        scorer, client = self.scorer, self.scorer.client
+        usage = client.estimate(scorer.unanswered(self._texts()))
+        documents = self.unscored(self.options.weeks, retry_missing=False).height
+        return ScoreEstimate(
+            scorer.trait,
+            scorer.name,
+            max(documents, min(self.due.height, usage.requests)),
+            usage,
+            client.endpoint.address,
+        )
+
+    def run(self) -> ScoreSummary:
+        client = self.scorer.client
+        try:
+            on_order = self._ask()
+        finally:
+            self._store()
+        summary = self.summary(usage=client.usage, left_out=client.wire.rejected, on_order=on_order)
+        silences = [reason for reason in self.missing if reason.startswith(NO_REPLY)]
+        if silences and not (summary.scored or summary.already_scored):
+            raise ServerTrouble(
+                f"{client.endpoint.address} gave {silences[0]}. Check it, then run this again."
+            )
+        return summary
+
+    def _ask(self) -> int:
+        """Return the number of requests left on order."""
+        options = self.options
+        if options.batch or options.forget_batches:
+            from chirplab.llm.batches import BatchJob
+
+            batches = BatchJob(self.scorer.client)
+            if options.forget_batches:
+                batches.forget()
+            if options.batch:
+                batches.advance(
+                    lambda: self.scorer.unanswered(self._texts()), options.wait, options.batch_tokens
+                )
+                return batches.on_order
+        self.scorer.ask(self._texts(), self.due.height)
+        return 0
+
+    def _store(self) -> None:
+        held = self.folder.manifest().find_scores(self.scorer.trait.name, self.scorer.name)
+        if held and held.provenance != self.scorer.provenance:
+            # Saving replaces the whole set, so every week that the journal can answer goes into it.
+            self.due = self.unscored(None, retry_missing=True)
+        frames = (batch.select(KEYS).hstack(self.scorer.recall(batch["text"])) for batch in self.batches())
+        self.save(
+            [frame.filter(pl.col("score").is_not_null() | pl.col("note").is_not_null()) for frame in frames]
+        )
+
+    def _texts(self) -> Iterator[str]:
+        for batch in self.batches():
+            yield from batch["text"]
+
+
+def _regrouped(batches: Iterator[pl.DataFrame], size: int) -> Iterator[pl.DataFrame]:
+    held = None
+    for batch in batches:
+        held = batch if held is None else pl.concat([held, batch])
+        while held.height >= size:
+            yield held[:size]
+            held = held[size:]
+    if held is not None and held.height:
+        yield held
