@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from json import JSONDecodeError
 from typing import IO
 
 import httpx2
@@ -9,6 +10,7 @@ import openai
 from openai.types import Batch
 
 from chirplab.llm.endpoint import Endpoint
+from chirplab.llm.faults import Fault
 from chirplab.llm.sender import as_fault
 
 TAG = "chirplab_order"
@@ -55,7 +57,7 @@ class BatchAPI:
 
     def delete(self, file: str) -> None:
         """Take uploaded texts off the provider's storage, if it allows that."""
-        with suppress(openai.APIError):
+        with suppress(Fault), self._translated():
             self._once.files.delete(file)
 
     @contextmanager
@@ -64,5 +66,5 @@ class BatchAPI:
             yield
         except openai.APIError as error:
             raise as_fault(error, self._endpoint) from None
-        except httpx2.TransportError as error:  # part-way through a download
+        except (httpx2.TransportError, JSONDecodeError) as error:  # a reply that broke off
             raise self._endpoint.fault(0, error) from None

@@ -1,6 +1,8 @@
 """A server's address and credentials, kept apart so that only the address is ever shown or stored."""
 
+import logging
 import os
+import re
 from base64 import b64encode
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
@@ -25,7 +27,7 @@ class Endpoint:
             usable = url.scheme in ("http", "https") and url.hostname and url.port != 0
         except ValueError:
             usable = False
-        if not usable or "@" in url.path + url.fragment:
+        if not usable or "@" in url.path + url.query + url.fragment:
             raise InputError(
                 "The base URL must look like http://localhost:8080/v1, with any password percent-encoded."
             )
@@ -36,6 +38,8 @@ class Endpoint:
         user, password = unquote(url.username or ""), unquote(url.password or "")
         self._login = b64encode(f"{user}:{password}".encode()).decode() if user or password else ""
         self._secrets = [self._key, self._login, password or user, *self._query.values()]
+        if self._query:
+            logging.getLogger("httpx2").addFilter(_without_query)
 
     def sdk_arguments(self) -> dict[str, Any]:
         """Return the arguments of an SDK client. Its own retries are off: they can buy a batch twice."""
@@ -78,3 +82,9 @@ class Endpoint:
         # Someone may have given the key itself in place of its variable's name.
         name = self._options.api_key_env
         return name if name.isidentifier() and name.isupper() else "the one named by --api-key-env"
+
+
+def _without_query(record: logging.LogRecord) -> bool:
+    """The HTTP client logs each URL, and a query can hold a token."""
+    record.msg, record.args = re.sub(r"\?\S+", "", record.getMessage()), None
+    return True

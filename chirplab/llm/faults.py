@@ -29,13 +29,13 @@ _CREDIT = re.compile(
 )
 _CONTEXT = re.compile(
     r"context[_ ](length|size|window)|(request|prompt|input|message|string)s? (is )?too (long|large)"
-    r"|too many (input )?tokens|maximum (number of tokens|model length|prompt length)|max_new_tokens` must be"
+    r"|too many input tokens|maximum (number of tokens|model length|prompt length)|max_new_tokens` must be"
 )
 _FILTER = re.compile(r"content[_ ](filter|policy|management)|invalid_prompt|flagged")
 _KEY = re.compile(r"invalid_api_key|api key not valid|(incorrect|invalid) api key")
 _MODEL = re.compile(
     r"model_not_found|(invalid|unknown)[_ ]model|not a valid model"
-    r"|model\b.{0,80}(not found|not exist|deprecated|decommissioned)"
+    r"|\bmodel \S+ (was |is |does |has been )?(not found|not exist|deprecated|decommissioned)"
 )
 _CURES = {
     Kind.KEY: "refused the key. Check the environment variable {key}",

@@ -61,6 +61,8 @@ class LLMOptions:
             value: Any = getattr(self, name)
             if value is not None and not (isinstance(value, Real) and 0 <= float(value) < math.inf):
                 raise InputError(f"{name} must be a number of at least 0, not {value!r}.")
+        if not self.timeout:
+            raise InputError("timeout must be more than 0 seconds.")
         if (self.input_price is None) != (self.output_price is None):
             raise InputError("Give both --input-price and --output-price, each for a million tokens.")
         if self.max_cost is not None and self.input_price is None:
@@ -72,6 +74,7 @@ class LLMOptions:
         given = self.parameters or {}
         try:
             parameters = json.loads(given if isinstance(given, str) else json.dumps(given))
+            json.dumps(parameters, allow_nan=False)
         except (ValueError, TypeError, RecursionError):
             parameters = None
         if not isinstance(parameters, dict):

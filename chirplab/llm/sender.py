@@ -66,7 +66,7 @@ class Sender:
         """Add one reply to the journal, or raise."""
         tries = limits = 0
         while True:
-            async with self.throttle.slot(self._budget.likely_cost(question)):
+            async with self.throttle.slot(question):
                 sent_at, settings = time.monotonic(), self._wire.settings()
                 outcome = await self._post(self._wire.body(question, settings))
                 if not isinstance(outcome, Fault):

@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from chirplab.llm.cost import Budget
+from chirplab.llm.questions import Question
 
 
 class Stopping(Exception):
@@ -30,9 +31,10 @@ class Throttle:
         self.stopped = False
 
     @asynccontextmanager
-    async def slot(self, cost: float) -> AsyncIterator[None]:
-        """Wait for a turn to send a request that may cost this much."""
+    async def slot(self, question: Question) -> AsyncIterator[None]:
+        """Wait for a turn to send the question."""
         while True:
+            cost = self._budget.likely_cost(question)  # each reply may have raised it
             if self.stopped:
                 raise Stopping
             if (pause := self._paused_until - time.monotonic()) > 0:

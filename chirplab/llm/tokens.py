@@ -4,6 +4,7 @@ from chirplab.llm.questions import Messages, Question
 
 TOKENS_AROUND_A_MESSAGE = 4
 SMALLEST_CONTEXT = 256  # a smaller count is a server that does not really count
+NEAR = 0.05
 USUAL_CONTEXTS = [2**power for power in range(11, 21)]
 
 
@@ -29,15 +30,19 @@ class Truncation:
 
     def __init__(self) -> None:
         self._context: int | None = None
+        self._largest = 0
 
     def suspected(self, question: Question, counted: int) -> bool:
         """Say whether the server's count is impossibly low, or sits at a context size."""
+        self._largest = max(self._largest, counted)
         if counted < SMALLEST_CONTEXT:
             return False
         if counted < fewest_tokens(question.messages):
             self.note(counted)
             return True
-        if self._context and abs(counted - self._context) <= 0.03 * self._context:
+        if counted < (1 - NEAR) * self._largest:  # the server has read more than this
+            return False
+        if self._context and abs(counted - self._context) <= NEAR * self._context:
             return True
         # A whole prompt can have such a count by chance, which is harmless only if it can be divided.
         at_usual_context = any(-2 <= counted - context <= 4 for context in USUAL_CONTEXTS)

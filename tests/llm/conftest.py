@@ -1,0 +1,61 @@
+import hashlib
+import os
+
+import pytest
+
+from chirplab.llm import batches, sender
+from chirplab.llm.client import LLMClient
+from chirplab.llm.options import LLMOptions
+from chirplab.llm.questions import Question
+from chirplab.scoring.prompt import ANSWER_SCHEMA, check_answer
+from tests.support.llama import llama_url  # noqa: F401
+from tests.support.llm_server import LoopbackServer
+
+
+def true_score(text):
+    return int(hashlib.sha256(text.encode()).hexdigest(), 16) % 101
+
+
+def honest(request):
+    return {"score": true_score(request.text), "rationale": f"about {request.text[:20]}"}
+
+
+def question(text, **more):
+    return Question([{"role": "user", "content": text}], ANSWER_SCHEMA, check_answer, **more)
+
+
+@pytest.fixture(autouse=True)
+def short_waits_and_no_account(monkeypatch):
+    monkeypatch.setattr(sender, "FIRST_WAIT", 0.0005)
+    monkeypatch.setattr(batches, "FIRST_POLL", 0.005)
+    monkeypatch.setattr(batches, "SECONDS_TO_APPEAR", 0.05)
+    for name in [name for name in os.environ if name.startswith("OPENAI_")]:
+        monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def server():
+    with LoopbackServer(honest) as running:
+        yield running
+
+
+@pytest.fixture
+def connect(server, tmp_path):
+    """Opens a client on the loopback server. All of a test's clients share one journal."""
+
+    def client(read_only=False, **options):
+        options = LLMOptions(**{"model": "m", "base_url": server.url} | options)
+        return LLMClient(options, tmp_path / "answers.sqlite", {"temperature": 0}, read_only)
+
+    return client
+
+
+@pytest.fixture
+def ask(connect):
+    """Asks about each text with a new client, as a new job would."""
+
+    def answers(*texts, **options):
+        with connect(**options) as client:
+            return client.map(client.ask, [question(text) for text in texts], "Asking")
+
+    return answers
