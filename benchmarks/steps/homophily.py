@@ -46,15 +46,25 @@ def igraph_both_directions(graph, scores):
 
 
 def graph_tool_sweeps(ties, n_nodes):
-    """One sweep for each draw, exchanging only followees, and no burn-in: less mixing than chirplab does."""
+    """One sweep for each draw, which exchanges followees only: less mixing than chirplab does."""
     import graph_tool.generation
 
     graph = graph_tool.Graph(n_nodes)
     graph.add_edge_list(ties)
-    in_degree = graph.degree_property_map("in")
+    degree = graph.degree_property_map("in")
     while True:
-        graph_tool.generation.random_rewire(graph, "constrained-configuration", block_membership=in_degree)
-        yield graph
+        # As many random attempts as ties; edge_sweep=True does the same work ten times more slowly.
+        graph_tool.generation.random_rewire(
+            graph, "constrained-configuration", len(ties), edge_sweep=False, block_membership=degree
+        )
+        yield graph.get_edges()
+
+
+def burnt_in(ties, n_nodes):
+    """Exchanging followees alone settles on another null, so the ties are turned round after each sweep."""
+    for _ in range(8):
+        ties = next(graph_tool_sweeps(ties, n_nodes))[:, ::-1]
+    return ties
 
 
 def ours(size, weeks):
@@ -71,15 +81,14 @@ def ours(size, weeks):
 def igraph_and_graph_tool():
     ties, scores = week_arrays(*platform("paper"), 52)
     listed = scores.tolist()
-    configuration, sweeps = igraph_configuration(ties, len(scores)), graph_tool_sweeps(ties, len(scores))
-    for _ in range(5):  # burn-in, left out of the peer's time
-        next(sweeps)
+    configuration = igraph_configuration(ties, len(scores))
+    sweeps = graph_tool_sweeps(burnt_in(ties, len(scores)), len(scores))  # burn-in is left out of the time
     observed = both_directions(ties, scores)
 
     def call():
         draws = {
             "configuration": [igraph_both_directions(next(configuration), listed) for _ in range(PEER_NULLS)],
-            "joint_degree": [both_directions(next(sweeps).get_edges(), scores) for _ in range(PEER_NULLS)],
+            "joint_degree": [both_directions(next(sweeps), scores) for _ in range(PEER_NULLS)],
         }
         return Scaled((observed, draws), NULLS / PEER_NULLS)
 
