@@ -1,0 +1,34 @@
+"""One attribute of the agents, from a table or from a networkx graph's nodes."""
+
+import polars as pl
+
+from chirplab.core.errors import InputError
+from chirplab.core.tables import Table, check_attributes
+from chirplab.network.static import id_series, is_networkx
+
+
+def attribute_table(ties: Table, attributes: Table | None, by: str) -> pl.DataFrame:
+    """Return `agent` and the column `by`, in which NaN and blank text have become null."""
+    if by == "agent":
+        raise InputError("by must name an attribute, not the column of ids.")
+    if attributes is None:
+        values = [value for _, value in ties.nodes(data=by)] if is_networkx(ties) else []
+        if all(value is None for value in values):
+            raise InputError(f"Nothing gives the agents' {by!r}. Pass attributes, a table of agent and {by}.")
+        attributes = {"agent": id_series(ties), by: values}
+    table = check_attributes(attributes, [by])
+    column = table[by]
+    if column.dtype.is_nested() or column.dtype == pl.Object:
+        raise InputError(
+            f"attributes: column {by!r} holds {column.dtype}. Give each agent one text or number."
+        )
+    if column.dtype.is_float():
+        return table.with_columns(column.fill_nan(None))
+    if column.dtype in (pl.String, pl.Categorical, pl.Enum, pl.Null):
+        return table.with_columns(column.cast(pl.String).replace("", None))
+    return table
+
+
+def is_quantity(values: pl.Series) -> bool:
+    """Whether a column is best taken as a number; two different numbers are the codes of two groups."""
+    return values.dtype.is_numeric() and values.drop_nulls().n_unique() > 2

@@ -1,0 +1,61 @@
+"""Communities from graph-tool's degree-corrected block model, and the null that keeps them."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from chirplab.core.errors import import_optional
+from chirplab.core.kernels import Array
+from chirplab.network.chain import Chain
+from chirplab.network.graph import Graph
+
+CURE = "Install it with: conda install -c conda-forge graph-tool-base"
+# Degrees differ within a block, so the chain moves more slowly than for the joint-degree null.
+ROUNDS_APART = 8
+
+_GRAPH_TOOL = threading.Lock()
+
+
+@contextmanager
+def in_graph_tool(graph: Graph, module: str, rng: np.random.Generator) -> Iterator[tuple[ModuleType, Any]]:
+    """Yield a part of graph-tool and `graph` in its form, with its random numbers fixed.
+
+    Its generator and numpy's, which it also uses, are global, and OpenMP would make it unrepeatable.
+    So one caller has it at a time, on one thread.
+    """
+    with _GRAPH_TOOL:
+        graph_tool = import_optional("graph_tool", CURE)
+        part = import_optional(f"graph_tool.{module}", CURE)
+        converted = graph_tool.Graph(graph.n_nodes)
+        converted.add_edge_list(np.column_stack([graph.follower, graph.followee]))
+        users_state, seed = (
+            np.random.get_state(),
+            int(rng.integers(1, 2**31)),
+        )  # 0 would ask for a random seed
+        try:
+            with graph_tool.openmp_context(nthreads=1):
+                graph_tool.seed_rng(seed)
+                np.random.seed(seed)
+                yield part, converted
+        finally:
+            np.random.set_state(users_state)
+
+
+def fit_blocks(graph: Graph, rng: np.random.Generator) -> Array:
+    """Each node's block, from the largest down. Their number is the one with the shortest description."""
+    with in_graph_tool(graph, "inference", rng) as (inference, converted):
+        if not graph.n_ties:
+            return np.zeros(graph.n_nodes, np.int64)
+        fit = inference.minimize_blockmodel_dl(converted, state_args={"deg_corr": True})
+        _, block, sizes = np.unique(fit.get_blocks().a, return_inverse=True, return_counts=True)
+    return np.argsort(np.argsort(-sizes, kind="stable"))[block]
+
+
+def block_null_graphs(graph: Graph, count: int, rng: np.random.Generator) -> Iterator[Graph]:
+    """Simple graphs that keep every degree, and the count of ties from each fitted block to each."""
+    block = fit_blocks(graph, rng)
+    return Chain(graph, block, block, rng).draws(count, ROUNDS_APART)

@@ -1,0 +1,29 @@
+"""The colour scale of scores, and names short enough for an axis."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import LinearSegmentedColormap, Normalize
+
+# Purple to orange, as in the style, but through grey: a white middle would look like no score at all.
+SCORES = LinearSegmentedColormap.from_list("scores", ["#3F1A6B", "#8073AC", "#CFCBC8", "#E8912D", "#9C4A06"])
+LONGEST_NAME = 24
+
+
+def score_scale(values: np.ndarray) -> Normalize:
+    """Centred on the median, and wide enough for nearly all values."""
+    middle = np.median(values)
+    reach = np.quantile(np.abs(values - middle), 0.95) or np.ptp(values) or 1
+    return Normalize(middle - reach, middle + reach)
+
+
+def add_colour_bar(ax: Axes, shown: ScalarMappable, values: np.ndarray, label: str, shrink: float) -> None:
+    below, above = values.min() < shown.norm.vmin, values.max() > shown.norm.vmax
+    extend = "both" if below and above else "min" if below else "max" if above else "neither"
+    bar = ax.figure.colorbar(shown, ax=ax, label=label, extend=extend, shrink=shrink, aspect=25, pad=0.02)
+    bar.ax.spines["outline"].set_visible(False)
+
+
+def shortened(name: object) -> str:
+    text = " ".join(str(name).split())
+    return text if len(text) <= LONGEST_NAME else text[: LONGEST_NAME - 1] + "…"

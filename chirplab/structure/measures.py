@@ -1,0 +1,180 @@
+"""Each structural measure of one network."""
+
+import math
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from chirplab.core.errors import NotEstimable, check_choices
+from chirplab.core.kernels import Array, task_rng
+from chirplab.network.correlation import tie_correlation
+from chirplab.network.graph import Graph
+from chirplab.network.inequality import gini
+from chirplab.structure.clustering import Closure, closure
+from chirplab.structure.distances import SAMPLED_SOURCES, Distances, component_labels, distances
+
+if TYPE_CHECKING:
+    from chirplab.structure.degree_fits import TailFit
+
+
+class Value(NamedTuple):
+    """A measure's value, with its error if sources were sampled, or the reason that it has none."""
+
+    observed: float | None
+    std_error: float | None = None
+    note: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Description:
+    """One network and the work that its measures share. An undirected one holds each tie both ways."""
+
+    graph: Graph
+    directed: bool
+    exact_up_to: int
+    seed: int
+    week: int = 1
+
+    def value(self, measure: str) -> Value:
+        try:
+            if not self.graph.n_nodes and measure not in ("nodes", "edges"):
+                raise NotEstimable("The network has no nodes.")
+            found = MEASURES[measure](self)
+        except NotEstimable as reason:
+            return Value(None, None, str(reason))
+        return found if isinstance(found, Value) else Value(float(found))
+
+    @property
+    def n_edges(self) -> int:
+        return self.graph.n_ties if self.directed else self.graph.n_ties // 2
+
+    @property
+    def degree(self) -> Array:
+        """Ties sent plus ties received; an undirected tie counts once."""
+        return self.graph.out_degree + self.graph.in_degree if self.directed else self.graph.out_degree
+
+    @property
+    def degrees(self) -> dict[str, Array]:
+        return {"in": self.graph.in_degree, "out": self.graph.out_degree}
+
+    @cached_property
+    def closure(self) -> Closure:
+        return closure(self.graph)
+
+    @cached_property
+    def strong(self) -> Array:
+        return component_labels(self.graph, "strong")
+
+    @cached_property
+    def distances(self) -> Distances:
+        return distances(self.graph, self.strong, self.exact_up_to, task_rng(self.seed, self.week))
+
+    @cached_property
+    def tail_fits(self) -> dict[str, "TailFit | str"]:
+        """For in- and out-degree, the fit or the reason that there is none."""
+        from chirplab.structure.degree_fits import fit_tail
+
+        fits: dict[str, TailFit | str] = {}
+        for direction, degrees in self.degrees.items():
+            try:
+                fits[direction] = fit_tail(degrees)
+            except NotEstimable as reason:
+                fits[direction] = str(reason)
+        return fits
+
+
+def _with_ties(network: Description) -> Description:
+    if not network.graph.n_ties:
+        raise NotEstimable("The network has no ties.")
+    return network
+
+
+def _density(network: Description) -> float:
+    if network.graph.n_nodes < 2:
+        raise NotEstimable("The network has only one node.")
+    return network.graph.n_ties / (network.graph.n_nodes * (network.graph.n_nodes - 1))
+
+
+def _reciprocity(network: Description) -> float:
+    if not network.directed:
+        raise NotEstimable("The network is undirected.")
+    return _with_ties(network).closure.reciprocity
+
+
+def _degree_assortativity(network: Description) -> float:
+    graph = _with_ties(network).graph
+    r = tie_correlation(graph, graph.out_degree, graph.in_degree)
+    if math.isnan(r):
+        raise NotEstimable("The degree at one end of the ties never varies.")
+    return r
+
+
+def _largest_share(labels: Array) -> float:
+    return np.bincount(labels).max() / len(labels)
+
+
+def _mean_distance(paths: Distances, unit: float = 1) -> Value:
+    if paths.std_error is None:
+        return Value(paths.mean / unit)
+    note = f"Estimated from {SAMPLED_SOURCES:,} sampled sources among {paths.size:,} nodes."
+    return Value(paths.mean / unit, paths.std_error / unit, note)
+
+
+def _diameter(network: Description) -> Value:
+    paths = network.distances
+    bounds = f"Sources were sampled: the diameter is from {paths.diameter} to {paths.at_most}."
+    return Value(float(paths.diameter), note=bounds if paths.at_most > paths.diameter else None)
+
+
+def _modularity(network: Description) -> float:
+    import networkx as nx
+
+    pairs = _with_ties(network).graph.undirected
+    once = pairs.follower < pairs.followee
+    graph = nx.Graph(zip(pairs.follower[once].tolist(), pairs.followee[once].tolist(), strict=True))
+    return nx.community.modularity(graph, nx.community.louvain_communities(graph, seed=network.seed))
+
+
+def _exponent(fit: "TailFit | str") -> Value:
+    if isinstance(fit, str):
+        raise NotEstimable(fit)
+    better = "A lognormal fits this tail better than a power law."
+    return Value(fit.exponent, note=better if fit.favours == "lognormal" else None)
+
+
+MEASURES: dict[str, Callable[[Description], float | Value]] = {
+    "nodes": lambda net: net.graph.n_nodes,
+    "edges": lambda net: net.n_edges,
+    "density": _density,
+    "reciprocity": _reciprocity,
+    "clustering": lambda net: net.closure.clustering,
+    "mean_degree": lambda net: 2 * net.n_edges / net.graph.n_nodes,
+    "degree_gini": lambda net: gini(_with_ties(net).degree),
+    "in_degree_gini": lambda net: gini(_with_ties(net).graph.in_degree),
+    "out_degree_gini": lambda net: gini(_with_ties(net).graph.out_degree),
+    "degree_assortativity": _degree_assortativity,
+    "largest_component_share": lambda net: _largest_share(
+        component_labels(net.graph, "weak") if net.directed else net.strong
+    ),
+    "strong_component_share": lambda net: _largest_share(net.strong),
+    "mean_distance": lambda net: _mean_distance(net.distances),
+    "diameter": _diameter,
+    "compactness": lambda net: _mean_distance(net.distances, net.distances.diameter),
+    "scaled_distance": lambda net: _mean_distance(net.distances, math.log(net.distances.size)),
+    "modularity": _modularity,
+    "in_degree_exponent": lambda net: _exponent(net.tail_fits["in"]),
+    "out_degree_exponent": lambda net: _exponent(net.tail_fits["out"]),
+}
+DEGREE_FITS = ("in_degree_exponent", "out_degree_exponent")
+QUICK_MEASURES = tuple(name for name in MEASURES if name not in ("modularity", *DEGREE_FITS))
+_SETS = {"default": QUICK_MEASURES, "degree_fits": DEGREE_FITS, "all": tuple(MEASURES)}
+
+
+def chosen_measures(measures: str | Collection[str] | None) -> tuple[str, ...]:
+    """Check the user's `measures`, and spell out the names that stand for several."""
+    names = check_choices("measure", "default" if measures is None else measures, [*MEASURES, *_SETS])
+    chosen = {measure for name in names for measure in _SETS.get(name, [name])}
+    return tuple(measure for measure in MEASURES if measure in chosen)
