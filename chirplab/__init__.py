@@ -17,6 +17,17 @@ _HOMES = {
     "estimate_selection": "selection.estimate",
     "estimate_influence": "influence.estimate",
     "simulate": "generation.simulator",
+    "measure_weekly_mixing": "homophily.mixing",
+    "influence_panel": "influence.panel",
+    "compare_networks": "structure.compare",
+    "fit_baselines": "structure.baselines",
+    "draw_network": "structure.drawing",
+    "read_graph": "structure.graph_files",
+    "read_graphs": "structure.graph_files",
+    "write_network": "structure.export",
+    "score_texts": "scoring.scorers",
+    "load_trait": "scoring.traits",
+    "Executor": "core.executor",
     "ChirplabError": "core.errors",
 }
 __all__ = sorted(_HOMES)

@@ -10,6 +10,8 @@ Options = TypeVar("Options")
 First = TypeVar("First")
 Answer = TypeVar("Answer")
 
+PARAMETERS = "Parameters\n----------\n"
+
 
 def takes(
     options: Callable[Keywords, Options],
@@ -30,8 +32,17 @@ def takes(
         ]
         documented: Any = with_keywords
         documented.__signature__ = signature.replace(parameters=parameters)
-        field_docs = (inspect.getdoc(options) or "").partition("\n\n")[2]
-        documented.__doc__ = f"{inspect.getdoc(method)}\n\n{field_docs}"
+        documented.__doc__ = f"{inspect.getdoc(method)}\n\n{PARAMETERS}{_field_docs(options)}"
         return documented
 
     return decorate
+
+
+def fields_of(options: type[Options], source: object) -> dict[str, Any]:
+    """The values in `source` of the fields that the dataclass `options` has."""
+    return {name: getattr(source, name) for name in inspect.signature(options).parameters}
+
+
+def _field_docs(options: Any) -> str:
+    docs = (inspect.cleandoc(base.__doc__ or "").partition(PARAMETERS)[2] for base in reversed(options.__mro__))
+    return "\n".join(doc for doc in docs if doc)

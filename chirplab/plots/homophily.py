@@ -9,6 +9,7 @@ NULL_LOOKS = {
     "configuration": ("Configuration null", SKY, "--"),
     "joint_degree": ("Joint-degree null", ORANGE, ":"),
     "block": ("Block null", GREEN, "-."),
+    "permutation": ("Shuffled attribute", SKY, "--"),
 }
 
 

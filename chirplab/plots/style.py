@@ -14,7 +14,6 @@ Arguments = ParamSpec("Arguments")
 BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY = "#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9"
 INK, GREY = "#222222", "#8A8A8A"
 PALETTE = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, GREY, INK)
-SCORE_COLOURS = "PuOr_r"
 FIGURE_INCHES = (6.7, 3.3)  # a journal's two columns
 
 STYLE: dict[Any, Any] = {
