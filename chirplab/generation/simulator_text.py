@@ -9,7 +9,7 @@ from chirplab.core.files import read_toml
 
 PHRASES = Path(__file__).with_name("simulator_phrases.toml")
 POSTS_PER_WEEK = 4
-PHRASES_PER_POST = 3
+PHRASES_PER_POST = 4
 ALL_MASCULINE, ALL_FEMININE = 15, 85  # the scores at which a week's phrases are all of one style
 
 
@@ -20,13 +20,13 @@ def write_posts(scores: pl.DataFrame, rng: np.random.Generator) -> pl.DataFrame:
     length = POSTS_PER_WEEK * PHRASES_PER_POST
     share = (scores["score"].to_numpy() - ALL_MASCULINE) / (ALL_FEMININE - ALL_MASCULINE)
     # Dealt to the posts in turn, so that each post is about as feminine as its week.
-    turn = (np.arange(length).reshape(PHRASES_PER_POST, POSTS_PER_WEEK).T + 0.5) / length
-    is_feminine = rng.permuted(turn < share[:, None, None], axis=2)
-    chosen = np.where(
-        is_feminine,
-        len(masculine) + rng.integers(len(feminine), size=is_feminine.shape),
-        rng.integers(len(masculine), size=is_feminine.shape),
-    ).reshape(-1, PHRASES_PER_POST)
+    turn = (np.arange(length).reshape(PHRASES_PER_POST, POSTS_PER_WEEK).T.ravel() + 0.5) / length
+    unrepeated = [
+        rng.permuted(np.tile(np.arange(len(style), dtype=np.uint8), (len(share), 1)), axis=1)[:, :length]
+        for style in (masculine, feminine)
+    ]
+    chosen = np.where(turn < share[:, None], len(masculine) + unrepeated[1], unrepeated[0])
+    chosen = rng.permuted(chosen.reshape(-1, PHRASES_PER_POST), axis=1)
     every_phrase = pl.Series([*masculine, *feminine])
     text = pl.concat_str([pl.lit(every_phrase.gather(column)) for column in chosen.T], separator=" ")
     return scores[np.repeat(np.arange(scores.height), POSTS_PER_WEEK)].select("agent", "week", text=text)

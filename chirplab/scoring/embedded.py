@@ -73,9 +73,23 @@ class EmbeddedScorer:
 
     @property
     def provenance(self) -> dict[str, Any]:
-        """All that decides a score."""
+        """All that decides a score, so that a study can rebuild its scorer without the trait file."""
         model = {"model": MODEL, "revision": REVISION, "layers": LAYERS, "method": METHOD}
-        return model | {"trait": self.trait.fingerprint, "low": self.trait.low, "high": self.trait.high}
+        examples = {"low": list(self.trait.low_examples), "high": list(self.trait.high_examples)}
+        return model | {"low": self.trait.low, "high": self.trait.high, "examples": examples}
+
+    @classmethod
+    def from_provenance(cls, trait: str, provenance: dict[str, Any]) -> "EmbeddedScorer":
+        """Return the scorer that made a stored set of scores."""
+        examples = provenance["examples"]
+        scorer = cls(Trait(trait, provenance["low"], provenance["high"], examples["low"], examples["high"]))
+        if scorer.provenance != provenance:
+            raise InputError(f"Another version of chirplab scored {trait}. Run `chirplab score` again.")
+        return scorer
+
+    def second_run(self) -> "EmbeddedScorer":
+        """Return a scorer that works everything out afresh."""
+        return EmbeddedScorer(self.trait)
 
     def score(self, texts: Iterable[str | None], executor: Executor | None = None) -> pl.DataFrame:
         """Score each text on its own, in full.

@@ -91,11 +91,15 @@ def _spelled(symbol: re.Match[str]) -> str:
 
 
 def _fetch(file: str) -> str:
-    """A file of a pinned revision is found in the hub's cache without any request."""
-    from huggingface_hub import hf_hub_download
+    import huggingface_hub as hub
 
+    # hf_hub_download calls the hub even when it has the file.
+    if isinstance(cached := hub.try_to_load_from_cache(MODEL, file, revision=REVISION), str):
+        return cached
     try:
-        return hf_hub_download(MODEL, file, revision=REVISION, token=False)
+        # This fails at once when offline, where the download would retry noisily for half a minute.
+        hub.get_hf_file_metadata(hub.hf_hub_url(MODEL, file, revision=REVISION), token=False)
+        return hub.hf_hub_download(MODEL, file, revision=REVISION, token=False)
     except Exception as error:  # the hub, its HTTP client and the disk each raise their own
         reason = str(error.__cause__ or error).strip().partition("\n")[0]
         raise ModelUnavailableError(
