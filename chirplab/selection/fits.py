@@ -12,18 +12,17 @@ from chirplab.core.kernels import Array
 Window = tuple[int, int]
 KEYS = {"first_week": pl.Int64, "last_week": pl.Int64, "method": pl.String}
 NUMBERS = ("estimate", "std_error", "ci_low", "ci_high", "p_value", "p_holm", "ratio")
+ESTIMATE, ERROR, LOW, HIGH, P_VALUE = range(5)
 ONE_WEEK = "A window of one week holds no step from one week to the next."
 
 
 @dataclass(frozen=True, eq=False)
 class WindowFit:
-    """`coefficients` is None if the window has no answer; `faults` says why single terms have none."""
+    """`numbers` comes from `wald`, or is None if the window has no answer; `faults` says why terms have none."""
 
     terms: Sequence[str]
-    coefficients: Array | None = None
-    errors: Array | None = None
+    numbers: Array | None = None
     faults: Mapping[int, str] = field(default_factory=dict)
-    degrees_of_freedom: float = np.inf
     n_events: int | None = None
     at_risk: int | None = None
     log_likelihood: float | None = None
@@ -34,8 +33,17 @@ class WindowFit:
 Fits = Mapping[str, Mapping[Window, WindowFit]]  # by method, then window, the whole period last
 
 
+def wald(estimates: Array, errors: Array, degrees_of_freedom: float = np.inf) -> Array:
+    """For each term: the estimate, its error, the ends of its 95% interval and its p-value."""
+    margin = stdtrit(degrees_of_freedom, 0.975) * errors
+    z = np.divide(estimates, errors, out=np.zeros(len(errors)), where=errors > 0)
+    return np.column_stack(
+        [estimates, errors, estimates - margin, estimates + margin, 2 * stdtr(degrees_of_freedom, -np.abs(z))]
+    )
+
+
 def coefficient_table(fits: Fits) -> pl.DataFrame:
-    """Wald tests and 95% intervals. Holm's family is one method's term across the windows."""
+    """Holm's family is one method's term across the windows."""
     rows = []
     for method, by_window in fits.items():
         families: dict[tuple[str, bool], list[dict]] = {}
@@ -79,15 +87,8 @@ def fit_table(fits: Fits) -> pl.DataFrame:
 
 def _cells(fit: WindowFit, term: int) -> dict[str, object]:
     cells: dict[str, object] = {"n_events": fit.n_events, "note": fit.faults.get(term, fit.note)}
-    if fit.coefficients is None or fit.errors is None or term in fit.faults:
+    if fit.numbers is None or term in fit.faults:
         return cells
-    estimate, error = fit.coefficients[term], fit.errors[term]
-    margin = stdtrit(fit.degrees_of_freedom, 0.975) * error
-    return cells | {
-        "estimate": estimate,
-        "std_error": error,
-        "ci_low": estimate - margin,
-        "ci_high": estimate + margin,
-        "p_value": 2 * stdtr(fit.degrees_of_freedom, -abs(estimate / error)),
-        "ratio": np.exp(estimate) if estimate < np.log(np.finfo(float).max) else None,
-    }
+    estimate = fit.numbers[term, ESTIMATE]
+    ratio = np.exp(estimate) if estimate < np.log(np.finfo(float).max) else None
+    return cells | dict(zip(NUMBERS, fit.numbers[term], strict=False)) | {"ratio": ratio}

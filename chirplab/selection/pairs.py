@@ -6,7 +6,7 @@ from chirplab.core.kernels import Array
 from chirplab.network.graph import Graph
 from chirplab.selection.history import TieHistory
 from chirplab.selection.likelihood import MUTUAL, Cells, cells_of
-from chirplab.selection.terms import Covariates, Term, two_paths
+from chirplab.selection.terms import TWOPATH, Covariates, two_paths
 
 
 def observed_statistics(history: TieHistory, covariates: Covariates, model: str, week: int) -> Array:
@@ -18,7 +18,7 @@ def observed_statistics(history: TieHistory, covariates: Covariates, model: str,
 
 def node_classes(covariates: Covariates) -> tuple[Array, Array]:
     """One member of each class of nodes that no term tells apart, and each node's class."""
-    if Term("twopath") in covariates.terms:
+    if TWOPATH in covariates.terms:
         return (np.arange(covariates.graph.n_nodes),) * 2
     values = np.nan_to_num(np.column_stack(list(covariates.of_nodes.values())), nan=-1)
     _, member, node_class = np.unique(values, axis=0, return_index=True, return_inverse=True)
@@ -76,7 +76,7 @@ def _sampled_untied(covariates: Covariates, draws: int, rng: np.random.Generator
     node_chance = (1 / graph.n_nodes + degree / degree.sum() + degree**2 / (degree**2).sum()) / 3
     paths_from_tie = graph.out_degree[graph.followee]
     n_paths = int(paths_from_tie.sum())
-    walk_share = 0.5 if n_paths and Term("twopath") in covariates.terms else 0.0
+    walk_share = 0.5 if n_paths and TWOPATH in covariates.terms else 0.0
     n_walks = rng.binomial(draws, walk_share)
     first, second = rng.choice(graph.n_nodes, (2, draws), p=node_chance)
     if n_walks:
@@ -85,19 +85,12 @@ def _sampled_untied(covariates: Covariates, draws: int, rng: np.random.Generator
         second[:n_walks] = graph.followee[
             graph.start[graph.followee[tie]] + rng.integers(paths_from_tie[tie])
         ]
-    untied = (first != second) & ~are_tied(graph, first, second) & ~are_tied(graph, second, first)
+    untied = (first != second) & ~covariates.are_tied(first, second) & ~covariates.are_tied(second, first)
     first, second = first[untied], second[untied]
     chance = (1 - walk_share) * 2 * node_chance[first] * node_chance[second]
     if walk_share:
         chance += walk_share * (two_paths(graph, first, second) + two_paths(graph, second, first)) / n_paths
     return _cells(covariates, "formation", True, first, second, 1 / (draws * chance), draws)
-
-
-def are_tied(graph: Graph, follower: Array, followee: Array) -> Array:
-    """Whether each follower follows its followee."""
-    ties = np.append(graph.follower.astype(np.int64) * graph.n_nodes + graph.followee, graph.n_nodes**2)
-    pairs = follower.astype(np.int64) * graph.n_nodes + followee
-    return ties[ties.searchsorted(pairs)] == pairs
 
 
 def _kinds_of_tie(graph: Graph) -> tuple[Array, Array]:

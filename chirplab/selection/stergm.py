@@ -9,7 +9,7 @@ from chirplab.core.executor import Executor
 from chirplab.core.kernels import Array, task_rng
 from chirplab.network.graph import Graph
 from chirplab.selection import pairs
-from chirplab.selection.fits import ONE_WEEK, Window, WindowFit
+from chirplab.selection.fits import ONE_WEEK, Window, WindowFit, wald
 from chirplab.selection.gaps import MAX_STEP, GapTable, gap_table
 from chirplab.selection.history import TieHistory
 from chirplab.selection.likelihood import ABSDIFF, Changes, at_risk, fit_changes
@@ -92,8 +92,7 @@ def _fit_window(stergm: Stergm, task: tuple[Window, list[GapTable]]) -> WindowFi
     sampled = any(cells.draws for step in steps for cells in step.cells)
     return WindowFit(
         names,
-        best.coefficients,
-        np.sqrt(np.abs(best.covariance.diagonal())),
+        wald(best.coefficients, np.sqrt(np.abs(best.covariance.diagonal()))),
         best.faults,
         n_events=n_events,
         at_risk=round(at_risk(steps)),

@@ -32,6 +32,7 @@ class Term:
 
 
 BASE_TERMS = (Term("edges"), Term("mutual"), Term("absdiff", SCORE))
+TWOPATH = Term("twopath")
 
 
 def parse_terms(written: Sequence[str]) -> tuple[tuple[Term, ...], tuple[str, ...]]:
@@ -40,9 +41,7 @@ def parse_terms(written: Sequence[str]) -> tuple[tuple[Term, ...], tuple[str, ..
     for text in written:
         match = _WRITTEN.fullmatch(str(text).strip())
         term = Term(match[1], match[2] or match[4]) if match else Term("")
-        if term.kind in OF_ATTRIBUTES and term.attribute:
-            terms.append(term)
-        elif term.kind in OF_NETWORK and not term.attribute:
+        if (term.kind in OF_ATTRIBUTES and term.attribute) or (term.kind in OF_NETWORK and not term.attribute):
             terms.append(term)
         elif term.name not in [base.name for base in BASE_TERMS]:
             others.append(text)
@@ -92,13 +91,22 @@ class Covariates:
         known |= {term: self.score for term in self.terms if term.attribute == SCORE} | self.attributes
         return {term: known[term][: self.graph.n_nodes] for term in self.terms if term in known}
 
+    def are_tied(self, follower: Array, followee: Array) -> Array:
+        pairs = follower.astype(np.int64) * self.graph.n_nodes + followee
+        return self._ties[self._ties.searchsorted(pairs)] == pairs
+
+    @cached_property
+    def _ties(self) -> Array:
+        graph = self.graph
+        return np.append(graph.follower.astype(np.int64) * graph.n_nodes + graph.followee, graph.n_nodes**2)
+
     def of_pairs(self, follower: Array, followee: Array) -> Array:
         """The terms of each tie follower → followee, with 0 for `mutual`: (terms, ties)."""
         values = np.empty((len(self.terms), len(follower)))
         for row, term in enumerate(self.terms):
             if term in self.of_nodes:
                 values[row] = pair_value(term, self.of_nodes[term], follower, followee)
-            elif term.kind == "twopath":
+            elif term == TWOPATH:
                 values[row] = two_paths(self.graph, follower, followee)
             else:
                 values[row] = term.kind == "edges"

@@ -1,0 +1,124 @@
+"""Adjusted selection: a model of first contacts with sender-week and receiver-week effects.
+
+    odds of a new tie i→j in week t + 1  =  sender(i,t) · receiver(j,t) · exp(θ·|X(i,t) − X(j,t)| + controls)
+
+Setting new ties against swapped pairs removes those effects (see `swap_model`). The `guards` deal with what else
+makes similar agents meet, and `attenuation` with noisy scores.
+"""
+
+from dataclasses import asdict, dataclass, field
+
+import numpy as np
+import polars as pl
+
+from chirplab.core.errors import NotEstimable
+from chirplab.core.executor import Executor
+from chirplab.core.kernels import Array
+from chirplab.network.panel import ScorePanel
+from chirplab.selection import guards
+from chirplab.selection.attenuation import GapEffect
+from chirplab.selection.fits import ONE_WEEK, Window, WindowFit
+from chirplab.selection.history import TieHistory
+from chirplab.selection.new_ties import first_contacts
+from chirplab.selection.noise import ScoreLog
+from chirplab.selection.sample import Sample, pair_up
+from chirplab.selection.swaps import Contacts
+from chirplab.selection.terms import Term
+
+MIN_TIES = 20
+TOO_FEW = "Only {} new ties could be compared with others of their week; the model needs " + f"{MIN_TIES}."
+
+
+@dataclass(frozen=True)
+class AdjustedOptions:
+    standardize: bool
+    carry: int | None
+    reliability: float | None
+
+
+@dataclass
+class Trail:
+    """What was decided and dropped on the way to the sample, however far that got."""
+
+    decisions: list[guards.Guard] = field(default_factory=list)
+    dropped: dict[str, int] = field(default_factory=dict)
+
+    def guard_table(self) -> pl.DataFrame:
+        schema = {"guard": pl.String, "applied": pl.Boolean, "value": pl.Float64, "note": pl.String}
+        return pl.DataFrame([asdict(guard) for guard in self.decisions], schema=pl.Schema(schema))
+
+
+def fit_adjusted(
+    history: TieHistory,
+    panel: ScorePanel,
+    attributes: dict[Term, Array],
+    windows: list[Window],
+    options: AdjustedOptions,
+    executor: Executor,
+) -> tuple[list[WindowFit], Trail]:
+    """Fit each window. Terms of one agent alone are absorbed by the effects, so only those of pairs enter."""
+    of_pairs = {term: values for term, values in attributes.items() if term.kind in ("nodematch", "absdiff")}
+    terms, trail, scores = ["absdiff", *(term.name for term in of_pairs)], Trail(), ScoreLog.from_panel(panel)
+    try:
+        sample = _draw_sample(history, scores, of_pairs, options.carry, trail, executor)
+    except NotEstimable as reason:
+        return [WindowFit(terms, note=str(reason)) for _ in windows], trail
+    stale = trail.decisions[0]
+    shared = sample, terms, options, None if stale.applied else stale.note
+    fits, noise = zip(*executor.map(_fit_window, shared, windows, "Fitting adjusted selection"), strict=True)
+    trail.decisions += filter(None, noise[-1:])
+    return list(fits), trail
+
+
+def _draw_sample(
+    history: TieHistory,
+    scores: ScoreLog,
+    attributes: dict[Term, Array],
+    carry: int | None,
+    trail: Trail,
+    executor: Executor,
+) -> Sample:
+    ties, communities, trail.dropped = first_contacts(history)
+    ends = np.array([scores.latest[ties.week, agent] for agent in (ties.follower, ties.followee)])
+    scored = np.flatnonzero(ends.min(axis=0) >= 0)
+    trail.dropped["ties with an end not yet scored"] = len(ties) - len(scored)
+    if not len(scored):
+        raise NotEstimable(
+            "No new tie, other than follow-backs, joins two agents who had been scored before."
+        )
+    age = ties.week[scored] - scores.week[ends.min(axis=0)[scored]]
+    usable, stale = guards.guard_stale_scores(age, scores.ever_change, carry)
+    community, grouped = guards.guard_communities(communities)
+    trail.decisions += [stale, grouped]
+    trail.dropped["ties with a stale score"] = int((~usable).sum())
+    ties, ends = ties.take(scored[usable]), ends[:, scored[usable]]
+    if len(ties) < MIN_TIES:
+        raise NotEstimable(TOO_FEW.format(len(ties)))
+
+    order, swaps, paths = pair_up(ties, community, Contacts.from_history(history), executor)
+    sample = Sample(ties.take(order), swaps, scores, ends[:, order], attributes)
+    if (n_compared := swaps.n_ties()) < MIN_TIES:
+        raise NotEstimable(TOO_FEW.format(n_compared))
+    for kind in guards.PATHS:
+        sample, guard = guards.guard_closure(sample, kind, paths)
+        trail.decisions.append(guard)
+    trail.dropped["ties with none to be compared with"] = len(ties) - n_compared
+    trail.dropped["ties of, or compared with, pairs joined by a path"] = n_compared - sample.swaps.n_ties()
+    return sample
+
+
+def _fit_window(
+    shared: tuple[Sample, list[str], AdjustedOptions, str | None], window: Window
+) -> tuple[WindowFit, guards.Guard | None]:
+    whole, terms, options, caveat = shared
+    sample = whole.within(window)
+    n_ties = sample.swaps.n_ties()
+    try:
+        if n_ties < MIN_TIES:
+            raise NotEstimable(ONE_WEEK if window[0] == window[1] else TOO_FEW.format(n_ties))
+        effect = GapEffect(sample, sample.scores.variance(window), options.standardize)
+        numbers, faults, noise = effect.estimate(options.reliability)
+    except NotEstimable as reason:
+        return WindowFit(terms, n_events=n_ties, note=str(reason)), None
+    notes = [caveat, noise.note if noise.applied and options.reliability is None else None]
+    return WindowFit(terms, numbers, faults, n_ties, note=" ".join(filter(None, notes)) or None), noise

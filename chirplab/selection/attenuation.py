@@ -1,0 +1,102 @@
+"""The gap's effect in one window, allowing for noise in the scores.
+
+If ties follow the true score and the recorded one is noisy, earlier scores help to predict ties. The noise
+variance is that at which they stop helping, so that shrinking scores further towards their predictions
+adds nothing. Only a clear selection effect can show this. Noise never creates an effect, so the test is
+always that of the recorded scores.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from chirplab.core.kernels import Array
+from chirplab.selection.fits import ESTIMATE, HIGH, LOW, P_VALUE, wald
+from chirplab.selection.guards import Guard
+from chirplab.selection.sample import Sample
+from chirplab.selection.swap_model import CLEAR, VERY_CLEAR, SwapFit
+
+MAX_NOISE, NOISE_STEP = 0.6, 0.02  # shares of the scores' variance
+MAX_ROUNDS = 8
+
+
+@dataclass(frozen=True, eq=False)
+class GapEffect:
+    """`variance` is that of the recorded scores."""
+
+    sample: Sample
+    variance: float
+    standardize: bool
+
+    def estimate(self, reliability: float | None) -> tuple[Array, dict[int, str], Guard]:
+        """Return each term's numbers, as `wald` lays them out, the terms' faults, and what was done."""
+        if reliability is not None:
+            fit = self._fit(1 - reliability)[0]
+            note = f"The estimate allows for the given reliability of {reliability:.2f}."
+            return (
+                self._numbers(fit, 1 - reliability),
+                fit.faults,
+                Guard("noise", reliability < 1, reliability, note),
+            )
+        plain, gaps = self._fit(0.0)
+        numbers = self._numbers(plain, 0.0)
+        share, error = self._further_noise(0.0, gaps, plain) if plain.z(0) >= VERY_CLEAR else (0.0, 0.0)
+        if not error:
+            note = (
+                "These ties cannot show how noisy the scores are. Noise would hide selection, not feign it."
+            )
+            return numbers, plain.faults, Guard("noise", False, None, note)
+        if share < CLEAR * error:
+            # At worst, the effect shrinks with the square of the reliability, or its power 3/2 if standardised.
+            power = 2 - self.standardize / 2
+            growth = (1 - np.clip(share, -MAX_NOISE, MAX_NOISE)) ** -power
+            _stretch(numbers[0], self._numbers(plain, 0.0, power * min(error, MAX_NOISE))[0] * growth, True)
+            note = "No noise in the scores is evident. The interval's far end allows for as much as may be hidden."
+            return numbers, plain.faults, Guard("noise", False, None, note)
+        return self._corrected(plain, share, error)
+
+    def _corrected(self, plain: SwapFit, share: float, error: float) -> tuple[Array, dict[int, str], Guard]:
+        doubtful, more, share = share < VERY_CLEAR * error, share, 0.0
+        for _ in range(MAX_ROUNDS):
+            share = float(np.clip(share + more, NOISE_STEP, MAX_NOISE))
+            fit, gaps = self._fit(share)
+            more, error = self._further_noise(share, gaps, fit)
+            if abs(np.clip(share + more, NOISE_STEP, MAX_NOISE) - share) < NOISE_STEP / 2:
+                break
+        uncorrected = self._numbers(plain, 0.0)[0]
+        growth = abs(self._numbers(fit, share)[0, ESTIMATE] / uncorrected[ESTIMATE])
+        numbers = self._numbers(fit, share, abs(np.log(growth)) / share * error)
+        _stretch(uncorrected, numbers[0], doubtful)
+        numbers[0, [LOW, HIGH, P_VALUE]] = uncorrected[[LOW, HIGH, P_VALUE]]
+        note = (
+            f"Earlier scores predict ties beyond last week's, as they would at a reliability of {1 - share:.2f}. "
+            f"Allowing for that noise multiplied the estimate by {growth:.2f}."
+        )
+        return numbers, fit.faults, Guard("noise", True, 1 - share, note)
+
+    def _fit(self, share: float) -> tuple[SwapFit, Array]:
+        gaps = self.sample.gap_contrast(share * self.variance)
+        return self.sample.fit(gaps), gaps
+
+    def _further_noise(self, share: float, gaps: Array, fit: SwapFit) -> tuple[float, float]:
+        """How much more of the variance is noise, by one Gauss-Newton step, and the error of that; or zeros."""
+        shrunk = self.sample.gap_contrast(share * self.variance, NOISE_STEP * self.variance)
+        joint = self.sample.fit(gaps, (shrunk - gaps) / NOISE_STEP, start=np.insert(fit.coefficients, 1, 0))
+        if joint.faults.keys() & {0, 1}:
+            return 0.0, 0.0
+        slope = fit.coefficients[0]
+        return joint.coefficients[1] / slope, joint.errors[1] / abs(slope)
+
+    def _numbers(self, fit: SwapFit, share: float, relative_error: float = 0.0) -> Array:
+        estimates, errors = fit.coefficients.copy(), fit.errors.copy()
+        errors[0] = np.hypot(errors[0], relative_error * estimates[0])
+        unit = np.sqrt(self.variance * (1 - share)) if self.standardize else 1.0
+        estimates[0], errors[0] = unit * estimates[0], unit * errors[0]
+        return wald(estimates, errors, fit.degrees_of_freedom)
+
+
+def _stretch(plain: Array, corrected: Array, keep_near_end: bool) -> None:
+    """Move the ends of the plain interval away from zero, as far as those of the corrected one."""
+    near, far, outermost = (HIGH, LOW, min) if plain[ESTIMATE] < 0 else (LOW, HIGH, max)
+    for end in [far] if keep_near_end else [far, near]:
+        plain[end] = outermost(plain[end], corrected[end])
