@@ -1,0 +1,34 @@
+"""chirplab experiment"""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from chirplab.study.experiment import run_experiment
+
+Switch = Annotated[bool, Parameter(negative=())]
+
+
+def experiment(
+    plan: Path, out: Path, /, *, dry_run: Switch = False, replace: Switch = False, report: bool = True
+) -> None:
+    """Run a grid of grow or generate settings, and write the networks and a report.
+
+    The same command resumes, and a larger plan adds to the results.
+
+    Parameters
+    ----------
+    plan
+        A TOML file with task = "grow" or "generate", that command's options, and under [grid] lists of
+        values to cross.
+    out
+        The folder for the results.
+    dry_run
+        Only estimate the requests, tokens and cost still to come.
+    replace
+        Overwrite results that other settings made. Paid answers are kept.
+    report
+        Write report.html.
+    """
+    print(run_experiment(plan, out, dry_run=dry_run, replace=replace, report=report))

@@ -1,0 +1,179 @@
+"""An experiment's folder: four tables, the settings that made them, and the journal of paid answers."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from filelock import FileLock
+
+from chirplab import __version__
+from chirplab.core.errors import ChirplabError, InputError
+from chirplab.core.files import PathLike, atomic_write
+from chirplab.store.folder import StudyBusyError
+
+FORMAT = 1
+MANIFEST = "chirplab-experiment.json"
+TABLES = ("edges", "personas", "decisions", "runs")
+ROWS_AT_ONCE = 20_000
+
+# For each condition: label, varied, key, settings, runs, prices, and once built finished, decisions and sent.
+Record = dict[str, Any]
+
+
+class ExperimentFolder:
+    def __init__(self, path: PathLike) -> None:
+        self.path = Path(path).expanduser()
+        self.journal = self.path / "journal" / "answers.sqlite"
+        self.report = self.path / "report.html"
+        self.rules = self.path / "rules"
+
+    def table(self, name: str) -> Path:
+        return self.path / f"{name}.parquet"
+
+    def records(self) -> list[Record]:
+        """The conditions whose tables are whole."""
+        if not (self.path / MANIFEST).is_file():
+            raise InputError(
+                f"{self.path} is not the output of grow, generate or experiment. Check the path."
+            )
+        manifest = self._manifest()
+        if not manifest["whole"]:
+            raise ChirplabError(f"{self.path} is not finished. Run its command again to go on.")
+        return manifest["conditions"]
+
+    def read(self, name: str, runs: Sequence[int] | None = None) -> pl.DataFrame:
+        self.records()
+        try:
+            with self.table(name).open("rb") as file:
+                table = pl.scan_parquet(file)
+                return (table if runs is None else table.filter(pl.col("run").is_in(runs))).collect()
+        except (FileNotFoundError, pl.exceptions.ComputeError) as error:
+            raise ChirplabError(
+                f"{self.table(name)} is missing or damaged. Run its command again with --replace."
+            ) from error
+
+    def check(self, planned: Sequence[Record], replace: bool) -> None:
+        """Refuse a folder that is not ours, or whose networks the plan would lose. A plan may add to them."""
+        if not (self.path / MANIFEST).is_file():
+            if self.path.is_file() or any(entry.name[0] != "." for entry in self.path.glob("*")):
+                raise InputError(
+                    f"{self.path} is not empty, and holds no experiment. Name a new or empty folder."
+                )
+            return
+        runs = {record["key"]: record["runs"] for record in planned}
+        for old in self._manifest()["conditions"]:
+            if old["finished"] and runs.get(old["key"], 0) < old["runs"] and not replace:
+                raise InputError(
+                    f"{self.path} holds networks of other settings ({_difference(old, planned)}). "
+                    "Name another folder, or add --replace to overwrite them."
+                )
+
+    def is_done(self, planned: Sequence[Record]) -> bool:
+        manifest = self._manifest()
+        return (
+            manifest["whole"]
+            and len(manifest["conditions"]) == len(planned)
+            and all(
+                old == old | new | {"finished": new["runs"]}
+                for old, new in zip(manifest["conditions"], planned, strict=True)
+            )
+            and all(self.table(name).is_file() for name in TABLES)
+        )
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Be the only writer. Readers take no lock."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(self.path / ".chirplab-experiment.lock")
+        try:
+            lock.acquire(blocking=False)
+        except TimeoutError:
+            raise StudyBusyError(
+                f"Another command is writing to {self.path}. Wait for it to finish."
+            ) from None
+        try:
+            for left_by_a_crash in self.path.glob(".*.*.partial"):
+                left_by_a_crash.unlink()
+            if not (self.path / MANIFEST).exists():
+                self._commit([], whole=False)
+            yield
+        finally:
+            lock.release()
+
+    def write(self, runs: Iterable[Mapping[str, pl.DataFrame]], records: Sequence[Record]) -> None:
+        """Replace the tables with each run's rows. `records` are stored as they stand after the last run."""
+        with ExitStack() as replacing:
+            scratch = {name: replacing.enter_context(atomic_write(self.table(name))) for name in TABLES}
+            _write_tables(runs, scratch)
+            self._commit(records, whole=False)
+            for stale in [self.report, *self.rules.glob("condition-*.toml")]:
+                stale.unlink(missing_ok=True)
+        self._commit(records, whole=True)
+
+    def _commit(self, records: Sequence[Record], whole: bool) -> None:
+        manifest = {"format": FORMAT, "version": __version__, "whole": whole, "conditions": records}
+        with atomic_write(self.path / MANIFEST) as scratch:
+            scratch.write_text(json.dumps(manifest, indent=1), "utf-8")
+
+    def _manifest(self) -> dict[str, Any]:
+        try:
+            manifest = json.loads((self.path / MANIFEST).read_bytes())
+            if manifest["format"] <= FORMAT:
+                return {"whole": manifest["whole"], "conditions": manifest["conditions"]}
+        except (ValueError, KeyError, TypeError) as error:
+            raise InputError(
+                f"{self.path / MANIFEST} is damaged. Restore it, or name another folder."
+            ) from error
+        raise InputError(f"{self.path} was written in a newer format. Upgrade chirplab.")
+
+
+def _write_tables(runs: Iterable[Mapping[str, pl.DataFrame]], paths: Mapping[str, Path]) -> None:
+    """Stream to disk, so that memory does not grow with the number of runs."""
+    from pyarrow.parquet import ParquetWriter
+
+    waiting: dict[str, list[pl.DataFrame]] = {name: [] for name in paths}
+    writers: dict[str, ParquetWriter] = {}
+
+    def flush(name: str) -> None:
+        rows = pl.concat(waiting[name]).to_arrow()
+        if name not in writers:
+            file = files.enter_context(paths[name].open("wb"))
+            writer = ParquetWriter(
+                file, rows.schema, compression="zstd", use_dictionary=False, write_statistics=["run"]
+            )
+            writers[name] = files.enter_context(writer)
+        writers[name].write_table(rows)
+        waiting[name].clear()
+
+    with ExitStack() as files:
+        heights = dict.fromkeys(paths, 0)
+        for tables in runs:
+            for name, rows in tables.items():
+                waiting[name].append(rows)
+                heights[name] += rows.height
+                if heights[name] >= ROWS_AT_ONCE:
+                    flush(name)
+                    heights[name] = 0
+        for name in paths:
+            if waiting[name]:
+                flush(name)
+
+
+def _difference(old: Record, planned: Sequence[Record]) -> str:
+    def differing(new: Record) -> list[str]:
+        return [
+            name
+            for name in old["settings"] | new["settings"]
+            if old["settings"].get(name) != new["settings"].get(name)
+        ]
+
+    names = min(map(differing, planned), key=len)
+    if not names:
+        return f"runs was {old['runs']}"
+    shown = {name: old["settings"].get(name, "not set") for name in names[:3]}
+    return ", ".join(
+        f"{name} was {value}" if len(str(value)) < 30 else f"other {name}" for name, value in shown.items()
+    )

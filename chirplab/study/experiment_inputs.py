@@ -1,0 +1,108 @@
+"""Options turned into conditions, by reading the personas, tables, templates and weights that they name."""
+
+import os
+from collections.abc import Mapping
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from chirplab.core.errors import InputError
+from chirplab.core.files import read_toml
+from chirplab.generation.conditions import Condition
+from chirplab.generation.options import MAX_NODES, RESERVED_NAMES, GenerateOptions, GrowOptions
+from chirplab.generation.personas import sample_personas, shuffle_attributes
+from chirplab.generation.prompts import load_templates
+from chirplab.study.experiment_results import Experiment
+
+DEFAULT_PERSONAS = 50
+MAX_WEIGHT = 1e9
+
+
+def to_condition(options: GrowOptions | GenerateOptions, varied: Mapping[str, str]) -> Condition:
+    personas, main, further = None, "grow", []
+    if isinstance(options, GenerateOptions):
+        personas, main = _personas(options), options.method
+        further = [name for name in ("interests", "reasons") if getattr(options, name)]
+    templates = load_templates(main, further, options.template) if options.rule == "llm" else {}
+    condition = Condition(varied, options, personas, templates, _weights(options.weights))
+    condition.check()
+    return condition
+
+
+def _personas(options: GenerateOptions) -> pl.DataFrame:
+    if options.personas is not None:
+        name = _name(options.personas, "personas")
+        personas = _read(options.personas, "personas", name).drop("run", strict=False)
+        if not 2 <= personas.height <= MAX_NODES or personas.drop("id", strict=False).is_empty():
+            raise InputError(
+                f"{name} must have from 2 to {MAX_NODES:,} personas, and a column for each attribute."
+            )
+    else:
+        sources = options.distributions
+        sources = [] if sources is None else sources if isinstance(sources, list | tuple) else [sources]
+        named = {_name(source, f"distribution {place}"): source for place, source in enumerate(sources, 1)}
+        tables = {name: _read(source, "distribution", name) for name, source in named.items()}
+        personas = sample_personas(options.nodes or DEFAULT_PERSONAS, options.seed, options.all_ages, tables)
+    if reserved := [name for name in personas.columns if name in RESERVED_NAMES and name != "id"]:
+        raise InputError(f"An attribute cannot be called {reserved[0]!r}. Rename that column.")
+    if options.shuffle:
+        personas = shuffle_attributes(personas, options.seed)
+    return personas.insert_column(0, pl.int_range(personas.height, eager=True).alias("agent"))
+
+
+def _name(source: Any, otherwise: str) -> str:
+    return str(source) if isinstance(source, str | os.PathLike) else otherwise
+
+
+def _read(source: Any, schema: str, name: str) -> pl.DataFrame:
+    """Attributes get lower-case names, so that Race in one table is race in the next."""
+    from chirplab.store.reader import read_table
+    from chirplab.store.schema import name_key
+
+    table = read_table(source, schema).rename(name_key)
+    if nested := [column.name for column in table if column.dtype.is_nested()]:
+        raise InputError(f"{name}: column {nested[0]!r} holds lists or records. Write its values as text.")
+    return table.select(
+        column.fill_nan(None)
+        if column.dtype.is_float()
+        else column
+        if column.dtype.is_numeric()
+        else _text(column)
+        for column in table
+        if column.null_count() < table.height
+    )
+
+
+def _text(column: pl.Series) -> pl.Series:
+    return column.cast(pl.String).str.strip_chars().replace("", None)
+
+
+def _weights(given: Any) -> dict[str, float]:
+    source = "weights"
+    if given is None or isinstance(given, Mapping):
+        weights = given or {}
+    elif Path(given).is_dir():
+        weights = Experiment(given).choice_rule().weights
+    elif "=" not in str(given) or str(given).endswith(".toml"):
+        weights, source = read_toml(given), str(given)
+    else:
+        weights = _inline_weights(str(given))
+    for term, weight in weights.items():
+        if isinstance(weight, bool) or not (isinstance(weight, Real) and abs(float(weight)) <= MAX_WEIGHT):
+            raise InputError(f"{source}: the weight of {term} must be a number up to 1e9, not {weight!r}.")
+    return {term: float(weights[term]) for term in sorted(weights)}
+
+
+def _inline_weights(text: str) -> dict[str, float]:
+    pairs = [part.rpartition("=") for part in text.split(",")]
+    try:
+        weights = {term.strip(): float(weight) for term, _, weight in pairs}
+    except ValueError:
+        weights = {}
+    if len(weights) < len(pairs) or "" in weights:
+        raise InputError(
+            f'Cannot read the weights {text!r}. Name each term once, as in "degree=1.5,same_gender=2".'
+        )
+    return weights
