@@ -11,7 +11,10 @@ DEFAULTS = ValidateOptions()
 
 
 def validate(
-    path: Path, /, *, options: Annotated[ValidateOptions, Parameter(name="*", negative=())] = DEFAULTS
+    path: Path,
+    /,
+    *,
+    options: Annotated[ValidateOptions, Parameter(name="*", consume_multiple=True, negative=())] = DEFAULTS,
 ) -> None:
     """Check the embedded scorer, or the LLM named by --model.
 

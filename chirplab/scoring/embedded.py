@@ -26,7 +26,7 @@ TEXTS_PER_TASK = 16
 WORDS_IN_RATIONALE = 3
 
 SCHEMA = pl.Schema(
-    {"score": pl.Int32, "rationale": pl.String, "note": pl.String, "directions": pl.List(pl.Float32)}
+    {"score": pl.Int32(), "rationale": pl.String(), "note": pl.String(), "directions": pl.List(pl.Float32)}
 )
 _OTHER_SCRIPT = re.compile(r"[^\W\d_\x00-\u02ff\u1e00-\u1eff\uff21-\uff5a\U0001d400-\U0001d7ff]")
 _LETTER = re.compile(r"[^\W\d_]")
@@ -36,7 +36,7 @@ Row = tuple[int | None, str | None, str | None, list[float] | None]
 
 @dataclass(frozen=True, eq=False)
 class Scale:
-    """The first column of `axes` gives log odds of the high pole; the others are random directions."""
+    """The first row of `axes` gives log odds of the high pole; the others are random directions."""
 
     low: str
     high: str
@@ -129,7 +129,7 @@ class EmbeddedScorer:
         axis = np.linalg.solve(covariance + RIDGE * covariance.diagonal().mean() * np.eye(WIDTH), gap)
         # RandomState's stream is frozen, so directions stored at different times stay comparable.
         directions = np.random.RandomState(0).standard_normal((WIDTH, RANDOM_DIRECTIONS))
-        axes = np.column_stack([axis * 2 * POLE_LOG_ODDS / (axis @ gap), directions])
+        axes = np.vstack([axis * 2 * POLE_LOG_ODDS / (axis @ gap), directions.T])
         return Scale(self.trait.low, self.trait.high, low.mean(axis=0) + gap / 2, axes)
 
     def _embed(self, examples: str) -> Array:
@@ -154,8 +154,8 @@ def _score_text(scale: Scale, text: str) -> Row:
     for vectors in encoder().vectors(pieces):
         centred = vectors - scale.middle
         total += centred.sum(axis=0)
-        pulls.append(centred @ scale.axes[:, 0])
-    log_odds, *directions = (total @ scale.axes / (len(pieces) + NEUTRAL_PIECES)).tolist()
+        pulls.append(centred @ scale.axes[0])
+    log_odds, *directions = (scale.axes @ total / (len(pieces) + NEUTRAL_PIECES)).tolist()
     score = round(100 / (1 + np.exp(-log_odds)))
     return score, _rationale(scale, pieces, np.concatenate(pulls)), None, directions
 
@@ -171,17 +171,11 @@ def _pieces(text: str) -> tuple[list[int], str | None]:
 
 def _rationale(scale: Scale, pieces: list[int], pulls: Array) -> str:
     """The words that moved the score furthest towards each pole."""
-    weight: dict[str, float] = {}
-    word, pull = "", 0.0
-    for piece, piece_pull in zip(
-        encoder().tokenizer.decode_tokens(pieces)[::-1], pulls[::-1].tolist(), strict=True
-    ):
-        word, pull = piece.removeprefix("##") + word, pull + piece_pull
-        if not piece.startswith("##"):
-            if len(word) > 1 and word.isalpha():
-                weight[word] = weight.get(word, 0.0) + pull
-            word, pull = "", 0.0
-    ranked = sorted(weight, key=weight.__getitem__)
+    words, firsts = encoder().words(pieces)
+    weight = dict.fromkeys(words, 0.0)
+    for word, pull in zip(words, np.add.reduceat(pulls, firsts).tolist(), strict=True):
+        weight[word] += pull
+    ranked = sorted(filter(str.isalpha, weight), key=weight.__getitem__)
     sides = {
         scale.low: [word for word in ranked[:WORDS_IN_RATIONALE] if weight[word] < 0],
         scale.high: [word for word in ranked[::-1][:WORDS_IN_RATIONALE] if weight[word] > 0],

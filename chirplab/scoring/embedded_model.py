@@ -17,6 +17,7 @@ REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 LAYERS = 3
 WIDTH = 384
 CHUNK_PIECES = 126  # with its two markers, the length on which the model was trained
+UNKNOWN, FIRST, LAST = 100, 101, 102  # the ids of [UNK] and of the markers [CLS] and [SEP]
 
 _ADDRESS = re.compile(r"(?:https?://|www\.)\S+|(?<!\w)@\w+")
 _SYMBOL = re.compile("[\u2190-\u2bff\ud800-\udfff\U0001f000-\U0001faff]")
@@ -50,14 +51,22 @@ class Encoder:
                 f"The embedding model is damaged ({error}). Delete {tokenizer.partition('snapshots')[0]} "
                 "to have it downloaded again."
             ) from error
-        self.first, self.last, self.unknown = map(self.tokenizer.token_to_id, ("[CLS]", "[SEP]", "[UNK]"))
+        self.spelling = np.array(self.tokenizer.decode_tokens(range(self.tokenizer.get_vocab_size())), object)
+        self.begins_word = np.array([not piece.startswith("##") for piece in self.spelling])
+
+    def words(self, pieces: list[int]) -> tuple[list[str], Array]:
+        """The words that the pieces spell, and the place of each one's first piece."""
+        ids = np.array(pieces)
+        return " ".join(self.spelling[ids]).replace(" ##", "").split(" "), np.flatnonzero(
+            self.begins_word[ids]
+        )
 
     def pieces(self, text: str) -> list[int]:
         """The ids of all the word pieces that the model knows."""
         encoding = self.tokenizer.encode(
             text, add_special_tokens=False, encode_special_tokens=True, padding=None, truncation=None
         )
-        return [piece for piece in encoding.ids if piece != self.unknown]
+        return [piece for piece in encoding.ids if piece != UNKNOWN]
 
     def vectors(self, pieces: list[int]) -> Iterator[Array]:
         """Yield a row for each piece, in even chunks.
@@ -65,7 +74,7 @@ class Encoder:
         Each chunk runs alone, because 8-bit arithmetic takes its scale from everything in a batch.
         """
         for chunk in np.array_split(pieces, -(-len(pieces) // CHUNK_PIECES)):
-            ids = np.concatenate([[self.first], chunk, [self.last]], dtype=np.int64)[None]
+            ids = np.concatenate([[FIRST], chunk, [LAST]], dtype=np.int64)[None]
             feed = {
                 "input_ids": ids,
                 "attention_mask": np.ones_like(ids),

@@ -199,7 +199,7 @@ def _resampled(
 ) -> list[dict[str, object]]:
     """Rows for `measures` of the agents' sums, with percentile intervals."""
     count, sums = agents.height, agents.cast(pl.Float64).to_numpy()
-    counts = {"documents": agents["n"].sum(), "agents": count}
+    counts: dict[str, object] = {"documents": agents["n"].sum(), "agents": count}
     with np.errstate(invalid="ignore", divide="ignore"):
         values = measures(sums, np.ones(count))
         if count < MIN_AGENTS:

@@ -66,7 +66,8 @@ def evaluate_scorer(
 
     A score above 50 counts as the high pole and one below as the low pole. Scores of exactly 50 are counted
     in `exactly_50` and left out of accuracy, precision, recall and F; `accuracy_of_all` counts them as
-    wrong. `auc` is the chance that a high-pole text outscores a low-pole one, ties counting half, with
+    wrong. `balanced_accuracy`, the mean recall, is 0.5 for a scorer that always names the commoner pole.
+    `auc` is the chance that a high-pole text outscores a low-pole one, ties counting half, with
     DeLong's interval on the logit scale. Shares have Wilson's interval. Texts with no score, no label or
     another label are counted and left out.
 
@@ -157,6 +158,9 @@ def _measures(low: Array, high: Array, trait: Trait) -> list[dict[str, Any]]:
         }
         shares = [_share("precision", right[pole], called), _share("recall", right[pole], labelled), f_score]
         rows += [row | {"pole": pole} for row in shares]
+    recalls = [row["value"] for row in rows if row["measure"] == "recall" and "value" in row]
+    balanced = {"value": np.mean(recalls)} if len(recalls) == 2 else {"note": "one pole has no recall"}
+    rows.insert(2, {"measure": "balanced_accuracy", "n": decided, **balanced})
     return rows
 
 

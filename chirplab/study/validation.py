@@ -6,20 +6,39 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from chirplab.core.errors import InputError, check_count
-from chirplab.core.options import takes
+from chirplab.core.options import fields_of, takes
 from chirplab.scoring.options import ScorerOptions
 from chirplab.scoring.scorers import JOURNAL_FILE
 from chirplab.study.base import StudyBase
+from chirplab.study.load_options import Pairs
 
 if TYPE_CHECKING:
     from chirplab.core.results import Result
+    from chirplab.llm.cost import Usage
     from chirplab.scoring.validation import ValidationResult
 
 DEFAULT_SAMPLE = 1000
 
 
 @dataclass(frozen=True, kw_only=True)
-class StudyChecks(ScorerOptions):
+class Checks(ScorerOptions):
+    """What every check of a scorer takes.
+
+    Parameters
+    ----------
+    dry_run
+        Estimate an LLM's requests, tokens and cost, without sending or storing anything.
+    """
+
+    dry_run: bool = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.refuse_without_model("dry_run")
+
+
+@dataclass(frozen=True, kw_only=True)
+class StudyChecks(Checks):
     """How to check a study's scores.
 
     Parameters
@@ -42,18 +61,18 @@ class StudyChecks(ScorerOptions):
         check_count("seed", self.seed)
         if self.compare is not None and (isinstance(self.compare, str) or len(set(self.compare)) != 2):
             raise InputError(f"compare must name two different scorers, not {self.compare!r}.")
+        if self.compare and self.model:
+            raise InputError("--compare uses stored scores and asks no model. Leave out --model.")
 
 
 @dataclass(frozen=True, kw_only=True)
-class LabelChecks(ScorerOptions):
+class LabelChecks(Checks):
     """How to check a scorer against labelled texts.
 
     Parameters
     ----------
-    text_column
-        For a file: the column of texts.
-    label_column
-        For a file: the column of labels, if it is not label, gender or sex.
+    columns
+        For a file: your names for its columns, such as text=body label=party. In Python, also a dict.
     low_label
         For a file: the label of the pole at 0. By default the pole's name; for gender style also male.
     high_label
@@ -68,8 +87,7 @@ class LabelChecks(ScorerOptions):
         For a file: also write the table here, as CSV.
     """
 
-    text_column: str = "text"
-    label_column: str = "label"
+    columns: Pairs | None = None
     low_label: str | None = None
     high_label: str | None = None
     once: bool = False
@@ -83,7 +101,7 @@ class ValidateOptions(StudyChecks, LabelChecks):
     """The options of `chirplab validate`, which takes a study or a file."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class ValidationSummary:
     """The results that were stored, by name."""
 
@@ -100,7 +118,7 @@ class ValidationSummary:
 
 class Validating(StudyBase):
     @takes(StudyChecks)
-    def validate(self, options: StudyChecks) -> ValidationSummary:
+    def validate(self, options: StudyChecks) -> "ValidationSummary | Usage":
         """Check the study's scores, and store the answers as results.
 
         `reliability` tells change from noise by scoring two halves of each sampled document. For the
@@ -109,11 +127,11 @@ class Validating(StudyBase):
         """
         from chirplab.study.validation_job import validate_study
 
-        return ValidationSummary(validate_study(self.folder, options))
+        return validate_study(self.folder, options)
 
 
 @takes(LabelChecks)
-def validate_scorer(labelled: Any, options: LabelChecks) -> "ValidationResult":
+def validate_scorer(labelled: Any, options: LabelChecks) -> "ValidationResult | Usage":
     """Measure how well a scorer recovers the labels of a file or table of texts.
 
     Gives accuracy, each pole's precision, recall and F, AUC with an interval, and the agreement between
@@ -124,13 +142,13 @@ def validate_scorer(labelled: Any, options: LabelChecks) -> "ValidationResult":
     return validate_labelled(labelled, options)
 
 
-def validate_path(path: Path, options: ValidateOptions) -> "ValidationSummary | ValidationResult":
+def validate_path(path: Path, options: ValidateOptions) -> "ValidationSummary | ValidationResult | Usage":
     """Check a study or a labelled file, whichever `path` is."""
     study = Validating(path)
-    if not study.folder.exists and not study.folder.path.exists():
+    if not study.folder.path.exists():
         raise InputError(f"{path} does not exist. Name a study's folder, or a file of labelled texts.")
     kind, what = (StudyChecks, "a study") if study.folder.path.is_dir() else (LabelChecks, "a labelled file")
-    chosen = {field.name: getattr(options, field.name) for field in fields(kind)}
+    chosen = fields_of(kind, options)
     for field in fields(options):
         if field.name not in chosen and getattr(options, field.name) != field.default:
             raise InputError(f"--{field.name.replace('_', '-')} does not apply to {what}. Leave it out.")

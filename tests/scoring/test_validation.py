@@ -72,6 +72,7 @@ def test_fifty_missing_scores_and_other_labels_are_counted_apart():
         3 / 6,
         2,
     ]
+    assert row(result, "balanced_accuracy")["value"] == (1 + 1 / 2) / 2
     assert result.dropped == {
         "texts with no label or another label": 2,
         "run 1, refused": 1,
