@@ -44,8 +44,9 @@ class Funnel:
 class Source:
     """One version of a file, frame or dump that was loaded, and the study's copy of its rows.
 
-    `first` and `last` bound its times in Unix microseconds, or its weeks. Rows from `replaced_from`
-    on gave way to a later version. `dropped` counts the rows that were not copied.
+    `first` and `last` bound its times in Unix microseconds, or its weeks. Rows in the `replaced`
+    spans gave way to a later version. `dropped` counts the rows that the copy leaves out. `further_files`
+    may hold its `rejects`, and the agents known to be `active` enough for the filters.
     """
 
     table: str
@@ -58,7 +59,8 @@ class Source:
     load: int
     first: int | None = None
     last: int | None = None
-    replaced_from: int | None = None
+    replaced: list[list[int]] = field(default_factory=list)
+    further_files: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -138,7 +140,8 @@ class Manifest:
         """Every stored file that is still in use."""
         holders: list[Any] = [*self.sources, *self.tables.values(), *self.score_sets, *self.results.values()]
         details = {file for result in self.results.values() for file in result.details.values()}
-        return {holder.file for holder in holders} | details
+        further = {file for source in self.sources for file in source.further_files.values()}
+        return {holder.file for holder in holders} | details | further
 
     def find_scores(self, trait: str, scorer: str) -> ScoreSet | None:
         """The set with exactly this trait and scorer, if there is one."""

@@ -19,13 +19,20 @@ SCHEMA = pl.Schema(
         "rationale": pl.String,
         "note": pl.String,
         "text_hash": pl.String,
+        "directions": pl.List(pl.Float32),
     }
 )
 
 
-def read_scores(folder: StudyFolder, trait: str | None = None, scorer: str | None = None) -> pl.DataFrame:
-    """The only set that matches: `agent`, `week`, `score`, `rationale`, `note`, `text_hash`."""
-    return folder.read(lambda manifest: read_frame(folder, manifest.pick_scores(trait, scorer).file))
+def read_scores(
+    folder: StudyFolder, trait: str | None = None, scorer: str | None = None, directions: bool = False
+) -> pl.DataFrame:
+    """The only set that matches: `agent`, `week`, `score`, `rationale`, `note`, `text_hash`.
+
+    `directions` adds the embedded scorer's summary of each document, for the topic check.
+    """
+    columns = [name for name in SCHEMA if directions or name != "directions"]
+    return folder.read(lambda manifest: read_frame(folder, manifest.pick_scores(trait, scorer).file, columns))
 
 
 def unscored_documents(

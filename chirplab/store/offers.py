@@ -1,0 +1,145 @@
+"""What a load is offered, and how each offer is opened: files, frames and platform dumps."""
+
+import hashlib
+import os
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from chirplab.core.errors import InputError, check_choice
+from chirplab.core.progress import track
+from chirplab.store.database import Database
+from chirplab.store.input_table import InputTable, Reading
+from chirplab.store.paths import find_files, stamp
+from chirplab.store.reader import open_frame
+from chirplab.store.schema import Schema
+from chirplab.store.staging import scratch_file, stage_frame
+
+TABLES = ("posts", "follows", "agents", "scores")
+DUMP = "dump"
+FRAME = "frame:"
+
+
+@dataclass(frozen=True)
+class Offer:
+    """`reading` is plain JSON: all that decides how the rows are read, apart from the filters."""
+
+    table: str
+    name: str
+    stamp: str
+    reading: dict[str, Any]
+    path: Path
+    load: int = 0  # later loads win where rows conflict
+
+
+@dataclass(frozen=True)
+class OpenOffer:
+    """`dropped` counts the rows that an importer left out."""
+
+    offer: Offer
+    table: InputTable
+    dropped: dict[str, int] = field(default_factory=dict)
+
+
+def column_maps(columns: Mapping[str, str] | Sequence[str] | str) -> dict[str, dict[str, str]]:
+    """For each table, the user's names, from pairs such as agent=user or posts.time=created_at."""
+    if not isinstance(columns, Mapping):
+        pairs = [
+            pair for text in ([columns] if isinstance(columns, str) else columns) for pair in text.split(",")
+        ]
+        if wrong := [pair for pair in pairs if "=" not in pair]:
+            raise InputError(f"--columns takes pairs such as agent=user_id, not {wrong[0]!r}.")
+        columns = {ours.strip(): theirs for ours, _, theirs in (pair.partition("=") for pair in pairs)}
+    names = {table: [column.name for column in Schema.named(table).columns] for table in TABLES}
+    known = [*dict.fromkeys(name for table in TABLES for name in names[table])]
+    for ours in columns:
+        table, _, name = ours.rpartition(".")
+        check_choice("column", name, names[check_choice("table", table, TABLES)] if table else known)
+    return {
+        table: {
+            name: theirs
+            for name in names[table]
+            if (theirs := columns.get(f"{table}.{name}", columns.get(name)))
+        }
+        for table in TABLES
+    }
+
+
+def table_offers(scratch: Path, table: str, given: Any, reading: dict[str, Any]) -> Iterator[Offer]:
+    """One offer for each file or frame in `given`, which may be a list of them."""
+    for item in given if isinstance(given, list | tuple) else [given]:
+        if isinstance(item, str | os.PathLike):
+            yield from (Offer(table, str(path), stamp(path), reading, path) for path in find_files(item))
+            continue
+        path = stage_frame(scratch, item, Schema.named(table, reading["columns"]))
+        with path.open("rb") as staged:
+            digest = hashlib.file_digest(staged, "sha256").hexdigest()[:24]
+        yield Offer(table, FRAME + digest, digest, reading, path)
+
+
+def dump_offer(platform: str | None, dump: Any) -> Offer:
+    from chirplab.platforms.importers import IMPORTERS
+
+    if platform is None or dump is None:
+        raise InputError(f"Give --dump together with --platform, which is one of: {', '.join(IMPORTERS)}.")
+    reading = {"platform": check_choice("platform", platform.lower(), IMPORTERS)}
+    path = Path(dump).expanduser().resolve()
+    if not path.exists():
+        raise InputError(f"There is no file or folder {dump}. Check the path.")
+    return Offer(DUMP, str(path), stamp(path), reading, path)
+
+
+def open_offer(database: Database, offer: Offer, skip_bad_rows: bool) -> list[OpenOffer]:
+    """The tables in an offer: one, or up to three from a dump."""
+    if offer.table == DUMP:
+        return _open_dump(database, offer, Reading(skip_bad_rows=skip_bad_rows))
+    schema = Schema.named(offer.table, offer.reading["columns"])
+    if offer.name.startswith(FRAME):
+        reading = Reading(time_format=offer.reading["time_format"], skip_bad_rows=skip_bad_rows)
+        return [OpenOffer(offer, open_frame(database, offer.path, schema, reading))]
+    reading = Reading(
+        encoding=offer.reading["encoding"],
+        time_format=offer.reading["time_format"],
+        skip_bad_rows=skip_bad_rows,
+    )
+    return [OpenOffer(offer, InputTable(database, offer.path, schema, reading))]
+
+
+def _open_dump(database: Database, offer: Offer, reading: Reading) -> list[OpenOffer]:
+    from chirplab.platforms.importers import IMPORTERS
+
+    dropped: Counter[str] = Counter()
+    paths: dict[str, Path] = {}
+    with ExitStack() as files, track(f"Reading {offer.path.name}") as advance:
+        writers = {}
+        for table, batch in IMPORTERS[offer.reading["platform"]](offer.path, dropped):
+            if table not in writers:
+                paths[table] = scratch_file(database.scratch)
+                writers[table] = files.enter_context(pq.ParquetWriter(paths[table], batch.schema))
+            writers[table].write_batch(batch)
+            advance(batch.num_rows)
+    if not paths.keys() & {"posts", "follows"}:
+        raise InputError(f"{offer.name} holds no usable posts or ties. Check the path and --platform.")
+    opened = []
+    for table in TABLES:
+        schema, prefix = Schema.named(table), f"{table}: "
+        reasons = {
+            key.removeprefix(prefix): count for key, count in dropped.items() if key.startswith(prefix)
+        }
+        if reasons and table not in paths:
+            paths[table] = scratch_file(database.scratch)
+            pq.write_table(
+                pa.schema((column.name, pa.string()) for column in schema.columns).empty_table(), paths[table]
+            )
+        if table in paths:
+            name = f"{offer.name} (its {table})"
+            opened.append(
+                OpenOffer(offer, InputTable(database, paths[table], schema, reading, name), reasons)
+            )
+    return opened

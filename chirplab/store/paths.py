@@ -1,0 +1,59 @@
+"""From what the user typed to files, and from a file to its format."""
+
+import glob
+import hashlib
+from pathlib import Path
+
+from chirplab.core.errors import InputError
+from chirplab.core.files import PathLike
+from chirplab.store.text_files import COMPRESSIONS
+
+FORMATS = {
+    **dict.fromkeys([".parquet", ".pq", ".parq"], "parquet"),
+    **dict.fromkeys([".jsonl", ".ndjson", ".json"], "json"),
+    **dict.fromkeys([".csv", ".tsv", ".tab"], "csv"),
+}
+ZIP_FILES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # the second is Excel's older format
+NOT_DATA = {".md", ".crc", ".md5", ".sha256", ".pdf"}
+
+
+def find_files(given: PathLike) -> list[Path]:
+    """A file; or the files in a folder or matching a pattern, less hidden ones, notes and markers."""
+    path = Path(given).expanduser()
+    if path.is_file():
+        return [path.resolve()]
+    matches = [path] if path.is_dir() else [Path(match) for match in glob.glob(str(path), recursive=True)]  # noqa: PTH207
+    if not matches:
+        raise InputError(f"There is no file or folder {given}. Check the path.")
+    found = {file.resolve() for match in matches for file in _data_files(match)}
+    if not found:
+        raise InputError(f"{given} holds no Parquet, CSV or JSON Lines files. Check the path.")
+    return sorted(found)
+
+
+def file_format(path: Path) -> str:
+    """Parquet by its signature, otherwise the format that the name gives, by default CSV."""
+    try:
+        with path.open("rb") as file:
+            signature = file.read(4)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+    if signature in ZIP_FILES:
+        raise InputError(f"{path} is a workbook or a zip file. Save it as CSV, or unpack it.")
+    name = Path(path.stem) if path.suffix.lower() in COMPRESSIONS else path
+    return "parquet" if signature == b"PAR1" else FORMATS.get(name.suffix.lower(), "csv")
+
+
+def stamp(path: Path) -> str:
+    """Changes whenever the file, or any file in the folder, does. Empty if it is gone."""
+    files = [file for file in (sorted(path.rglob("*")) if path.is_dir() else [path]) if file.is_file()]
+    states = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+    return hashlib.sha256(repr(states).encode()).hexdigest()[:24] if files else ""
+
+
+def _data_files(path: Path) -> list[Path]:
+    if path.is_dir():
+        inside = [entry for entry in path.iterdir() if not entry.name.startswith((".", "_"))]
+        return [file for entry in inside for file in _data_files(entry)]
+    is_note = path.suffix.lower() in NOT_DATA or path.stem.lower() in ("readme", "license", "_success")
+    return [] if is_note else [path]

@@ -1,0 +1,202 @@
+"""CSV and JSON Lines through the standard library: finding the header, and reading row by row.
+
+DuckDB reads these files far faster, but cannot always name a bad line, and stops at mixed line ends,
+other encodings and half an emoji.
+"""
+
+import csv
+import io
+import json
+import lzma
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from chirplab.core.errors import InputError
+from chirplab.core.limits import MAX_NESTING, MAX_RECORD_BYTES
+from chirplab.store.schema import Schema, name_key
+
+COMPRESSIONS = {".gz": "gzip", ".zst": "zstd", ".bz2": "bz2", ".xz": None}
+DELIMITERS = ",;\t|"
+HEAD_LINES = 100
+TOO_LONG = f"is longer than the limit of {MAX_RECORD_BYTES // 2**20} MB"
+
+# A line's number, its values, and what is wrong with it; a faulty line has its own text as the one value.
+Record = tuple[int, Sequence[str | None], str | None]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where a delimited file's table begins. `skip` counts the lines up to the end of the header."""
+
+    header: list[str]
+    delimiter: str
+    skip: int
+
+
+def lines(path: Path, encoding: str) -> Iterator[str]:
+    """Yield a file's lines, unpacked and decoded, in bounded memory."""
+    suffix, number = path.suffix.lower(), 0
+    try:
+        packed = lzma.open(path) if suffix == ".xz" else pa.input_stream(path, COMPRESSIONS.get(suffix))  # noqa: SIM115
+        with io.TextIOWrapper(packed, encoding, "surrogatepass", newline="") as text:
+            while line := text.readline(MAX_RECORD_BYTES + 1):
+                number += 1
+                if len(line) > MAX_RECORD_BYTES:
+                    raise InputError(f"{path}, line {number} {TOO_LONG}. Shorten or remove it.")
+                yield line.removeprefix("\ufeff") if number == 1 else line
+    except UnicodeError as error:
+        if isinstance(error, UnicodeDecodeError):
+            number += error.object.count(b"\n", 0, error.start)
+        raise InputError(
+            f"{path} is not {encoding.upper()} text, near line {number + 1}. Save it as UTF-8, or name its "
+            "encoding, such as --encoding cp1252 or --encoding utf-16."
+        ) from error
+    except (OSError, EOFError, lzma.LZMAError) as error:
+        raise InputError(f"Cannot read {path}: {error}. If it is cut short, copy it again.") from error
+
+
+def find_layout(path: Path, schema: Schema, encoding: str) -> Layout:
+    """The header is the line, and the delimiter the mark, that give the most of the wanted columns."""
+    csv.field_size_limit(MAX_RECORD_BYTES)
+    with closing(lines(path, encoding)) as every:  # type: ignore[type-var]
+        head = [line[:100_000] for line in islice(every, HEAD_LINES)]
+    layouts = [
+        Layout(
+            [name.strip() for name in next(csv.reader([line], delimiter=mark, skipinitialspace=True))],
+            mark,
+            skip,
+        )
+        for skip, line in enumerate(head, 1)
+        for mark in DELIMITERS + " "
+        if line.strip()
+    ]
+    if not layouts:
+        raise InputError(f"{path} is empty. Export it again, or leave it out.")
+    if "\0" in head[0]:
+        raise InputError(
+            f"{path} is not {encoding.upper()} text. Name its encoding, such as --encoding utf-16."
+        )
+    if fitting := [
+        layout for layout in layouts if schema.match(layout.header) and not schema.missing(layout.header)
+    ]:
+        return max(
+            fitting,
+            key=lambda layout: (
+                layout.delimiter != " ",
+                len(schema.match(layout.header)),
+                len(layout.header) > 1,
+            ),
+        )
+
+    def is_table(layout: Layout) -> tuple[bool, int, bool]:
+        """With no names to go by: the first line as wide as the rows below it, with no blank between names."""
+        below = csv.reader(
+            head[layout.skip : layout.skip + 5], delimiter=layout.delimiter, skipinitialspace=True
+        )
+        widths = {len(row) for row in below if any(row)}
+        names = sum(map(bool, layout.header))
+        even = names > 1 and widths <= {len(layout.header)} and all(layout.header[1:names])
+        return even and layout.delimiter != " ", -layout.skip * even, layout.delimiter != " " or even
+
+    return max([layout for layout in layouts if layout.skip <= 20] or layouts, key=is_table)
+
+
+def csv_records(path: Path, layout: Layout, encoding: str) -> Iterator[Record]:
+    rows = csv.reader(
+        islice(lines(path, encoding), layout.skip, None),
+        delimiter=layout.delimiter,
+        skipinitialspace=True,
+        strict=True,
+    )
+    width = len(layout.header)
+    named = max((place + 1 for place, name in enumerate(layout.header) if name), default=0)
+    while True:
+        line = layout.skip + rows.line_num + 1
+        try:
+            values = next(rows)
+        except StopIteration:
+            return
+        except csv.Error as error:
+            # Past an open quote nobody can tell where rows end, so this is never just one bad row.
+            problem = (
+                TOO_LONG + ", or has an open quote" if "limit" in str(error) else "has a stray or open quote"
+            )
+            raise InputError(
+                f"{path}, line {line} {problem}. Put the field in quotes, and double each quote inside it."
+            ) from error
+        if not any(map(str.strip, values)):
+            continue
+        if len(values) < named or any(map(str.strip, values[named:])):
+            yield (
+                line,
+                [layout.delimiter.join(values)],
+                f"has {len(values)} fields where the header has {width}",
+            )
+        else:
+            yield line, values, None
+
+
+def json_objects(path: Path, encoding: str) -> Iterator[tuple[int, dict[str, Any] | str]]:
+    """Yield each line's object, with numbers as written, or the line itself if it is not one."""
+    decode = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda name: None).decode
+    for number, line in enumerate(lines(path, encoding), 1):
+        if line.isspace():
+            continue
+        try:
+            found = decode(line)
+            too_deep = line.count("[") + line.count("{") > MAX_NESTING and _depth(found) > MAX_NESTING
+        except ValueError:
+            found, too_deep = None, False
+        except RecursionError:
+            too_deep = True
+        if too_deep:
+            raise InputError(
+                f"{path}, line {number} is nested past the limit of {MAX_NESTING} levels. Flatten it."
+            )
+        yield number, found if isinstance(found, dict) else line.strip()
+
+
+def json_header(path: Path, encoding: str, limit: int | None) -> list[str]:
+    """The keys of the first `limit` objects, each in its first spelling."""
+    keys: dict[str, str] = {}
+    line = 0
+    for line, found in islice(json_objects(path, encoding), limit):  # noqa: B007
+        for key in found if isinstance(found, dict) else ():
+            keys.setdefault(name_key(key), key)
+    if not keys:
+        problem = (
+            "is not JSON Lines. Write one JSON object on each line" if line else "is empty. Export it again"
+        )
+        raise InputError(f"{path} {problem}.")
+    return list(keys.values())
+
+
+def json_records(path: Path, header: Sequence[str], used: Iterable[int], encoding: str) -> Iterator[Record]:
+    """Yield the values at the `used` places of `header`; the other places stay empty."""
+    wanted = {name_key(header[place]): place for place in used}
+    places: dict[str, int | None] = {}
+    for line, found in json_objects(path, encoding):
+        if isinstance(found, str):
+            yield line, [found], "is not one JSON object"
+            continue
+        values: list[str | None] = [None] * len(header)
+        for key, value in found.items():
+            if key not in places:
+                places[key] = wanted.get(name_key(key))
+            if (place := places[key]) is not None and value is not None:
+                values[place] = value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))
+        yield line, values, None
+
+
+def _depth(value: Any) -> int:
+    depth, level = 0, [value]
+    while level := [item for item in level if isinstance(item, dict | list)]:
+        depth += 1
+        level = [inner for item in level for inner in (item.values() if isinstance(item, dict) else item)]
+    return depth

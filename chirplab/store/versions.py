@@ -1,0 +1,47 @@
+"""What becomes of a file's earlier rows when the file has changed."""
+
+from dataclasses import replace
+
+from chirplab.store.database import Database, literal_path
+from chirplab.store.folder import StudyFolder
+from chirplab.store.manifest import Source
+from chirplab.store.parquet import read_frame
+
+
+def give_way(folder: StudyFolder, database: Database, earlier: Source, later: Source) -> Source | None:
+    """What is left of `earlier`, if anything, once `later` has been read from the same path.
+
+    A corrected or grown file replaces its earlier version. One that has moved on to other dates, as a
+    weekly export does, replaces it only over the dates they share. A few late rows replace nothing.
+    """
+    if earlier.stamp == later.stamp or earlier.table == "agents":
+        return None if earlier.stamp == later.stamp else earlier
+    if earlier.first is None or earlier.last is None:
+        return None
+    if later.first is None or later.last is None:
+        return earlier
+    first, last = max(earlier.first, later.first), min(earlier.last, later.last)
+    grown = (first, last) == (earlier.first, earlier.last)
+    if first > last or (first == last and not grown and earlier.table != "scores"):
+        return earlier
+    held, covered, withdrawn, offered = _compare(folder, database, earlier, later, first, last)
+    if 2 * offered < covered:
+        return earlier
+    trimmed = (first, last) == (later.first, later.last) and 2 * covered > held and earlier.table != "scores"
+    if grown or trimmed or 2 * withdrawn > held:
+        return None
+    return replace(earlier, replaced=[*earlier.replaced, [first, last]])
+
+
+def _compare(
+    folder: StudyFolder, database: Database, earlier: Source, later: Source, first: int, last: int
+) -> tuple[int, ...]:
+    if earlier.table == "scores":
+        weeks = [read_frame(folder, source.file)["week"] for source in (earlier, later)]
+        covered, offered = (int(week.is_between(first, last).sum()) for week in weeks)
+        return len(weeks[0]), covered, 0, offered
+    paths = {
+        "earlier": literal_path(folder.store / earlier.file),
+        "later": literal_path(folder.store / later.file),
+    }
+    return database.row("compare_versions", first=first, last=last, **paths)

@@ -1,0 +1,9 @@
+-- How the copies of two versions of one file compare over the times that both cover.
+WITH
+    earlier AS (SELECT time FROM read_parquet($earlier) WHERE wanted),
+    later AS (SELECT time FROM read_parquet($later) WHERE wanted)
+SELECT
+    (SELECT count(*) FROM earlier) AS held,
+    (SELECT count(*) FROM earlier WHERE time BETWEEN $first AND $last) AS covered,
+    (SELECT count(*) FROM earlier ANTI JOIN later USING (time) WHERE time BETWEEN $first AND $last) AS withdrawn,
+    (SELECT count(*) FROM later WHERE time BETWEEN $first AND $last) AS offered;

@@ -1,0 +1,10 @@
+-- How many dates can be read only with the day first or only with the month first, and one that can be either.
+WITH readings AS (
+    SELECT as_text(raw_time) AS value, try_strptime(value, $day_first) AS day, try_strptime(value, $month_first) AS month
+    FROM raw
+)
+SELECT
+    count(*) FILTER (day IS NOT NULL AND month IS NULL),
+    count(*) FILTER (day IS NULL AND month IS NOT NULL),
+    min(value) FILTER (day <> month)
+FROM readings;

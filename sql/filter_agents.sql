@@ -1,0 +1,26 @@
+-- Everyone named in any table, with the reason why the filters leave them out. `profiles` is the agents table.
+CREATE TABLE everyone AS
+WITH
+    posters AS (
+        SELECT agent, count(*) AS posts
+        FROM logged_posts ANTI JOIN repeated_posts USING (id)
+        WHERE NOT replaced
+        GROUP BY agent
+    ),
+    named AS (
+        SELECT agent FROM posters
+        UNION SELECT agent FROM active
+        UNION SELECT follower FROM logged_follows WHERE NOT replaced
+        UNION SELECT followee FROM logged_follows WHERE NOT replaced
+        UNION SELECT agent FROM profiles
+        UNION SELECT agent FROM supplied
+    )
+SELECT agent, CASE
+    WHEN len($languages) > 0 AND NOT coalesce(list_contains($languages, language_tag(language)), false)
+        THEN 'in another language, or none'
+    WHEN len($genders) > 0 AND NOT list_contains($genders, CASE WHEN is_gap(gender) THEN 'none' ELSE lower(gender) END)
+        THEN 'with another profile gender'
+    WHEN coalesce(posts, 0) < $min_posts AND agent NOT IN (FROM active)
+        THEN 'with fewer than ' || $min_posts || ' posts'
+END AS left_out
+FROM named LEFT JOIN posters USING (agent) LEFT JOIN profiles USING (agent);

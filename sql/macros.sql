@@ -1,0 +1,89 @@
+-- How values are read. Each macro gives NULL for what it cannot read, and never guesses.
+-- Times are Unix microseconds. The variable `zone` is the study's time zone.
+SET TimeZone = 'UTC';
+SET Calendar = 'gregorian';
+SET enable_progress_bar = false;
+
+CREATE MACRO as_text(value) AS nullif(nfc_normalize(trim(value::VARCHAR)), '');
+
+-- An id that passed through a float is whole again ("12.0") or has lost digits ("1.7e+18").
+CREATE MACRO as_id(value) AS CASE
+    WHEN NOT contains(value::VARCHAR, '.') AND NOT contains(value::VARCHAR, '+') THEN as_text(value)
+    WHEN regexp_full_match(as_text(value), '-?\d([.,]\d+)?[eE]\+\d+|-?\d{16,}\.0') THEN NULL
+    ELSE regexp_replace(as_text(value), '^(-?\d+)\.0$', '\1')
+END;
+
+CREATE MACRO is_gap(value) AS coalesce(lower(as_text(value)) IN ('na', 'n/a', 'nan', 'null', 'none'), true);
+
+-- Where the decimal mark is a comma, 1.234 may be a thousand and more; elsewhere, 1,234 may.
+CREATE MACRO as_number(value, decimal_comma) AS CASE
+    WHEN NOT regexp_full_match(as_text(value), '[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?') THEN NULL
+    WHEN decimal_comma AND regexp_full_match(as_text(value), '[-+]?[1-9]\d{0,2}\.\d{3}') THEN NULL
+    WHEN NOT decimal_comma AND regexp_full_match(as_text(value), '[-+]?[1-9]\d{0,2},\d{3}') THEN NULL
+    WHEN isfinite(try_cast(replace(as_text(value), ',', '.') AS DOUBLE))
+        THEN try_cast(replace(as_text(value), ',', '.') AS DOUBLE)
+END;
+
+CREATE MACRO as_whole(number, lowest, highest) AS
+    CASE WHEN number = floor(number) AND number BETWEEN lowest AND highest THEN number::BIGINT END;
+
+CREATE MACRO language_tag(value) AS CASE
+    WHEN lower(as_text(value)) IN ('english', 'eng') THEN 'en'
+    ELSE split_part(replace(lower(as_text(value)), '_', '-'), '-', 1)
+END;
+
+-- Years 1000 to 9999: anything else is a two-digit year, or no date at all.
+CREATE MACRO plausible(micros) AS
+    CASE WHEN micros BETWEEN -30610224000000000 AND 253402000000000000 THEN micros END;
+
+CREATE MACRO from_instant(moment) AS plausible(epoch_us(moment));
+
+CREATE MACRO from_clock(moment) AS from_instant(
+    CASE WHEN getvariable('zone') = 'UTC' THEN moment
+    ELSE make_timestamp(epoch_us(timezone(getvariable('zone'), moment))) END
+);
+
+CREATE MACRO local_date(micros) AS (
+    CASE WHEN getvariable('zone') = 'UTC' THEN make_timestamp(micros)
+    ELSE timezone(getvariable('zone'), make_timestamptz(micros)) END
+)::DATE;
+
+-- Unix time in seconds, milli-, micro- or nanoseconds, told apart by size. Small numbers may be steps,
+-- spreadsheet days or 20230501, so they are not read.
+CREATE MACRO from_unix(number) AS CASE
+    WHEN number = 0 THEN 0
+    WHEN number BETWEEN 1e8 AND 5e9 THEN (number::DOUBLE * 1e6)::BIGINT
+    WHEN number BETWEEN 3e11 AND 5e12 THEN (number::DOUBLE * 1e3)::BIGINT
+    WHEN number BETWEEN 1e14 AND 5e15 THEN number::BIGINT
+    WHEN number BETWEEN 1e17 AND 5e18 THEN number::BIGINT // 1000
+END;
+
+CREATE MACRO from_text(value) AS CASE
+    WHEN regexp_full_match(value, '\d{4}[-/]\d\d?[-/]\d\d?([T ]\d\d?:\d\d(:\d\d(\.\d+)?)?)?')
+        THEN from_clock(try_cast(value AS TIMESTAMP))
+    WHEN regexp_full_match(value, '\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|\+00(:?00)?| UTC)')
+        THEN from_instant(try_cast(value AS TIMESTAMP))
+    WHEN regexp_full_match(value, '\d{1,19}') THEN from_unix(try_cast(value AS BIGINT))
+    WHEN regexp_full_match(value, '\d+[.,]\d+|\d\.\d{9,}[eE]\+?\d+')
+        THEN from_unix(try_cast(replace(value, ',', '.') AS DOUBLE))
+    WHEN regexp_full_match(value, '\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d([.,]\d+)?)? ?(Z|[-+]\d\d(:?\d\d)?)')
+        THEN from_instant(try_cast(
+            regexp_replace(replace(value, ',', '.'), ' (Z|[-+][\d:]+)$', '\1') AS TIMESTAMPTZ
+        ))
+    ELSE coalesce(
+        from_instant(try_strptime(value, ['%a %b %d %H:%M:%S %z %Y', '%a, %d %b %Y %H:%M:%S %z'])),
+        from_clock(try_strptime(value, getvariable('date_formats')))
+    )
+END;
+
+-- Why a post's text is not wanted. The variables `kinds` and `languages` are the filters.
+CREATE MACRO set_aside(kind, language) AS CASE
+    WHEN NOT list_contains(getvariable('kinds'), kind) THEN kind || 's'
+    WHEN len(getvariable('languages')) > 0
+        AND NOT coalesce(list_contains(getvariable('languages'), language_tag(language)), false)
+        THEN 'in another language, or none'
+END;
+
+CREATE MACRO week_of(micros) AS CASE WHEN micros IS NOT NULL THEN
+    (greatest(local_date(micros) - getvariable('start'), 0) // getvariable('period') + 1)::INTEGER
+END;

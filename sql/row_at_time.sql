@@ -1,0 +1,1 @@
+SELECT min(row) FROM typed WHERE time = $time;

@@ -1,0 +1,6 @@
+-- Kept events alternate for each pair, so the event after a follow is its unfollow.
+SELECT follower, followee, week_of(time) AS week,
+    lead(week_of(time)) OVER (PARTITION BY follower, followee ORDER BY time) AS end_week
+FROM sifted_follows
+WHERE dropped IS NULL
+QUALIFY tied;
