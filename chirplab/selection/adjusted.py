@@ -22,6 +22,7 @@ from chirplab.selection.history import TieHistory
 from chirplab.selection.new_ties import first_contacts
 from chirplab.selection.noise import ScoreLog
 from chirplab.selection.sample import Sample, pair_up
+from chirplab.selection.strata import NO_STRATUM
 from chirplab.selection.swaps import Contacts
 from chirplab.selection.terms import Term
 
@@ -88,14 +89,17 @@ def _draw_sample(
         )
     age = ties.week[scored] - scores.week[ends.min(axis=0)[scored]]
     usable, stale = guards.guard_stale_scores(age, scores.ever_change, carry)
-    community, grouped = guards.guard_communities(communities)
-    trail.decisions += [stale, grouped]
-    trail.dropped["ties with a stale score"] = int((~usable).sum())
-    ties, ends = ties.take(scored[usable]), ends[:, scored[usable]]
+    trail.decisions += [stale, guards.guard_communities(communities)]
+    kept = scored[usable]
+    stratum = communities.strata(ties.follower[kept], ties.followee[kept])
+    placed = stratum != NO_STRATUM
+    trail.dropped["ties with a stale score"] = len(scored) - len(kept)
+    trail.dropped["ties between agents of uncertain community"] = int((~placed).sum())
+    ties, ends, stratum = ties.take(kept[placed]), ends[:, kept[placed]], stratum[placed]
     if len(ties) < MIN_TIES:
         raise NotEstimable(TOO_FEW.format(len(ties)))
 
-    order, swaps, paths = pair_up(ties, community, Contacts.from_history(history), executor)
+    order, swaps, paths = pair_up(ties, stratum, Contacts.from_history(history), executor)
     sample = Sample(ties.take(order), swaps, scores, ends[:, order], attributes)
     if (n_compared := swaps.n_ties()) < MIN_TIES:
         raise NotEstimable(TOO_FEW.format(n_compared))

@@ -94,7 +94,8 @@ def estimate_selection(
         "CMLE" or "CMPLE", whose errors are too small when terms couple ties.
     max_pairs
         With further terms, the most kinds of pair that one fit lists. Past that, pairs are sampled and
-        weighted, the errors include the sampling, and `note` says so.
+        weighted, the errors include the sampling, and `note` says so. Above 12 million, it also lifts
+        the tergm engine's limit on agents² × steps.
     seed
         For sampled pairs, goodness of fit and tergm.
     executor
@@ -146,7 +147,7 @@ def estimate_selection(
         if engine == "tergm":
             from chirplab.selection.tergm import fit_in_r
 
-            fits[method] = fit_in_r(stergm, ergm_terms, tergm_method, windows)
+            fits[method] = fit_in_r(stergm, ergm_terms, attributes, tergm_method, windows)
         else:
             fits[method] = fit_stergm(stergm, windows, executor)
         if goodness and method == "stergm":

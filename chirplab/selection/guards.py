@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from chirplab.core.kernels import Array
-from chirplab.selection.new_ties import Communities
+from chirplab.selection.strata import Communities
 from chirplab.selection.sample import Sample
 from chirplab.selection.swap_model import CLEAR
 from chirplab.selection.swaps import OTHER_PATH, TWO_PATH
 
 MIN_FRESH_TIES = 100
 MIN_OPEN_TIES = 200
-MIN_CLOSING_SHARE = 0.03
+MIN_CLOSING_SHARE = 0.08  # below this, ties that ignore scores dilute the estimate too little to matter
 SCREENED_SWAPS = 50_000
 PATHS = {
     TWO_PATH: ("two-paths", "followees of followees"),
@@ -46,18 +46,13 @@ def guard_stale_scores(age: Array, scores_change: bool, carry: int | None) -> tu
     return usable, Guard("stale scores", not stale, stale, note)
 
 
-def guard_communities(communities: Communities) -> tuple[Array, Guard]:
-    """The groups that ties are compared within: the communities if they are real, or else one."""
-    if communities.are_real:
-        of_agent = communities.of_agent
-        count = np.count_nonzero(np.bincount(of_agent) > 1)
-        note = (
-            f"The network has {count:,} communities, so only ties between the same communities were compared."
-        )
+def guard_communities(communities: Communities) -> Guard:
+    count = np.count_nonzero(np.bincount(communities.of_agent) > 1)
+    if count > 1:
+        note = f"The network has {count:,} communities, so ties were compared only within them."
     else:
-        of_agent = np.zeros_like(communities.of_agent)
         note = "No communities were found that predict ties held out from the search."
-    return of_agent, Guard("communities", communities.are_real, communities.modularity, note)
+    return Guard("communities", bool(count > 1), communities.modularity, note)
 
 
 def guard_closure(sample: Sample, kind: int, paths: Array) -> tuple[Sample, Guard]:

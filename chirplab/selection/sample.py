@@ -71,13 +71,12 @@ class Sample:
 
 
 def pair_up(
-    ties: NewTies, community: Array, contacts: Contacts, executor: Executor
+    ties: NewTies, stratum: Array, contacts: Contacts, executor: Executor
 ) -> tuple[Array, Swaps, Array]:
     """Return an order for the ties, and in that order their swaps and their own paths.
 
-    Two ties are compared only if they share a week, their followers' community and their followees'.
+    Two ties are compared only if they share a week and a stratum.
     """
-    stratum = community[ties.follower] * (community.max() + 1) + community[ties.followee]
     order = np.argsort(ties.lot, kind="stable")
     for key in (stratum, ties.week):
         order = order[np.argsort(key.astype(np.min_scalar_type(key.max()))[order], kind="stable")]

@@ -17,7 +17,7 @@ from chirplab.network.ids import align
 OF_ATTRIBUTES = ("nodematch", "nodeocov", "nodeicov", "absdiff")
 OF_NETWORK = ("outdegree", "indegree", "twopath")
 SCORE = "score"
-_WRITTEN = re.compile(r"""(\w+)(?:\.(.+)|\(\s*(["']?)(.+?)\3\s*\))?""", re.DOTALL)
+_WRITTEN = re.compile(r"""(\w+)(?:\.(.+)|\(\s*(?:"([^"]+)"|'([^']+)'|([^"',=]+?))\s*\))?""")
 
 
 @dataclass(frozen=True)
@@ -40,8 +40,10 @@ def parse_terms(written: Sequence[str]) -> tuple[tuple[Term, ...], tuple[str, ..
     terms, others = list(BASE_TERMS), []
     for text in written:
         match = _WRITTEN.fullmatch(str(text).strip())
-        term = Term(match[1], match[2] or match[4]) if match else Term("")
-        if (term.kind in OF_ATTRIBUTES and term.attribute) or (term.kind in OF_NETWORK and not term.attribute):
+        term = Term(match[1], next(filter(None, match.groups()[1:]), None)) if match else Term("")
+        if (term.kind in OF_ATTRIBUTES and term.attribute) or (
+            term.kind in OF_NETWORK and not term.attribute
+        ):
             terms.append(term)
         elif term.name not in [base.name for base in BASE_TERMS]:
             others.append(text)

@@ -1,0 +1,71 @@
+# A formation or persistence STERGM by tergm's conditional likelihood, on a roster that grows.
+#
+# Called the obvious way, tergm fits another model. So:
+# - it reads covariates from the network transitioned TO, so wave t + 1 carries those of week t;
+# - it matches vertices by position, so every wave has the whole roster, in one order;
+# - it keeps absent actors at risk, so their pairs are blocked;
+# - it lets the pairs that the model says nothing about vary, so they are fixed.
+
+PRESENT <- "chirplab.present"
+
+# wave: list(follower, followee, present, vertex = named list, pair = named list of vectors by column)
+as_network <- function(wave) {
+  size <- length(wave$present)
+  nw <- network::network.initialize(size, directed = TRUE)
+  nw <- network::add.edges(nw, as.list(wave$follower), as.list(wave$followee))
+  nw <- network::set.vertex.attribute(nw, PRESENT, wave$present)
+  for (name in names(wave$vertex)) nw <- network::set.vertex.attribute(nw, name, wave$vertex[[name]])
+  for (name in names(wave$pair)) nw <- network::set.network.attribute(nw, name, matrix(wave$pair[[name]], size))
+  nw
+}
+
+is_term <- function(name) {
+  suppressMessages(library(tergm))
+  exists(paste0("InitErgmTerm.", name))
+}
+
+# terms: for each, list(name, arguments). The formula is built from values; no text is parsed.
+model_formula <- function(model, terms, home) {
+  calls <- lapply(terms, function(term) as.call(c(as.name(term$name), term$arguments)))
+  inner <- call("~", Reduce(function(left, right) call("+", left, right), calls))
+  eval(call("~", quote(series), call(if (model == "formation") "Form" else "Persist", inner)), home)
+}
+
+pairs_at_risk <- function(model, series) {
+  old <- network::as.edgelist(network::get.network.attribute(series, ".PrevNet"))
+  if (model == "persistence") return(~ fixallbut(old))
+  all_present <- all(network::get.vertex.attribute(series, PRESENT) == 1)
+  if (nrow(old) == 0) return(if (all_present) ~. else ~ blocks(PRESENT, levels2 = -4))
+  if (all_present) ~ fixedas(old) else ~ fixedas(old) + blocks(PRESENT, levels2 = -4)
+}
+
+fit_stergm <- function(waves, model, terms, method, seed) {
+  warnings <- character()
+  remember <- function(warning) {
+    warnings <<- c(warnings, conditionMessage(warning))
+    invokeRestart("muffleWarning")
+  }
+  fit <- function() {
+    library(tergm)
+    series <- NetSeries(lapply(waves, as_network))
+    fitted <- tergm(
+      model_formula(model, terms, environment()),
+      constraints = pairs_at_risk(model, series),
+      estimate = method,
+      eval.loglik = TRUE,
+      control = control.tergm(seed = seed)
+    )
+    list(
+      names = sub("^(Form|Persist)(\\(1\\))?~", "", names(coef(fitted))),
+      estimates = unname(coef(fitted)),
+      errors = unname(sqrt(diag(vcov(fitted)))),
+      log_likelihood = as.numeric(logLik(fitted)),
+      failed = isTRUE(fitted$failure),
+      warnings = warnings
+    )
+  }
+  tryCatch(
+    withCallingHandlers(suppressMessages(fit()), warning = remember),
+    error = function(error) list(error = conditionMessage(error))
+  )
+}
