@@ -1,19 +1,23 @@
-"""Does an agent's score move towards its followees'?"""
+"""Does an agent's score move with those of its followees?"""
 
 from collections.abc import Collection
-from typing import Any
+from dataclasses import dataclass
+from numbers import Real
 
 import polars as pl
 
-from chirplab.core.errors import NotEstimable, check_choices
+from chirplab.core.errors import InputError, NotEstimable, check_choices
 from chirplab.core.executor import Executor, as_executor
 from chirplab.core.tables import Table
+from chirplab.influence.adjusted import fit_adjusted
+from chirplab.influence.inference import Rows
 from chirplab.influence.panel import RegressionPanel, covariate_arrays
 from chirplab.influence.published import fit_published
-from chirplab.influence.result import SCHEMA, InfluenceResult
+from chirplab.influence.result import Answer, InfluenceResult, Task
+from chirplab.influence.sample import Platform
 from chirplab.network.panel import ScoredNetwork
 
-METHODS = ("ols", "iv")
+METHODS = ("adjusted", "ols", "iv")
 
 
 def estimate_influence(
@@ -25,30 +29,102 @@ def estimate_influence(
     *,
     covariates: Table | None = None,
     fill: bool = True,
+    communities: Table | None = None,
+    reliability: float | None = None,
     executor: Executor | None = None,
 ) -> InfluenceResult:
-    """Estimate influence in each window and in the whole period."""
+    """Estimate how scores respond to the agent's own past and to its followees'.
+
+    With X the score and P the mean of X over an agent's followees, every method fits
+
+        X(i,t) − X(i,t−1) = self·X(i,t−1) + peer·P(i,t−1) + agent effect + week effect + error
+
+    Parameters
+    ----------
+    follows
+        `follower`, `followee`, `week`, and optionally `end_week`.
+    scores
+        `agent`, `week`, `score`. Gaps are allowed; agents who are never scored leave, with their ties.
+    window
+        Weeks in each window. The whole period is fitted too, and comes last; None fits it alone.
+    methods
+        "adjusted" allows for silent weeks, scorer noise, selection, short panels and shocks that neighbours
+        share. "ols" and "iv" are the published estimators, which these can mislead; "iv" instruments P with
+        the mean score of those two steps away.
+    standardize
+        Rescale by the standard deviations in each fit's sample. Samples differ, so compare methods with False.
+    covariates
+        `agent`, `week` and numeric columns, each of which becomes a term. A value of week t enters the change
+        into week t; lag a covariate that the score may move. Changes that lack a value are left out.
+    fill
+        For "ols" and "iv": fill silent weeks as published, with the last score and, before it, the first.
+        With False, they use changes between consecutive scored weeks and means over those who were scored.
+    communities
+        For "adjusted": `agent` and `community`. By default they are found in the network.
+    reliability
+        For "adjusted": the share of the scores' variance that is not scorer error, such as the correlation
+        between two independent scorings. By default the noise is estimated, which widens the intervals.
+    executor
+        Runs the windows; by default, local threads.
+
+    Returns
+    -------
+    InfluenceResult
+        One row for each method, window and term, with 95% intervals clustered by agent. Adjusted intervals and
+        p-values are Anderson-Rubin's: they may be lopsided or infinite, and `std_error` is a finite interval's
+        width over 2 × 1.96. `p_holm` corrects for the number of windows. A window that cannot be estimated has
+        nulls and a `note`. Further tables: "guards" and "assumptions".
+    """
     methods = check_choices("method", methods, METHODS)
+    if reliability is not None and not (isinstance(reliability, Real) and 0 < reliability <= 1):
+        raise InputError(f"reliability must be above 0 and at most 1, not {reliability!r}.")
     executor = as_executor(executor)
     data = ScoredNetwork.from_tables(follows, scores)
-    panel = RegressionPanel.build(
-        data, covariate_arrays(covariates, data.network), fill, "iv" in methods, executor
-    )
-    tasks = [(*weeks, method) for method in methods for weeks in data.network.windows(window)]
-    fits = executor.map(_fit, (panel, standardize), tasks, "Influence")
-    table = pl.DataFrame([row for rows in fits for row in rows], SCHEMA).fill_nan(None)
-    settings = {"window": window, "methods": list(methods), "standardize": standardize, "fill": fill}
-    return InfluenceResult(table, settings, data.dropped)
+    windows = data.network.windows(window)
+    extra = covariate_arrays(covariates, data.network)
+
+    fits = {}
+    if "adjusted" in methods:
+        job = _Job(Platform.build(data, extra, communities), standardize, reliability)
+        fits |= job.run(executor, ["adjusted"], windows, "Adjusted influence")
+    if published := [method for method in methods if method != "adjusted"]:
+        job = _Job(RegressionPanel.build(data, extra, fill, "iv" in methods, executor), standardize, None)
+        fits |= job.run(executor, published, windows, "Published influence")
+    settings = {
+        "window": window and int(window),
+        "methods": list(methods),
+        "standardize": bool(standardize),
+        "covariates": list(extra),
+        "fill": bool(fill),
+        "communities": "found" if communities is None else "given",
+        "reliability": reliability and float(reliability),
+    }
+    return InfluenceResult.from_fits(fits, settings, data.dropped)
 
 
-def _fit(shared: tuple[RegressionPanel, bool], task: tuple[int, int, str]) -> list[dict[str, Any]]:
-    panel, standardize = shared
-    first, last, method = task
+@dataclass(frozen=True)
+class _Job:
+    data: Platform | RegressionPanel
+    standardize: bool
+    reliability: float | None
+
+    def run(
+        self, executor: Executor, methods: list[str], windows: list[tuple[int, int]], label: str
+    ) -> dict[Task, Answer]:
+        tasks = [(method, *weeks) for method in methods for weeks in windows]
+        longest_first = sorted(tasks, key=lambda task: task[1] - task[2])
+        answers = dict(zip(longest_first, executor.map(_fit, self, longest_first, label), strict=True))
+        return {task: answers[task] for task in tasks}
+
+
+def _fit(job: _Job, task: Task) -> Answer:
+    method, first_week, last_week = task
     try:
-        rows = fit_published(panel, first, last, method == "iv", standardize)
+        if isinstance(job.data, Platform):
+            return fit_adjusted(job.data, first_week, last_week, job.standardize, job.reliability)
+        return fit_published(job.data, first_week, last_week, method == "iv", job.standardize), {}
     except NotEstimable as reason:
-        rows = {term: {"note": str(reason)} for term in panel.terms}
-    return [
-        {"first_week": first, "last_week": last, "method": method, "term": term} | row
-        for term, row in rows.items()
-    ]
+        verdict = "cannot tell" if method == "adjusted" else None
+        rows: Rows = {term: {"note": str(reason)} for term in job.data.terms}
+        rows["peer"]["verdict"] = verdict
+        return rows, {"note": str(reason)}

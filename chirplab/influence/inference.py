@@ -1,13 +1,17 @@
 """Estimates, clustered errors and Anderson-Rubin sets from each agent's moments."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special
 
+from chirplab.core.errors import NotEstimable
 from chirplab.core.kernels import Array
 
+Rows = dict[str, dict[str, Any]]  # a fit's part of the result table, by term
+
 LEVEL = 0.05
+NO_VARIATION = 1e-11  # share of a variable's sum of squares below which only rounding is left
 
 
 class Coefficient(NamedTuple):
@@ -46,7 +50,7 @@ def solve(moments: Array) -> list[Coefficient]:
     `moments[i]` is Zᵢ'[y X] for agent i: one row for each instrument, one column for y and each regressor.
     """
     total = moments.sum(axis=0)
-    inverse = np.linalg.inv(total[:, 1:])
+    inverse = invert(total[:, 1:])
     estimates = inverse @ total[:, 0]
     errors = (moments[:, :, 0] - moments[:, :, 1:] @ estimates) @ inverse.T
     coefficients = []
@@ -58,6 +62,14 @@ def solve(moments: Array) -> list[Coefficient]:
         e, f = errors[:, term], moments[:, :, 1:] @ direction @ inverse[term]
         coefficients.append(Coefficient(estimate, e @ e, e @ f, f @ f))
     return coefficients
+
+
+def invert(covariances: Array) -> Array:
+    """Invert Z'X, the instruments' covariances with the regressors."""
+    try:
+        return np.linalg.inv(covariances)
+    except np.linalg.LinAlgError as error:
+        raise NotEstimable("An instrument is unrelated to the term it stands for.") from error
 
 
 def critical_t(n_agents: int) -> float:

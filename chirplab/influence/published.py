@@ -5,20 +5,15 @@
 Small-sample factors, F statistics and the Wu-Hausman test follow fixest.
 """
 
-from typing import Any
-
 import numpy as np
 
 from chirplab.core.errors import NotEstimable
 from chirplab.core.kernels import Array
 from chirplab.influence.effects import absorb
-from chirplab.influence.inference import anderson_rubin_set, critical_t, p_value, solve
+from chirplab.influence.inference import NO_VARIATION, Rows, anderson_rubin_set, critical_t, p_value, solve
 from chirplab.influence.panel import RegressionPanel
 
-Rows = dict[str, dict[str, Any]]  # by term
-
 CHANGE, SELF, PEER = 0, 1, 2
-NO_VARIATION = 1e-11  # share of a variable's sum of squares below which only rounding is left
 WEAK_F = 10
 
 

@@ -4,14 +4,18 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
+from chirplab.core.multiplicity import holm
 from chirplab.core.results import Result
+from chirplab.influence.inference import LEVEL, Rows
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-SCHEMA: dict[str, Any] = {
-    "first_week": pl.Int64,
-    "last_week": pl.Int64,
+Task = tuple[str, int, int]  # method, first week, last week
+Answer = tuple[Rows, dict[str, Any]]  # the rows, and what the guards found
+
+WINDOW: dict[str, Any] = {"first_week": pl.Int64, "last_week": pl.Int64}
+SCHEMA = WINDOW | {
     "method": pl.String,
     "term": pl.String,
     "estimate": pl.Float64,
@@ -34,25 +38,87 @@ SCHEMA: dict[str, Any] = {
     "verdict": pl.String,
     "note": pl.String,
 }
+GUARDS = WINDOW | {
+    "communities": pl.Int64,
+    "placebo_estimate": pl.Float64,
+    "placebo_p": pl.Float64,
+    "same_week_p": pl.Float64,
+    "directed": pl.Boolean,
+    "noise_share": pl.Float64,
+    "noise_low": pl.Float64,
+    "noise_high": pl.Float64,
+    "misfit_p": pl.Float64,
+    "note": pl.String,
+}
+
+ASSUMPTIONS = {
+    "adjusted": (
+        "Influence acts through the mean of last week's true scores among an agent's followees.",
+        "A true score returns towards the agent's usual level at one steady rate.",
+        "Scorer errors are independent across weeks and agents.",
+        "Whether an agent posts does not depend on that week's shock to its score.",
+        "Outside shocks hit whole communities, or both ends of a tie alike. One that reaches followees a week "
+        "before their followers cannot be told from influence.",
+    ),
+    "ols": (
+        "Filled scores are true scores, the panel is long, ties do not respond to scores, and neighbours share "
+        "no shocks.",
+    ),
+    "iv": (
+        "Filled scores are true scores, the panel is long, and agents two steps away share no shocks with an "
+        "agent and reach it only through its followees.",
+    ),
+}
+FAILS_HOLM = "The data cannot tell: the effect is not significant after correcting for the number of windows."
 
 
 class InfluenceResult(Result):
-    """Influence estimates: one row for each window, method and term. See `estimate_influence`."""
+    """One row for each method, window and term. Each method's last window is the whole period.
 
-    title = "Influence: how a score moves with the agent's own past (self) and its followees' (peer)"
-    shown_columns = (
-        *list(SCHEMA)[:4],
-        "estimate",
-        "ci_low",
-        "ci_high",
-        "p_value",
-        "n_obs",
-        "verdict",
-        "note",
-    )
+    `p_holm` corrects one method's term across the windows; the whole period keeps its own p-value. `ar_low`,
+    `ar_high` and `ar_shape` give the Anderson-Rubin set: an "interval", the "whole line", or "two rays", which
+    is everything outside the two ends. On adjusted peer rows, `verdict` is "positive", "negative", "none found"
+    (the interval also rules out ±0.2 in score units) or "cannot tell".
+
+    The further tables are "assumptions", for each method, and "guards": for each adjusted fit, the number of
+    communities, the tests for shared shocks, whether the directed instrument was used, and the noise share.
+    """
+
+    title = "Influence"
+    shown_columns = (*WINDOW, "method", "term", "estimate", "ci_low", "ci_high", "p_value", "verdict", "note")
+
+    @classmethod
+    def from_fits(
+        cls, fits: dict[Task, Answer], settings: dict[str, Any], dropped: dict[str, int]
+    ) -> "InfluenceResult":
+        rows, guards = [], []
+        for (method, first_week, last_week), (by_term, found) in fits.items():
+            window = {"first_week": first_week, "last_week": last_week}
+            rows += [window | {"method": method, "term": term} | row for term, row in by_term.items()]
+            guards += [window | found] * (method == "adjusted")
+        assumed = [(method, text, None) for method in settings["methods"] for text in ASSUMPTIONS[method]]
+        columns = dict.fromkeys(["method", "assumption", "note"], pl.String)
+        details = {"assumptions": pl.DataFrame(assumed, columns, orient="row")}
+        if guards:
+            details["guards"] = pl.DataFrame(guards, GUARDS).fill_nan(None)
+        return cls(_with_holm(pl.DataFrame(rows, SCHEMA)).fill_nan(None), settings, dropped, details)
 
     def plot(self, ax: "Axes | None" = None, term: str = "peer") -> "Axes":
         """Draw one term's estimates and 95% intervals, by window and for the whole period."""
         from chirplab.plots.influence import plot_influence
 
         return plot_influence(self.table, ax, term, self.settings.get("standardize", True))
+
+
+def _with_holm(table: pl.DataFrame) -> pl.DataFrame:
+    p_values = table["p_value"].to_numpy()
+    corrected = p_values.copy()
+    is_whole = (pl.col("first_week") == 1) & (pl.col("last_week") == pl.col("last_week").max())
+    for family in table.with_row_index().filter(~is_whole).group_by("method", "term").agg("index")["index"]:
+        corrected[family.to_numpy()] = holm(p_values[family.to_numpy()])
+    withdrawn = pl.col("verdict").is_in(["positive", "negative"]) & (pl.col("p_holm") >= LEVEL)
+    explained = pl.concat_str(pl.lit(FAILS_HOLM), "note", separator=" ", ignore_nulls=True)
+    return table.with_columns(p_holm=pl.Series(corrected).fill_nan(None)).with_columns(
+        verdict=pl.when(withdrawn).then(pl.lit("cannot tell")).otherwise("verdict"),
+        note=pl.when(withdrawn).then(explained).otherwise("note"),
+    )

@@ -6,6 +6,7 @@ from chirplab.core.kernels import Array, kernel
 from chirplab.network.graph import Graph
 
 REFINEMENTS = 3
+FIRST_RESOLUTION = 3.0  # at 1, the first level sometimes floods two communities into one, for good
 VISITS_PER_NODE = 12  # networks with real communities settle sooner; the others never do
 
 
@@ -18,26 +19,30 @@ def find_communities(graph: Graph, tie_break: Array | None = None) -> Array:
     from scipy.sparse import csr_array
 
     keys = [] if tie_break is None else [tie_break]
-    order = np.lexsort([*keys, _fingerprints(graph)])
+    order = np.lexsort([*keys, fingerprints(graph)])
     rank = np.argsort(order).astype(np.int32)
     ends = rank[graph.follower], rank[graph.followee]
     ties = csr_array((np.ones(graph.n_ties), ends), shape=(graph.n_nodes,) * 2)
-    links = level = ties + ties.T
+    links = ties + ties.T
 
-    def settle(weights: csr_array, start: Array) -> Array:
+    def settle(weights: csr_array, start: Array, resolution: float = 1.0) -> Array:
         arrays = weights.indptr.astype(np.int64), weights.indices.astype(np.int32, copy=False), weights.data
-        return np.unique(_move_nodes(*arrays, start.astype(np.int64)), return_inverse=True)[1]
+        return np.unique(_move_nodes(*arrays, start.astype(np.int64), resolution), return_inverse=True)[1]
 
-    community = np.arange(graph.n_nodes)
-    while len(merged := settle(level, np.arange(level.shape[0]))) > merged.max(initial=-1) + 1:
+    level, community = links, np.arange(graph.n_nodes)
+    merged = settle(links, community, FIRST_RESOLUTION)
+    while len(merged):
         community = merged[community]
         members = csr_array((np.ones(len(merged)), (np.arange(len(merged)), merged)))
         level = (members.T.tocsr() @ level @ members).tocsr()
+        merged = settle(level, np.arange(level.shape[0]))
+        if merged.max() + 1 == len(merged):
+            break
     community = settle(links, community)  # merging strands some nodes on the wrong side
     return np.argsort(np.argsort(-np.bincount(community), kind="stable"))[community][rank]
 
 
-def _fingerprints(graph: Graph) -> Array:
+def fingerprints(graph: Graph) -> Array:
     """A hash of each node's surroundings, by colour refinement."""
 
     def over_neighbours(colour: Array, side: Graph) -> Array:
@@ -54,7 +59,7 @@ def _fingerprints(graph: Graph) -> Array:
 
 
 @kernel
-def _move_nodes(start: Array, neighbour: Array, weight: Array, community: Array) -> Array:
+def _move_nodes(start: Array, neighbour: Array, weight: Array, community: Array, resolution: float) -> Array:
     """Move nodes to the community that adds most modularity, revisiting the neighbours of each mover."""
     n_nodes = len(community)
     degree, volume, pull = np.zeros(n_nodes), np.zeros(n_nodes), np.zeros(n_nodes)
@@ -78,10 +83,11 @@ def _move_nodes(start: Array, neighbour: Array, weight: Array, community: Array)
                     pull[group] += weight[link]
             best = home = community[node]
             volume[home] -= degree[node]
-            best_gain = pull[home] * total - degree[node] * volume[home]  # whole numbers, so ties are exact
+            cost = resolution * degree[node]
+            best_gain = pull[home] * total - cost * volume[home]  # whole numbers, so ties are exact
             for place in range(size):
                 other = near[place]
-                gain = pull[other] * total - degree[node] * volume[other]
+                gain = pull[other] * total - cost * volume[other]
                 if gain > best_gain or (gain == best_gain and best != home and other < best):
                     best, best_gain = other, gain
                 pull[other] = 0
@@ -92,3 +98,6 @@ def _move_nodes(start: Array, neighbour: Array, weight: Array, community: Array)
                     adjacent = np.uint64(neighbour[link])
                     settled[adjacent] &= community[adjacent] == best
     return community
+
+
+_fingerprints = fingerprints

@@ -1,0 +1,103 @@
+"""The adjusted estimator, for one window.
+
+    X(i,t) − X(i,t−1) = self·X(i,t−1) + peer·P(i,t−1) + agent effect + community × week effect + shock
+
+X is the true score, which is seen with noise, and only in the weeks when the agent was scored. `sample` picks
+the rows, `dynamics` holds the moment conditions, `noise` the inference, and `shocks` decides on the instrument.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from chirplab.influence.dynamics import Dynamics
+from chirplab.influence.inference import LEVEL, Rows, critical_t, p_value
+from chirplab.influence.noise import NoiseProfile, fit_over_shares
+from chirplab.influence.sample import Platform, Sample
+from chirplab.influence.shocks import SharedShocks
+
+PEER = 1  # its place among the coefficients
+LARGE_EFFECT = 0.2  # in score units; "none found" needs an interval that rules this out
+MISFIT_LEVEL = 0.001
+UNBOUNDED = "The data cannot tell: the instruments are too weak to bound this effect."
+
+
+def fit_adjusted(
+    platform: Platform, first_week: int, last_week: int, standardize: bool, reliability: float | None
+) -> tuple[Rows, dict[str, Any]]:
+    """Return the rows, and what the guards found."""
+    sample = Sample(platform, first_week, last_week)
+    noise_variance = None if reliability is None else (1 - reliability) * float(np.nanvar(sample.scores))
+    fits = fit_over_shares(Dynamics(sample), noise_variance)
+    profile = NoiseProfile.from_fits(fits, noise_variance, directed=False)
+    shocks = SharedShocks.check(sample, profile.estimates, profile.share)
+    if directed := shocks.same_week_p < LEVEL:
+        profile = NoiseProfile.from_fits(fits, noise_variance, directed=True)
+
+    scales = sample.term_sds / sample.change_sd if standardize else np.ones(len(sample.term_sds))
+    rows = {term: _row(profile, place, scales[place]) for place, term in enumerate(platform.terms)}
+    guards = {
+        "communities": int(sample.community.max()) + 1,
+        "placebo_estimate": shocks.placebo_estimate and shocks.placebo_estimate * scales[PEER],
+        "placebo_p": shocks.placebo_p,
+        "same_week_p": shocks.same_week_p,
+        "directed": directed,
+        "noise_share": profile.share,
+        "noise_low": profile.shares[0],
+        "noise_high": profile.shares[-1],
+        "misfit_p": p_value(profile.least_misfit, sample.n_agents - 1),
+    }
+    caveats = _caveats(profile, directed, guards["misfit_p"])
+    if not fits[0].settled:
+        caveats.append("Scores hardly return to a usual level here, so self is poorly determined.")
+    guards["note"] = " ".join(caveats) or None
+    for row in rows.values():
+        row |= {"n_obs": sample.n_obs, "first_stage_f": rows["peer"]["conditional_f"]}
+    verdict, reason = _verdict(*profile.interval(PEER))
+    rows["peer"] |= {name: guards[name] for name in ("placebo_estimate", "placebo_p")}
+    rows["peer"] |= {"verdict": verdict, "note": " ".join([*reason, *caveats]) or None}
+    return rows, guards
+
+
+def _row(profile: NoiseProfile, term: int, scale: float) -> dict[str, Any]:
+    coefficient, zero = profile.coefficients[term], float(term == 0)  # self is persistence − 1
+    low, high = ((end - zero) * scale for end in profile.interval(term))
+    bounded = np.isfinite(high)
+    sandwich = np.sqrt(coefficient.variance[profile.best]) * scale
+    return {
+        "estimate": (coefficient.estimate[profile.best] - zero) * scale,
+        "std_error": (high - low) / 2 / critical_t(profile.n_agents) if bounded else sandwich,
+        "ci_low": low,
+        "ci_high": high,
+        "p_value": profile.p_value(term, zero),
+        "n_agents": profile.n_agents,
+        "conditional_f": 1 / (coefficient.weakness[profile.best] - 1 / profile.n_agents),
+        "ar_low": low,
+        "ar_high": high,
+        "ar_shape": "interval" if bounded else "whole line",
+        "note": None if bounded else UNBOUNDED,
+    }
+
+
+def _verdict(low: float, high: float) -> tuple[str, list[str]]:
+    if low > 0 or high < 0:
+        return "positive" if low > 0 else "negative", []
+    if max(-low, high) < LARGE_EFFECT:
+        return "none found", []
+    if np.isinf(high):
+        return "cannot tell", [UNBOUNDED]
+    return "cannot tell", [f"The data cannot tell no influence from one of {LARGE_EFFECT} in score units."]
+
+
+def _caveats(profile: NoiseProfile, directed: bool, misfit_p: float) -> list[str]:
+    caveats = []
+    if directed:
+        caveats.append("Tied agents share shocks, so only the direction of ties counts as evidence.")
+    if profile.is_capped:
+        caveats.append(
+            f"Assumes a noise share of at most {profile.shares[-1]:.2f}; more would enlarge the effect, "
+            "so give the scorer's reliability if you know it."
+        )
+    if misfit_p < MISFIT_LEVEL:
+        caveats.append("Scores do not follow the model's one-week memory, so the sizes are approximate.")
+    return caveats

@@ -1,0 +1,150 @@
+"""What the adjusted estimator sees of one window: nothing from a later week's score."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from chirplab.core.errors import InputError, NotEstimable
+from chirplab.core.kernels import Array
+from chirplab.influence.effects import week_effects
+from chirplab.influence.filtering import usable_changes
+from chirplab.influence.ties import Ties, divide
+from chirplab.core.tables import Table, check_attributes
+from chirplab.network.communities import find_communities
+from chirplab.network.graph import Graph
+from chirplab.network.ids import align
+from chirplab.network.panel import ScoredNetwork
+from chirplab.network.weekly import WeeklyNetwork
+
+LOOK_BACK = 8  # weeks before a window that give its first rows their history
+FEWEST_AGENTS = 10
+FEWEST_WEEKLY_SCORES = 8  # in a community with effects of its own
+
+
+@dataclass(frozen=True, eq=False)
+class Platform:
+    """The whole period. `peers` is the followees' mean of their latest scores, which only sets the scale."""
+
+    network: WeeklyNetwork
+    scores: Array
+    carried: Array
+    peers: Array
+    n_followees: Array
+    covariates: dict[str, Array]
+    community: Array
+
+    @property
+    def terms(self) -> list[str]:
+        return ["self", "peer", *self.covariates]
+
+    @classmethod
+    def build(
+        cls, data: ScoredNetwork, covariates: dict[str, Array], communities: Table | None
+    ) -> "Platform":
+        network = data.network
+        scores, carried = (np.ascontiguousarray(a.T) for a in (data.panel.observed, data.panel.carried))
+        ties = Ties.between(network, 0, network.n_weeks)
+        community = _found(network, scores) if communities is None else _given(network, communities)
+        n_followees = ties.followee_sum(np.ones(scores.shape))
+        return cls(network, scores, carried, ties.followee_mean(carried), n_followees, covariates, community)
+
+
+class Sample:
+    """Changes between two really scored weeks. The rows are each agent's changes but its last."""
+
+    def __init__(self, platform: Platform, first_week: int, last_week: int) -> None:
+        origin = max(first_week - LOOK_BACK, 1)
+        weeks = np.s_[:, origin : last_week + 1]
+        self.scores = platform.scores[weeks].copy()
+        self.covariates = {name: values[weeks] for name, values in platform.covariates.items()}
+        self.n_followees = platform.n_followees[weeks]
+        self.share = divide(np.ones(self.scores.shape), self.n_followees)  # each followee's part of the mean
+
+        has_inputs = lagged(self.n_followees > 0)
+        for values in self.covariates.values():
+            has_inputs &= np.isfinite(values)
+        self.is_change = usable_changes(self.scores, has_inputs)
+        self.is_change[:, : first_week - origin] = False
+        self.is_change[self.is_change.sum(axis=1) < 2] = False
+        agent, week = np.nonzero(self.is_change)
+        is_row = np.diff(agent, append=-1) == 0
+        self.agent, self.week = agent[is_row], week[is_row]
+        self.cell = self.agent * self.scores.shape[1] + self.week
+        self.start = np.flatnonzero(np.diff(self.agent, prepend=-1, append=-1))
+        self.n_obs, self.n_agents = len(agent), max(len(self.start) - 1, 0)
+        if self.n_agents < FEWEST_AGENTS:
+            needs = "a followee and the covariates" if self.covariates else "a followee"
+            raise NotEstimable(
+                f"Only {self.n_agents} agents have two changes between scored weeks, with {needs}; "
+                f"{FEWEST_AGENTS} are needed."
+            )
+
+        self.ties = Ties.between(platform.network, origin, last_week)
+        self.community = _pool_small(platform.community, np.isfinite(self.scores).mean(axis=1))
+        before, peers = (values[agent, origin + week - 1] for values in (platform.carried, platform.peers))
+        terms = [before, peers, *(values[agent, week] for values in self.covariates.values())]
+        self.change_sd = float(np.std(self.scores[agent, week] - before, ddof=1))
+        self.term_sds = np.array([_spread(values) for values in terms])
+
+    def followee_mean(self, values: Array) -> Array:
+        return self.ties.followee_sum(values) * self.share
+
+    def follower_part(self, values: Array) -> Array:
+        """`followee_mean` with every tie turned round and keeping its weight."""
+        return self.ties.follower_sum(values * self.share)
+
+    def centred(self, rows: Array, group: Array) -> Array:
+        """Subtract the mean of the rows in the same group and week."""
+        cell = group[self.agent] * self.scores.shape[1] + self.week
+        return rows - divide(np.bincount(cell, rows), np.bincount(cell))[cell]
+
+    def at_rows(self, values: Array, lag: int = 0) -> Array:
+        return values.ravel()[self.cell - lag]
+
+
+def lagged(values: Array) -> Array:
+    """Last week's values, with zeros in the first week."""
+    earlier = np.zeros(values.shape, values.dtype)
+    earlier[:, 1:] = values[:, :-1]
+    return earlier
+
+
+def less_group_weeks(values: Array, group: Array) -> Array:
+    """Subtract each group's weekly effects, fitted beside agent effects, and the overall mean."""
+    present = np.isfinite(values)
+    known = np.where(present, values, 0)
+    effects = np.empty((group.max() + 1, values.shape[1]))
+    order = np.argsort(group, kind="stable")
+    for number, members in enumerate(np.split(order, np.flatnonzero(np.diff(group[order])) + 1)):
+        fitted, counts = week_effects(known[None, members], present[members])[0], present[members].sum(axis=0)
+        effects[number] = fitted - fitted @ counts / max(counts.sum(), 1)
+    return values - (effects + known.sum() / present.sum())[group]
+
+
+def _found(network: WeeklyNetwork, scores: Array) -> Array:
+    """Communities among all ties ever made: a window's own are often too few to show them."""
+    graph = Graph.from_ties(network.n_agents, network.follower, network.followee)
+    first_scores = scores[np.arange(len(scores)), np.isfinite(scores).argmax(axis=1)]
+    return find_communities(graph, first_scores)
+
+
+def _given(network: WeeklyNetwork, communities: Table) -> Array:
+    """The user's communities; agents without one share another."""
+    table = check_attributes(communities, ["community"])
+    labels = align(table, network.agents)["community"]
+    if network.n_agents and labels.null_count() == len(labels):
+        raise InputError("communities gives no agent in follows a community. Check that the ids match.")
+    return labels.rank("dense").fill_null(0).to_numpy().astype(np.int64)
+
+
+def _pool_small(community: Array, weekly_scores: Array) -> Array:
+    """Pool communities too small for weekly effects; if the pool is too small too, it joins the largest."""
+    sizes = np.bincount(community, weekly_scores)
+    small = sizes < FEWEST_WEEKLY_SCORES
+    pool = len(sizes) if sizes[small].sum() >= FEWEST_WEEKLY_SCORES else sizes.argmax()
+    return np.unique(np.where(small[community], pool, community), return_inverse=True)[1]
+
+
+def _spread(values: Array) -> float:
+    known = values[np.isfinite(values)]
+    return float(known.std(ddof=1)) if len(known) > 1 else np.nan
