@@ -35,11 +35,13 @@ class DynamicsResult(Result):
 
         return plot_mean_score(self.table, ax)
 
-    def plot_agents(self, ax: "Axes | None" = None, show_names: bool = True) -> "Axes":
-        """Draw the weekly scores of the most active agents as a heat map."""
+    def plot_agents(
+        self, ax: "Axes | None" = None, show_names: bool = True, limits: tuple[float, float] | None = None
+    ) -> "Axes":
+        """Draw the weekly scores of the most active agents as a heat map, coloured between `limits`."""
         from chirplab.plots.dynamics import plot_agent_scores
 
-        return plot_agent_scores(self.tidy("most_active"), self.table.height, show_names, ax)
+        return plot_agent_scores(self.tidy("most_active"), self.table.height, show_names, limits, ax)
 
 
 def measure_dynamics(

@@ -9,9 +9,13 @@ from matplotlib.colors import LinearSegmentedColormap, Normalize
 SCORES = LinearSegmentedColormap.from_list("scores", ["#3F1A6B", "#8073AC", "#CFCBC8", "#E8912D", "#9C4A06"])
 LONGEST_NAME = 24
 
+Limits = tuple[float, float] | None
 
-def score_scale(values: np.ndarray) -> Normalize:
-    """Centred on the median, and wide enough for nearly all values."""
+
+def score_scale(values: np.ndarray, limits: Limits) -> Normalize:
+    """Without `limits`, centred on the median and wide enough for nearly all values."""
+    if limits is not None:
+        return Normalize(*limits)
     middle = np.median(values)
     reach = np.quantile(np.abs(values - middle), 0.95) or np.ptp(values) or 1
     return Normalize(middle - reach, middle + reach)

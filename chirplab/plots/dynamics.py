@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 from matplotlib.axes import Axes
 
-from chirplab.plots.colours import SCORES, add_colour_bar, score_scale, shortened
+from chirplab.plots.colours import SCORES, Limits, add_colour_bar, score_scale, shortened
 from chirplab.plots.style import BLUE, axes_or_new, say_empty, styled, week_axis
 
 POINTS_A_ROW = 5.5  # for a name to be legible
@@ -29,23 +29,21 @@ def plot_mean_score(weekly: pl.DataFrame, ax: Axes | None = None) -> Axes:
 
 @styled
 def plot_agent_scores(
-    rows: pl.DataFrame, n_weeks: int, show_names: bool = True, ax: Axes | None = None
+    rows: pl.DataFrame, n_weeks: int, show_names: bool = True, limits: Limits = None, ax: Axes | None = None
 ) -> Axes:
     """Draw `score` by `rank` and `week`, white where there is none. Axes too low for names show ranks."""
     is_new, ax = ax is None, axes_or_new(ax)
     if rows.is_empty():
         return say_empty(ax, "No agent has a score")
     agents = rows.unique("rank").sort("rank")["agent"]
-    if is_new:
-        pyplot_figure = ax.get_figure(root=True)
-        assert pyplot_figure is not None
-        pyplot_figure.set_figheight(np.clip(len(agents) * POINTS_A_ROW / 72 + 0.8, 2.5, 9))
+    if is_new and (figure := ax.get_figure(root=True)):
+        figure.set_figheight(np.clip(len(agents) * POINTS_A_ROW / 72 + 0.8, 2.5, 9))
     scores = rows["score"].to_numpy()
     cells = np.full((len(agents), n_weeks), np.nan)
     cells[rows["rank"].to_numpy() - 1, rows["week"].to_numpy() - 1] = scores
     extent = (0.5, n_weeks + 0.5, len(agents) + 0.5, 0.5)
     image = ax.imshow(
-        cells, SCORES, score_scale(scores), aspect="auto", extent=extent, interpolation="nearest"
+        cells, SCORES, score_scale(scores, limits), aspect="auto", extent=extent, interpolation="nearest"
     )
 
     points_a_row = 72 * (ax.figure.bbox.height / ax.figure.dpi - 0.6) / len(agents)

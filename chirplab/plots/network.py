@@ -6,18 +6,20 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 
-from chirplab.plots.colours import SCORES, add_colour_bar, score_scale, shortened
+from chirplab.plots.colours import SCORES, Limits, add_colour_bar, score_scale, shortened
 from chirplab.plots.style import BLUE, GREY, PALETTE, axes_or_new, say_empty, styled
 
 GROUP_COLOURS = PALETTE[:6]
 NO_VALUE = "#D9D9D9"
-INKED_SHARE = 0.16  # of the drawing's area, covered by nodes
+INKED_SHARE = 0.22  # of the drawing's area, covered by nodes
 LARGEST_MEAN_NODE = 60  # square points
 MOST_VECTOR_NODES = 2_000
 
 
 @styled
-def plot_network(nodes: pl.DataFrame, ties: pl.DataFrame, label: str, ax: Axes | None = None) -> Axes:
+def plot_network(
+    nodes: pl.DataFrame, ties: pl.DataFrame, label: str, limits: Limits = None, ax: Axes | None = None
+) -> Axes:
     """Draw `nodes` (x, y, degree, value) and `ties`, whose two columns are row numbers of `nodes`."""
     is_new, ax = ax is None, axes_or_new(ax)
     if nodes.is_empty():
@@ -26,21 +28,22 @@ def plot_network(nodes: pl.DataFrame, ties: pl.DataFrame, label: str, ax: Axes |
         figure.set_figheight(5.5)
     points, degree, value = nodes.select("x", "y").to_numpy(), nodes["degree"].to_numpy(), nodes["value"]
     as_image = nodes.height > MOST_VECTOR_NODES
-    faintness = float(np.clip(9 / np.sqrt(ties.height + 1), 0.08, 0.6))
     segments = points[ties.select("follower_row", "followee_row").to_numpy()]
+    length = np.hypot(*(segments[:, 0] - segments[:, 1]).T).sum()  # the drawing's radius is about 1
+    opacity = float(np.clip(5 / np.sqrt(length + 1), 0.05, 0.7))
     ax.add_collection(
         LineCollection(
             list(segments),
             colors=GREY,
-            linewidths=0.2 + faintness / 2,
-            alpha=faintness,
+            linewidths=0.2 + opacity / 2,
+            alpha=opacity,
             rasterized=as_image,
             zorder=1,
         )
     )
 
     side = 72 * min(ax.bbox.size) / ax.figure.dpi
-    weight = (degree + 1.0) ** 0.6
+    weight = np.sqrt(degree + 1.0)
     area = weight / weight.mean() * min(INKED_SHARE * side**2 / nodes.height, LARGEST_MEAN_NODE)
     has_value = value.is_not_null().to_numpy()
     order = np.lexsort((degree, has_value))  # hubs on top
@@ -56,7 +59,7 @@ def plot_network(nodes: pl.DataFrame, ties: pl.DataFrame, label: str, ax: Axes |
         scatter(unknown, color="white", edgecolors=GREY)
         if value.dtype.is_float():
             numbers = value.to_numpy()[known]
-            dots = scatter(known, c=numbers, cmap=SCORES, norm=score_scale(numbers))
+            dots = scatter(known, c=numbers, cmap=SCORES, norm=score_scale(numbers, limits))
             add_colour_bar(ax, dots, numbers, label + " (hollow: none)" * (len(unknown) > 0), shrink=0.55)
         else:
             scatter(known, c=_colour_groups(ax, value, label)[known])

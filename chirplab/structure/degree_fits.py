@@ -1,4 +1,4 @@
-"""Is the tail of a degree distribution a power law or a lognormal?
+"""Is a degree distribution a power law or a lognormal?
 
 The method is that of Clauset, Shalizi and Newman, "Power-law distributions in empirical data".
 """
@@ -19,11 +19,11 @@ LEVEL = 0.05
 
 
 @dataclass(frozen=True)
-class TailFit:
-    """Both laws, fitted to the degrees from `tail_start` up. A positive ratio favours the power law."""
+class DegreeFit:
+    """Both laws, fitted to the degrees from `lowest_degree` up. A positive ratio favours the power law."""
 
-    tail_start: int
-    tail_nodes: int
+    lowest_degree: int
+    nodes: int
     exponent: float
     lognormal_mu: float
     lognormal_sigma: float
@@ -32,10 +32,11 @@ class TailFit:
     favours: str
 
 
-def fit_tail(degrees: Array) -> TailFit:
+def fit_degrees(degrees: Array) -> dict[str, DegreeFit]:
     """Fit P(k) = k^−a / ζ(a, k₀) and a rounded lognormal by maximum likelihood, and apply Vuong's test.
 
-    k₀ is the start that brings the power law closest to the data in Kolmogorov-Smirnov distance.
+    For the "tail", k₀ is the start that brings the power law closest to the data in Kolmogorov-Smirnov
+    distance. A short tail seldom tells the laws apart, so the "whole" of the positive degrees is fitted too.
     """
     values, counts = np.unique(degrees[degrees > 0], return_counts=True)
     starts = [
@@ -43,10 +44,14 @@ def fit_tail(degrees: Array) -> TailFit:
     ]
     if not starts:
         raise NotEstimable(
-            f"A fit needs {MIN_TAIL_NODES} nodes with ties, and {MIN_TAIL_DEGREES} distinct degrees."
+            f"a fit needs {MIN_TAIL_NODES} nodes with ties, and {MIN_TAIL_DEGREES} distinct degrees"
         )
-    _, exponent, first = min((*_power_law(values[first:], counts[first:]), first) for first in starts)
-    values, counts = values[first:], counts[first:]
+    tail = min(starts, key=lambda first: _power_law(values[first:], counts[first:]))
+    return {"tail": _both_laws(values[tail:], counts[tail:]), "whole": _both_laws(values, counts)}
+
+
+def _both_laws(values: Array, counts: Array) -> DegreeFit:
+    _, exponent = _power_law(values, counts)
     mu, sigma = _lognormal(values, counts)
 
     power_law = -exponent * np.log(values) - np.log(zeta(exponent, values[0]))
@@ -54,7 +59,7 @@ def fit_tail(degrees: Array) -> TailFit:
     z = gaps.mean() / gaps.std() * np.sqrt(len(gaps))
     p_value = float(2 * ndtr(-abs(z)))
     favours = "neither" if p_value >= LEVEL else "power law" if z > 0 else "lognormal"
-    return TailFit(int(values[0]), len(gaps), exponent, mu, sigma, float(gaps.sum()), p_value, favours)
+    return DegreeFit(int(values[0]), len(gaps), exponent, mu, sigma, float(gaps.sum()), p_value, favours)
 
 
 def _power_law(values: Array, counts: Array) -> tuple[float, float]:

@@ -39,7 +39,7 @@ def distances(graph: Graph, strong: Array, exact_up_to: int, rng: np.random.Gene
     sizes = np.bincount(strong, minlength=1)
     size = int(sizes.max())
     if size < 2:
-        raise NotEstimable("No two nodes can reach each other.")
+        raise NotEstimable("no two nodes can reach each other")
     is_exact = size <= max(exact_up_to, SAMPLED_SOURCES)
     measured = (
         _exact(component) if is_exact else _sampled(component, rng)

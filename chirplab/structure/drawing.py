@@ -12,14 +12,15 @@ from chirplab.core.tables import Table
 from chirplab.network.attributes import attribute_table, is_quantity
 from chirplab.network.graph import Graph
 from chirplab.network.ids import align
-from chirplab.structure.layout import force_layout, sfdp_layout
+from chirplab.structure.layout import force_layout, sfdp_layout, tidied
 from chirplab.structure.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 LAYOUTS = {"force": force_layout, "sfdp": sfdp_layout}
-MOST_NODES = 25_000  # past this, a node is less than a printer's dot
+SHOWN_NODES = 3_000  # with more, a node's colour cannot be made out on a page
+PLACED_NODES = 25_000  # agents who are not drawn still pull their communities together
 
 
 class NetworkDrawing(Result):
@@ -31,20 +32,22 @@ class NetworkDrawing(Result):
     def caption(self) -> str:
         """What the picture shows, and what it leaves out."""
         nodes, lines = self.table.height, self.details["ties"].height
-        hidden_nodes, hidden_pairs = self.dropped["agents not drawn"], self.dropped["tied pairs not drawn"]
-        agents = (
-            f"The {nodes:,} best-connected of {nodes + hidden_nodes:,}" if hidden_nodes else f"All {nodes:,}"
+        hidden, undrawn = (
+            self.dropped["agents not drawn"],
+            self.dropped["pairs of drawn agents without a line"],
         )
-        ties = f"a random {lines:,} of the {lines + hidden_pairs:,}" if hidden_pairs else f"all {lines:,}"
+        agents = f"The {nodes:,} best-connected of {nodes + hidden:,}" if hidden else f"All {nodes:,}"
+        pairs = f"a random {lines:,} of the {lines + undrawn:,}" if undrawn else f"all {lines:,}"
         return (
-            f"{agents} agents, sized by degree and placed by their ties alone. Lines show {ties} tied pairs."
+            f"{agents} agents, sized by degree and placed by their ties alone. "
+            f"Lines show {pairs} tied pairs among them."
         )
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw the network."""
+    def plot(self, ax: "Axes | None" = None, limits: tuple[float, float] | None = None) -> "Axes":
+        """Draw the network. `limits` fixes the ends of the colour scale, so that pictures can be compared."""
         from chirplab.plots.network import plot_network
 
-        return plot_network(self.table, self.details["ties"], self.settings["by"] or "Score", ax)
+        return plot_network(self.table, self.details["ties"], self.settings["by"] or "Score", limits, ax)
 
     def _footnotes(self) -> list[str]:
         return [self.caption, *super()._footnotes()]
@@ -60,7 +63,7 @@ def draw_network(
     seed: int = 0,
     layout: str = "force",
     max_nodes: int | None = None,
-    max_ties: int = 4_000,
+    max_ties: int = 3_000,
 ) -> NetworkDrawing:
     """Lay out one network; `plot()` draws it. Colours never affect the positions.
 
@@ -79,9 +82,9 @@ def draw_network(
     layout
         "force", or "sfdp", which needs graph-tool.
     max_nodes
-        Draw only the best-connected agents; by default 25,000 with "force", and all with "sfdp".
+        Draw only the best-connected agents; by default 3,000 with "force", and all with "sfdp".
     max_ties
-        Draw only a random sample of the ties. All of them shape the layout.
+        Draw only a random sample of the ties. The others still shape the layout.
     """
     lay_out = LAYOUTS[check_choice("layout", layout, LAYOUTS)]
     if (by is None and attributes is not None) or (by is not None and scores is not None):
@@ -96,17 +99,17 @@ def draw_network(
         value = align(attribute_table(follows, attributes, by), agents)[by]
         value = value.cast(pl.Float64 if is_quantity(value) else pl.String)
 
-    most = (
-        check_count("max_nodes", max_nodes, 1)
-        if max_nodes is not None
-        else MOST_NODES
-        if layout == "force"
-        else None
-    )
-    shown = np.zeros(whole.n_nodes, bool)
-    shown[np.argsort(-whole.out_degree, kind="stable")[:most]] = True
+    if max_nodes is None:
+        max_nodes = SHOWN_NODES if layout == "force" else max(whole.n_nodes, 1)
+    rank = np.argsort(np.argsort(-whole.out_degree, kind="stable"))
+    shown = rank < check_count("max_nodes", max_nodes, 1)
+    placed = rank < max(max_nodes, PLACED_NODES)
     graph = whole.subgraph(shown)
-    x, y = lay_out(graph, rng).T if graph.n_nodes else np.empty((2, 0))
+    x, y = (
+        tidied(lay_out(whole.subgraph(placed), rng)[shown[placed]], rng).T
+        if len(agents)
+        else np.empty((2, 0))
+    )
     nodes = pl.DataFrame(
         {
             "agent": agents.filter(shown),
@@ -120,7 +123,8 @@ def draw_network(
     ties = pl.DataFrame({"follower_row": graph.follower[lines], "followee_row": graph.followee[lines]})
     dropped = snapshot.dropped | {
         "agents not drawn": whole.n_nodes - graph.n_nodes,
-        "tied pairs not drawn": whole.n_ties // 2 - len(lines),
+        "pairs with an agent not drawn": (whole.n_ties - graph.n_ties) // 2,
+        "pairs of drawn agents without a line": graph.n_ties // 2 - len(lines),
     }
     settings = {"week": snapshot.week, "by": by, "layout": layout, "seed": int(seed)}
     return NetworkDrawing(nodes, settings, dropped, {"ties": ties.with_columns(note=pl.lit(None, pl.String))})

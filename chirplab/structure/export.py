@@ -13,8 +13,8 @@ from chirplab.core.files import PathLike, atomic_write
 from chirplab.core.tables import Table, check_attributes, column_names, refuse_rows
 from chirplab.network.graph import Graph
 from chirplab.network.ids import align
+from chirplab.network.source import is_directed
 from chirplab.structure.snapshot import Snapshot
-from chirplab.structure.source import is_directed
 
 NOT_IN_XML = r"[\x00-\x08\x0B\x0C\x0E-\x1F\x{FFFE}\x{FFFF}]"
 ESCAPES = {character: f"&#{ord(character)};" for character in '&<>"\t\n\r'}

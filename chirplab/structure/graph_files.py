@@ -141,6 +141,8 @@ def _pajek(content: bytes) -> Named:
             if kind not in ("arcs", "edges", "matrix"):
                 raise ValueError(f"*{kind} is an unknown section")
             ties = nx.parse_pajek([*vertices, f"*{kind}", *lines]).to_directed()
+            if len(ties) > len(graphs[name]):
+                raise ValueError(f"a tie names vertex {list(ties)[-1]}, which is not listed")
             graphs[name].add_edges_from(ties.edges(data=True))
             graphs[name].graph["has_arcs"] = graphs[name].graph.get("has_arcs") or (
                 kind != "edges" and bool(lines)
@@ -156,13 +158,16 @@ def _dynetml(content: bytes) -> Named:
     if root.tag.endswith(("graphml", "gexf")):
         return {"": (nx.read_gexf if root.tag.endswith("gexf") else nx.read_graphml)(io.BytesIO(content))}
     graphs = {}
-    for place, network in enumerate(root.iter("network")):
+    networks = [
+        (period, network) for period in root.iter("MetaNetwork") for network in period.iter("network")
+    ]
+    for place, (period, network) in enumerate(networks):
         graph = nx.MultiGraph() if network.get("isDirected") == "false" else nx.MultiDiGraph()
         kinds = (
             network.get("sourceType", network.get("source")),
             network.get("targetType", network.get("target")),
         )
-        for nodes in root.iter("nodeclass"):
+        for nodes in period.iter("nodeclass"):
             if nodes.get("type") in kinds or nodes.get("id") in kinds:
                 graph.add_nodes_from(node.attrib["id"] for node in nodes.iter("node"))
         graph.add_weighted_edges_from(

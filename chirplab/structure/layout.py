@@ -9,21 +9,22 @@ from chirplab.network.graph import Graph
 
 STEPS = 200
 FIRST_STEP, LAST_STEP = 1.5, 0.02
-GRAVITY = 0.1  # keeps separate components near
+GRAVITY = 0.15  # keeps separate components near
 # At each step, this many pairs repel each other: all in a small network, and a sample in a large one.
 REPELLING_PAIRS = 1_000_000
 FEWEST_REPELLERS = 32
-SPREADING_STEPS = 20
+SPREADING_STEPS = 25
+ROOM = 0.62  # around each node, as a share of its room on a square grid
 
 
 def force_layout(graph: Graph, rng: np.random.Generator) -> Array:
-    """Noack's LinLog forces, which set communities apart, as ForceAtlas2's mode of that name does.
+    """Noack's LinLog forces, which set communities apart. `graph` holds each tie both ways.
 
     A tie pulls with a constant force, and two nodes repel by the product of their degrees over their
     distance. A step costs time in proportion to ties and nodes.
     """
-    pairs, n = graph.undirected, graph.n_nodes
-    mass = (pairs.out_degree + 1) / (pairs.n_ties + n)
+    n = graph.n_nodes
+    mass = (graph.out_degree + 1) / (graph.n_ties + n)
     n_repellers = max(REPELLING_PAIRS // n, FEWEST_REPELLERS)
     points = rng.normal(0, 0.5, (2, n))
     for step in np.geomspace(FIRST_STEP, LAST_STEP, STEPS):
@@ -33,14 +34,28 @@ def force_layout(graph: Graph, rng: np.random.Generator) -> Array:
             evenly = (np.arange(n_repellers) + rng.random()) / n_repellers
             repellers = np.searchsorted(np.cumsum(mass)[:-1], evenly)
             weight = np.full(n_repellers, 1 / n_repellers)
-        points = _moved(pairs.start, pairs.followee, points, repellers, weight, step)
-    return _spread(points.T)
+        points = _moved(graph.start, graph.followee, points, repellers, weight, step)
+    return points.T
 
 
 def sfdp_layout(graph: Graph, rng: np.random.Generator) -> Array:
     """graph-tool's multilevel spring layout."""
-    with in_graph_tool(graph, "draw", rng) as (draw, converted):
-        return draw.sfdp_layout(converted).get_2d_array([0, 1]).T
+    with in_graph_tool(graph, False, rng) as (graph_tool, converted):
+        return graph_tool.draw.sfdp_layout(converted).get_2d_array([0, 1]).T
+
+
+def tidied(points: Array, rng: np.random.Generator) -> Array:
+    """Pull in outliers that would shrink the picture, and push apart nodes that would hide each other."""
+    points = points - points.mean(axis=0)
+    radius = np.hypot(*points.T)
+    rim = 1.1 * np.quantile(radius, 0.95) or 1.0
+    room = 2 * ROOM / np.sqrt(len(points) + 20)
+    points = points / np.maximum(radius, rim)[:, None] + rng.normal(0, room / 100, points.shape)
+    for _ in range(SPREADING_STEPS):
+        distance, nearest = KDTree(points).query(points, [2, 3, 4, 5], distance_upper_bound=room)
+        away = points[:, None] - points[nearest % len(points)]  # an absent neighbour is infinitely far
+        points += 0.4 * (away * np.maximum(room / distance - 1, 0)[..., None]).sum(axis=1)
+    return points
 
 
 @kernel
@@ -65,20 +80,7 @@ def _moved(
             pull = 1 / np.sqrt(dx * dx + dy * dy + 4 * softness)
             pull_x += pull * dx
             pull_y += pull * dy
-        degree = start[node + 1] - start[node]
-        gravity = GRAVITY + 1 / (degree + 1) / 4
-        moved[0, node] = x[node] + step * (push_x[node] + pull_x / (degree + 1) - gravity * x[node])
-        moved[1, node] = y[node] + step * (push_y[node] + pull_y / (degree + 1) - gravity * y[node])
+        mass = start[node + 1] - start[node] + 1
+        moved[0, node] = x[node] + step * (push_x[node] + pull_x / mass - GRAVITY * x[node])
+        moved[1, node] = y[node] + step * (push_y[node] + pull_y / mass - GRAVITY * y[node])
     return moved
-
-
-def _spread(points: Array) -> Array:
-    """Push apart nodes that would hide each other."""
-    points = points.copy()
-    room = 0.62 * np.ptp(points, axis=0).max() / np.sqrt(len(points) + 20)
-    for _ in range(SPREADING_STEPS):
-        distance, nearest = KDTree(points).query(points, [2, 3, 4, 5], distance_upper_bound=room)
-        away = points[:, None] - points[nearest % len(points)]
-        overlap = np.maximum(room / np.maximum(distance, room * 1e-9) - 1, 0)
-        points += 0.4 * (away * overlap[..., None]).sum(axis=1)
-    return points

@@ -17,7 +17,7 @@ from chirplab.structure.clustering import Closure, closure
 from chirplab.structure.distances import SAMPLED_SOURCES, Distances, component_labels, distances
 
 if TYPE_CHECKING:
-    from chirplab.structure.degree_fits import TailFit
+    from chirplab.structure.degree_fits import DegreeFit
 
 
 class Value(NamedTuple):
@@ -41,7 +41,7 @@ class Description:
     def value(self, measure: str) -> Value:
         try:
             if not self.graph.n_nodes and measure not in ("nodes", "edges"):
-                raise NotEstimable("The network has no nodes.")
+                raise NotEstimable("the network has no nodes")
             found = MEASURES[measure](self)
         except NotEstimable as reason:
             return Value(None, None, str(reason))
@@ -73,14 +73,14 @@ class Description:
         return distances(self.graph, self.strong, self.exact_up_to, task_rng(self.seed, self.week))
 
     @cached_property
-    def tail_fits(self) -> dict[str, "TailFit | str"]:
-        """For in- and out-degree, the fit or the reason that there is none."""
-        from chirplab.structure.degree_fits import fit_tail
+    def degree_fits(self) -> dict[str, "dict[str, DegreeFit] | str"]:
+        """For in- and out-degree, the fits or the reason that there are none."""
+        from chirplab.structure.degree_fits import fit_degrees
 
-        fits: dict[str, TailFit | str] = {}
+        fits: dict[str, dict[str, DegreeFit] | str] = {}
         for direction, degrees in self.degrees.items():
             try:
-                fits[direction] = fit_tail(degrees)
+                fits[direction] = fit_degrees(degrees)
             except NotEstimable as reason:
                 fits[direction] = str(reason)
         return fits
@@ -88,19 +88,19 @@ class Description:
 
 def _with_ties(network: Description) -> Description:
     if not network.graph.n_ties:
-        raise NotEstimable("The network has no ties.")
+        raise NotEstimable("the network has no ties")
     return network
 
 
 def _density(network: Description) -> float:
     if network.graph.n_nodes < 2:
-        raise NotEstimable("The network has only one node.")
+        raise NotEstimable("the network has only one node")
     return network.graph.n_ties / (network.graph.n_nodes * (network.graph.n_nodes - 1))
 
 
 def _reciprocity(network: Description) -> float:
     if not network.directed:
-        raise NotEstimable("The network is undirected.")
+        raise NotEstimable("the network is undirected")
     return _with_ties(network).closure.reciprocity
 
 
@@ -108,7 +108,7 @@ def _degree_assortativity(network: Description) -> float:
     graph = _with_ties(network).graph
     r = tie_correlation(graph, graph.out_degree, graph.in_degree)
     if math.isnan(r):
-        raise NotEstimable("The degree at one end of the ties never varies.")
+        raise NotEstimable("the degree at one end of the ties never varies")
     return r
 
 
@@ -119,13 +119,13 @@ def _largest_share(labels: Array) -> float:
 def _mean_distance(paths: Distances, unit: float = 1) -> Value:
     if paths.std_error is None:
         return Value(paths.mean / unit)
-    note = f"Estimated from {SAMPLED_SOURCES:,} sampled sources among {paths.size:,} nodes."
+    note = f"estimated from {SAMPLED_SOURCES:,} sampled sources among {paths.size:,} nodes"
     return Value(paths.mean / unit, paths.std_error / unit, note)
 
 
 def _diameter(network: Description) -> Value:
     paths = network.distances
-    bounds = f"Sources were sampled: the diameter is from {paths.diameter} to {paths.at_most}."
+    bounds = f"sources were sampled: the diameter is from {paths.diameter} to {paths.at_most}"
     return Value(float(paths.diameter), note=bounds if paths.at_most > paths.diameter else None)
 
 
@@ -138,10 +138,11 @@ def _modularity(network: Description) -> float:
     return nx.community.modularity(graph, nx.community.louvain_communities(graph, seed=network.seed))
 
 
-def _exponent(fit: "TailFit | str") -> Value:
-    if isinstance(fit, str):
-        raise NotEstimable(fit)
-    better = "A lognormal fits this tail better than a power law."
+def _exponent(fits: "dict[str, DegreeFit] | str") -> Value:
+    if isinstance(fits, str):
+        raise NotEstimable(fits)
+    fit = fits["tail"]
+    better = "a lognormal fits this tail better than a power law"
     return Value(fit.exponent, note=better if fit.favours == "lognormal" else None)
 
 
@@ -165,8 +166,8 @@ MEASURES: dict[str, Callable[[Description], float | Value]] = {
     "compactness": lambda net: _mean_distance(net.distances, net.distances.diameter),
     "scaled_distance": lambda net: _mean_distance(net.distances, math.log(net.distances.size)),
     "modularity": _modularity,
-    "in_degree_exponent": lambda net: _exponent(net.tail_fits["in"]),
-    "out_degree_exponent": lambda net: _exponent(net.tail_fits["out"]),
+    "in_degree_exponent": lambda net: _exponent(net.degree_fits["in"]),
+    "out_degree_exponent": lambda net: _exponent(net.degree_fits["out"]),
 }
 DEGREE_FITS = ("in_degree_exponent", "out_degree_exponent")
 QUICK_MEASURES = tuple(name for name in MEASURES if name not in ("modularity", *DEGREE_FITS))

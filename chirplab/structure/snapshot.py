@@ -8,7 +8,7 @@ import polars as pl
 from chirplab.core.tables import Table, check_scores
 from chirplab.network.graph import Graph
 from chirplab.network.panel import ScorePanel
-from chirplab.structure.source import has_weeks, one_week, weekly_network
+from chirplab.network.source import has_weeks, one_week, weekly_network
 
 
 @dataclass(frozen=True, eq=False)

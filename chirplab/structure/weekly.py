@@ -15,11 +15,11 @@ from chirplab.core.tables import Table
 from chirplab.network.graph import Graph
 from chirplab.network.nulls import ALL_NULL_MODELS, NULL_MODELS, null_graphs
 from chirplab.network.significance import null_summary
+from chirplab.network.source import is_directed, weekly_network
 from chirplab.network.weekly import WeeklyNetwork
 from chirplab.structure.clustering import Closure, closure
 from chirplab.structure.distances import EXACT_UP_TO
 from chirplab.structure.measures import DEGREE_FITS, Description, chosen_measures
-from chirplab.structure.source import is_directed, weekly_network
 from chirplab.structure.undirected_nulls import undirected_null_graphs
 
 if TYPE_CHECKING:
@@ -34,7 +34,13 @@ DEGREE_COLUMNS = pl.Schema(
     {"week": pl.Int64, "direction": pl.String, "degree": pl.Int64, "nodes": pl.Int64, "note": pl.String}
 )
 FIT_COLUMNS = pl.Schema(
-    {"week": pl.Int64, "direction": pl.String, "tail_start": pl.Int64, "tail_nodes": pl.Int64}
+    {
+        "week": pl.Int64,
+        "direction": pl.String,
+        "part": pl.String,
+        "lowest_degree": pl.Int64,
+        "nodes": pl.Int64,
+    }
     | dict.fromkeys(
         ["exponent", "lognormal_mu", "lognormal_sigma", "log_likelihood_ratio", "p_value"], pl.Float64
     )
@@ -107,7 +113,7 @@ def measure_structure(
     - `mean_distance` and `diameter` in the largest strongly connected component; `compactness`, their
       ratio; and `scaled_distance`, the mean over the natural log of the component's size.
     - Only when named: `modularity` of networkx's Louvain communities on the undirected graph, and
-      `degree_fits`, which compares a power law with a lognormal.
+      `degree_fits`, which compares a power law with a lognormal, on the tail and on all positive degrees.
 
     Parameters
     ----------
@@ -197,8 +203,10 @@ def _observe(job: _Job, week: int) -> dict[str, list[Any]]:
         for degree, nodes in np.transpose(np.unique(values, return_counts=True)).tolist()
     ]
     fits = [
-        {"week": week, "direction": direction} | ({"note": fit} if isinstance(fit, str) else asdict(fit))
-        for direction, fit in (network.tail_fits if set(job.measures) & set(DEGREE_FITS) else {}).items()
+        {"week": week, "direction": direction, "part": part}
+        | ({"note": found} if isinstance(found, str) else asdict(found[part]))
+        for direction, found in (network.degree_fits if set(job.measures) & set(DEGREE_FITS) else {}).items()
+        for part in ("tail", "whole")
     ]
     return {"rows": rows, "degrees": degrees, "degree_fits": fits}
 

@@ -1,0 +1,66 @@
+"""The communities of one week's network."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+
+from chirplab.core.errors import check_count
+from chirplab.core.kernels import task_rng
+from chirplab.core.results import Result
+from chirplab.core.tables import Table
+from chirplab.homophily.mixing_attribute import Attribute
+from chirplab.homophily.mixing_tables import COLUMNS, pair_rows
+from chirplab.network.blocks import fit_blocks
+from chirplab.network.nulls import ALL_NULL_MODELS
+from chirplab.network.source import is_directed, one_week, weekly_network
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+class BlockResult(Result):
+    """One row for each agent, with the ties between blocks in "pairs"."""
+
+    title = "Degree-corrected block model"
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the ratio of observed to expected ties for each pair of blocks."""
+        from chirplab.plots.mixing import plot_pairs
+
+        return plot_pairs(self.tidy("pairs"), self.settings["directed"], ax)
+
+
+def fit_block_model(follows: Table, week: int | None = None, seed: int = 0) -> BlockResult:
+    """Find the blocks that describe a network most briefly, given its degrees. Needs graph-tool.
+
+    Parameters
+    ----------
+    follows
+        A weekly follows table, an edge table or a networkx graph.
+    week
+        By default the last.
+    seed
+        Fixes the search, which is random and can end in a local optimum.
+
+    Returns
+    -------
+    BlockResult
+        `agent` and `block`, named from the largest down. The table can serve as the `attributes` of
+        `measure_mixing` and `draw_network`.
+    """
+    network, directed = weekly_network(follows), is_directed(follows, None)
+    chosen = one_week(week, max(network.n_weeks, 1))
+    graph = network.graph(chosen)
+    # The block null's generator, so that on the same network these are the blocks that it keeps.
+    rng = task_rng(check_count("seed", seed), chosen, ALL_NULL_MODELS.index("block"))
+    block = fit_blocks(graph, rng, directed)
+    count = len(np.unique(block))
+    names = [f"{number:0{len(str(count))}}" for number in range(1, count + 1)]
+    table = network.agents.head(graph.n_nodes).to_frame("agent")
+    table = table.with_columns(
+        block=pl.Series(names, dtype=pl.String).gather(block), note=pl.lit(None, pl.String)
+    )
+    pairs = pl.DataFrame(pair_rows(graph, Attribute(block, names), directed), COLUMNS["pairs"])
+    settings = {"week": chosen, "seed": int(seed), "directed": directed}
+    return BlockResult(table, settings, network.dropped, {"pairs": pairs})

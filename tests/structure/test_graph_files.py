@@ -1,0 +1,108 @@
+import gzip
+import json
+
+import networkx as nx
+import polars as pl
+import pytest
+
+from chirplab.core.errors import InputError
+from chirplab.structure.export import write_network
+from chirplab.structure.graph_files import read_graph, read_graphs
+
+WRITERS = {
+    "a.gexf": nx.write_gexf,
+    "a.graphml": nx.write_graphml,
+    "a.graphml.gz": nx.write_graphml,
+    "a.xml": nx.write_graphml,
+    "a.gml": nx.write_gml,
+    "a.net": nx.write_pajek,
+    "a.adjlist": nx.write_adjlist,
+    "a.edgelist.bz2": nx.write_edgelist,
+    "a.g6": nx.write_graph6,
+    "a.s6": nx.write_sparse6,
+    "a.json": lambda graph, path: path.write_text(json.dumps(nx.node_link_data(graph, edges="links"))),
+}
+
+
+def pairs(graph):
+    return sorted((str(a), str(b)) for a, b in graph.to_directed().edges())
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_formats_that_networkx_writes(tmp_path, name):
+    graph = nx.petersen_graph()
+    WRITERS[name](graph, tmp_path / name)
+    found = read_graph(tmp_path / name)
+    assert not found.is_directed() and pairs(found) == pairs(graph)
+
+
+def test_a_pajek_project_with_arcs_edges_and_lists(tmp_path):
+    (tmp_path / "p.paj").write_text(
+        '*Network one\n*Vertices 4\n1 "a b"\n2 "c"\n*Arcs\n1 2 1\n2 3 0\n*Edges\n2 3\n\n'
+        "*Partition x\n*Vertices 4\n1\n1\n2\n2\n*Network two\n*Vertices 3\n*Edgeslist\n1 2 3\n"
+    )
+    one, two = read_graphs(tmp_path).values()
+    assert (
+        pairs(one) == [("3", "c"), ("a b", "c"), ("c", "3")] and len(one) == 4 and one.graph["dropped"] == 1
+    )
+    assert not two.is_directed() and two.size() == 2
+    with pytest.raises(InputError, match=r"several networks: p\.paj: one, p\.paj: two"):
+        read_graph(tmp_path / "p.paj")
+
+
+def test_lists_from_windows(tmp_path):
+    (tmp_path / "a.adj").write_bytes("\ufeff# note\r\né b\r\n\r\nc\r\n".encode())
+    graph = read_graph(tmp_path / "a.adj", directed=True)
+    assert list(graph) == ["é", "b", "c"] and pairs(graph) == [("é", "b")]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.gexf", b"<gexf", "not valid gexf"),
+        ("a.txt", b"1 2", "gives no graph format"),
+        ("a.edges", b"1 2\n3,4\n", "line 2"),
+        ("a.edges", b"", "without nodes"),
+        ("a.net", b"*Vertices 99999999999\n", "declares"),
+        ("a.net", b"*Vertices 2\n*Arcs\n1 7\n", "not valid pajek"),
+        ("a.gml.gz", gzip.compress(b"graph []")[:-6], "Cannot read"),
+    ],
+)
+def test_bad_files_are_named(tmp_path, name, content, message):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(InputError, match=message) as error:
+        read_graph(tmp_path / name)
+    assert name in str(error.value)
+
+
+AWKWARD = '<a "b" & c>\n]]>{}'
+FOLLOWS = {"follower": [AWKWARD, "b", "c", "b"], "followee": ["b", "c", "d", AWKWARD], "week": [1, 1, 3, 2]}
+
+
+@pytest.mark.parametrize("read", [nx.read_gexf, nx.read_graphml])
+def test_a_written_week_reads_back(tmp_path, read):
+    scores = {"agent": [AWKWARD, "b", "b"], "week": [2, 1, 3], "score": [1 / 3, 20, 30]}
+    attributes = pl.DataFrame({"agent": ["b", "c"], "x<y": ["é\0", None], "score": [7, 8]})
+    path = tmp_path / read.__name__.replace("_", ".")
+    graph = read(write_network(path, FOLLOWS, scores, 2, attributes))
+    assert graph.is_directed() and pairs(graph) == [(AWKWARD, "b"), ("b", AWKWARD), ("b", "c")]
+    assert {node: {k: v for k, v in data.items() if k != "label"} for node, data in graph.nodes.items()} == {
+        AWKWARD: {"score": 1 / 3, "score_is_filled": False},
+        "b": {"score": 20, "score_is_filled": True, "x<y": "é�", "agent_score": 7},
+        "c": {"agent_score": 8},
+    }
+    undirected = read(write_network(path, nx.path_graph(3)))
+    assert not undirected.is_directed() and undirected.size() == 2
+    assert (
+        len(read(write_network(path, {"follower": [1], "followee": [2], "week": [2]}, scores, week=1))) == 0
+    )
+
+
+def test_a_refused_export_leaves_no_file(tmp_path):
+    with pytest.raises(InputError, match=r"\.gexf or \.graphml"):
+        write_network(tmp_path / "a.csv", FOLLOWS)
+    with pytest.raises(InputError, match="no week 4"):
+        write_network(tmp_path / "a.gexf", FOLLOWS, week=4)
+    with pytest.raises(InputError, match="control character"):
+        write_network(tmp_path / "a.gexf", {"follower": ["a\x01"], "followee": ["b"]})
+    assert not list(tmp_path.iterdir())
