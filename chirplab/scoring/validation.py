@@ -1,5 +1,6 @@
 """A scorer against labelled texts."""
 
+import unicodedata
 from collections import Counter
 from typing import TYPE_CHECKING, Any
 
@@ -115,7 +116,7 @@ def _poles(labels: pl.Series, trait: Trait, low_label: Any, high_label: Any, nam
     keys = pl.Series([_label_key(label) for label in labels], dtype=pl.String)
     present = set(keys) - {""}
     low, high = (
-        present & ({pole.casefold(), *USUAL_LABELS.get(pole, ())} if given is None else {_label_key(given)})
+        present & ({_label_key(pole), *USUAL_LABELS.get(pole, ())} if given is None else {_label_key(given)})
         for pole, given in ((trait.low, low_label), (trait.high, high_label))
     )
     if len(present) == 2 and low_label is None and high_label is not None:
@@ -133,8 +134,10 @@ def _poles(labels: pl.Series, trait: Trait, low_label: Any, high_label: Any, nam
 
 
 def _label_key(label: Any) -> str:
-    """The same text for 1, 1.0 and " 1", and for any letter case."""
-    return "" if label is None or label != label else str(label).strip().casefold().removesuffix(".0")
+    """The same text for 1, 1.0 and " 1", and for Male and male with a full stop."""
+    if label is None or label != label:
+        return ""
+    return unicodedata.normalize("NFKC", str(label)).strip().casefold().removesuffix(".0").rstrip(".")
 
 
 def _measures(low: Array, high: Array, trait: Trait) -> list[dict[str, Any]]:

@@ -36,7 +36,7 @@ class Averaging:
         return pl.DataFrame(rows, {"score": pl.Float64, "note": pl.String}, orient="row")
 
 
-def labelled(low, high, labels=("Male", " female")):
+def labelled(low, high, labels=("\uff2dale.", " female")):
     return {
         "text": [str(x) for x in [*low, *high]],
         "label": [labels[0]] * len(low) + [labels[1]] * len(high),
