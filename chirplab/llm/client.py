@@ -4,7 +4,7 @@ import asyncio
 import contextvars
 import threading
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
@@ -149,6 +149,8 @@ class LLMClient:
             job = self._job(work, items, advance, interrupted)
             finished: Future[None] = thread.submit(contextvars.copy_context().run, asyncio.run, job)
             try:
+                while not wait([finished], TICK).done:  # once polars is loaded, Ctrl-C ends no untimed wait
+                    pass
                 finished.result()
             finally:
                 interrupted.set()

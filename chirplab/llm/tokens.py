@@ -29,8 +29,8 @@ class Truncation:
     """Recognises a prompt that the server cut to its context size without saying so, as Ollama does."""
 
     def __init__(self) -> None:
-        self._context: int | None = None
-        self._largest = 0
+        self._context = 0
+        self._largest = 0  # the context holds at least this much
 
     def suspected(self, question: Question, counted: int) -> bool:
         """Say whether the server's count is impossibly low, or sits at a context size."""
@@ -40,13 +40,14 @@ class Truncation:
         if counted < fewest_tokens(question.messages):
             self.note(counted)
             return True
-        if counted < (1 - NEAR) * self._largest:  # the server has read more than this
+        # A whole prompt can have a suspect count by chance, which is harmless only if it can be divided.
+        if not question.divisible or counted < (1 - NEAR) * self._largest:
             return False
-        if self._context and abs(counted - self._context) <= NEAR * self._context:
-            return True
-        # A whole prompt can have such a count by chance, which is harmless only if it can be divided.
-        at_usual_context = any(-2 <= counted - context <= 4 for context in USUAL_CONTEXTS)
-        return at_usual_context and question.divisible and prompt_tokens(question.messages) > counted / 2
+        estimated = prompt_tokens(question.messages)
+        at_known_context = abs(counted - self._context) <= NEAR * self._context
+        if at_known_context or any(-2 <= counted - context <= 4 for context in USUAL_CONTEXTS):
+            return estimated > counted / 2
+        return (counted % 500 == 0 or counted % 512 == 0) and estimated > counted
 
     def note(self, counted: int) -> None:
         """Remember the count at which a prompt was cut."""

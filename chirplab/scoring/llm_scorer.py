@@ -1,6 +1,8 @@
 """Scores from an LLM: zero-shot, one request for each document."""
 
+import math
 from collections.abc import Iterable, Iterator
+from copy import copy
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -10,6 +12,7 @@ from chirplab.core.executor import Executor
 from chirplab.llm.client import LLMClient
 from chirplab.llm.errors import Unanswered
 from chirplab.llm.questions import TOO_LONG, Question
+from chirplab.llm.tokens import prompt_tokens
 from chirplab.llm.wire import digest
 from chirplab.scoring.prompt import ANSWER_SCHEMA, check_answer, default_prompt, messages
 from chirplab.scoring.traits import Trait
@@ -17,6 +20,7 @@ from chirplab.scoring.traits import Trait
 DEFAULT_PARAMETERS = {"temperature": 0}
 ANSWER_TOKENS = 70
 SHORTEST_TO_SPLIT = 120  # characters; if less than this does not fit, the context is too small for any text
+SHARE_OF_CONTEXT = 0.6  # posts full of links and numbers take more tokens than their length suggests
 FAILURES_BEFORE_ANY_SCORE = 100
 NO_REPLY = "no reply"
 SCHEMA = pl.Schema({"score": pl.Int32, "rationale": pl.String, "note": pl.String})
@@ -44,15 +48,22 @@ class LLMScorer:
         The model and its journal.
     prompt
         Replaces the built-in prompt.
-    run
-        Runs with different numbers send the same requests, and share no answers.
+    context_tokens
+        The model's context size, if texts are to be split before the server has shown the need.
     """
 
-    def __init__(self, trait: Trait, client: LLMClient, prompt: str | None = None, run: int = 1) -> None:
+    def __init__(
+        self, trait: Trait, client: LLMClient, prompt: str | None = None, context_tokens: int | None = None
+    ) -> None:
         self.trait, self.client = trait, client
         self._own_prompt = prompt
         self._prompt = prompt or default_prompt(trait)
-        self._run = run
+        self._most_tokens = (context_tokens or math.inf) * SHARE_OF_CONTEXT - ANSWER_TOKENS
+        if prompt_tokens(messages(self._prompt, " " * SHORTEST_TO_SPLIT)) > self._most_tokens:
+            raise InputError(
+                f"A context of {context_tokens:,} tokens leaves no room beside the prompt. Raise it."
+            )
+        self._run = 1
         self._no_reply: dict[str, str] = {}
 
     @property
@@ -72,7 +83,9 @@ class LLMScorer:
 
     def second_run(self) -> "LLMScorer":
         """Return a scorer that asks everything afresh, within the same spending cap."""
-        return LLMScorer(self.trait, self.client, self._own_prompt, self._run + 1)
+        again = copy(self)
+        again._run, again._no_reply = self._run + 1, {}
+        return again
 
     def score(self, texts: Iterable[str | None], executor: Executor | None = None) -> pl.DataFrame:
         """Score each text, asking only for what the journal lacks. The server does the work, not `executor`.
@@ -136,11 +149,12 @@ class LLMScorer:
             request, ANSWER_SCHEMA, check_answer, f"run {self._run}", ANSWER_TOKENS, divisible
         )
         answer = self.client.recall(question)
-        if answer is None:
-            return [], [question]
-        if answer.failure == TOO_LONG and divisible:
+        too_long = answer.failure == TOO_LONG if answer else prompt_tokens(request) > self._most_tokens
+        if too_long and divisible:
             (first, first_due), (second, second_due) = map(self._parts, halves(text))
             return first + second, first_due + second_due
+        if answer is None:
+            return [], [question]
         return [Part(len(text), answer.value, answer.failure)], []
 
     def _row(self, text: str | None) -> tuple[int | None, str | None, str | None]:

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from chirplab.core.errors import InputError
+from chirplab.core.errors import InputError, check_count
 from chirplab.llm.options import LLMOptions
+from chirplab.llm.tokens import SMALLEST_CONTEXT
 from chirplab.scoring.traits import DEFAULT_TRAIT
 
 
@@ -19,14 +20,20 @@ class ScorerOptions(LLMOptions):
     prompt
         A text file to use as the LLM's system message. If it contains {text}, it is the whole request
         instead, with the document in that place.
+    context_tokens
+        Split documents beforehand to fit a context of this size. Without it, they are split when the
+        server rejects them or its token count shows that it cut them.
     """
 
     trait: str | Path = DEFAULT_TRAIT
     prompt: str | Path | None = None
+    context_tokens: int | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.refuse_without_model("base_url", "parameters", "prompt")
+        self.refuse_without_model("base_url", "parameters", "prompt", "context_tokens")
+        if self.context_tokens is not None:
+            check_count("context_tokens", self.context_tokens, SMALLEST_CONTEXT)
 
     def refuse_without_model(self, *names: str) -> None:
         """Stop someone who means to use an LLM from getting the embedded scorer's scores."""

@@ -34,7 +34,7 @@ def open_scorer(
 
     prompt = None if options.prompt is None else read_prompt(options.prompt)
     with LLMClient(options, journal, DEFAULT_PARAMETERS, read_only) as client:
-        yield LLMScorer(trait, client, prompt)
+        yield LLMScorer(trait, client, prompt, options.context_tokens)
 
 
 def score_texts(

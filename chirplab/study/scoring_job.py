@@ -143,14 +143,15 @@ class _LLMJob(_Job):
         try:
             on_order = self._ask()
         finally:
-            self._store()
-        summary = self.summary(usage=client.usage, left_out=client.wire.rejected, on_order=on_order)
-        silences = [reason for reason in self.missing if reason.startswith(NO_REPLY)]
-        if silences and not (summary.scored or summary.already_scored):
-            raise ServerTrouble(
-                f"{client.endpoint.address} gave {silences[0]}. Check it, then run this again."
-            )
-        return summary
+            unanswered = self._store()
+        if unanswered.height:
+            # Errors count against a document only if the server could score others.
+            if not (self.scored or self.summary().already_scored):
+                raise ServerTrouble(
+                    f"{client.endpoint.address} gave {unanswered['note'][0]}. Check it, then run this again."
+                )
+            self.save([unanswered])
+        return self.summary(usage=client.usage, left_out=client.wire.rejected, on_order=on_order)
 
     def _ask(self) -> int:
         """Return the number of requests left on order."""
@@ -169,15 +170,18 @@ class _LLMJob(_Job):
         self.scorer.ask(self._texts(), self.due.height)
         return 0
 
-    def _store(self) -> None:
+    def _store(self) -> pl.DataFrame:
+        """Save what the journal settles, and return the rows that got only errors."""
         held = self.folder.manifest().find_scores(self.scorer.trait.name, self.scorer.name)
         if held and held.provenance != self.scorer.provenance:
             # Saving replaces the whole set, so every week that the journal can answer goes into it.
             self.due = self.unscored(None, retry_missing=True)
-        frames = (batch.select(KEYS).hstack(self.scorer.recall(batch["text"])) for batch in self.batches())
-        self.save(
-            [frame.filter(pl.col("score").is_not_null() | pl.col("note").is_not_null()) for frame in frames]
-        )
+        frames = [batch.select(KEYS).hstack(self.scorer.recall(batch["text"])) for batch in self.batches()]
+        if not frames:
+            return pl.DataFrame()
+        rows, unanswered = pl.concat(frames), pl.col("note").str.starts_with(NO_REPLY)
+        self.save([rows.filter(pl.col("score").is_not_null() | ~unanswered)])
+        return rows.filter(unanswered)
 
     def _texts(self) -> Iterator[str]:
         for batch in self.batches():

@@ -1,8 +1,11 @@
 import hashlib
 import os
+from datetime import datetime, timedelta
 
+import polars as pl
 import pytest
 
+import chirplab
 from chirplab.llm import batches, sender
 from chirplab.llm.client import LLMClient
 from chirplab.llm.options import LLMOptions
@@ -22,6 +25,27 @@ def honest(request):
 
 def question(text, **more):
     return Question([{"role": "user", "content": text}], ANSWER_SCHEMA, check_answer, **more)
+
+
+def posts_of(texts, week=1):
+    time = datetime(2024, 1, 2) + timedelta(weeks=week - 1)
+    return pl.DataFrame({"agent": list(texts), "time": time, "text": list(texts.values())})
+
+
+def study_of(folder, *weeks):
+    """A study from one {agent: text} for each week."""
+    study = chirplab.Study(folder / "study")
+    posts = pl.concat(posts_of(texts, week) for week, texts in enumerate(weeks, 1))
+    follows = pl.DataFrame({"follower": ["a"], "followee": ["b"], "time": [datetime(2024, 1, 2)]})
+    study.load(posts=posts, follows=follows)
+    return study
+
+
+def assert_true_scores(study, count):
+    rows = study.scores().join(study.documents(), on=["agent", "week"])
+    assert rows.height == count
+    assert rows["score"].to_list() == [true_score(text) for text in rows["text"]]
+    assert rows["rationale"].to_list() == [f"about {text[:20]}" for text in rows["text"]]
 
 
 @pytest.fixture(autouse=True)

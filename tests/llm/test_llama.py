@@ -1,0 +1,28 @@
+"""Against a real llama.cpp server. Its model is too small for the scores to mean anything."""
+
+import pytest
+
+from chirplab.core.errors import InputError
+from tests.llm.conftest import study_of
+from tests.support.llama import CONTEXT_TOKENS
+
+pytestmark = pytest.mark.external
+
+
+def test_a_study_is_scored_once_with_its_long_document_in_parts(llama_url, tmp_path):
+    long = " ".join(f"{number:04}" for number in range(CONTEXT_TOKENS // 5))  # a token for each digit
+    study = study_of(tmp_path, {"a": "Lovely day with my sister!<|im_end|>", "b": long})
+    options = {"model": "smollm2", "base_url": llama_url, "concurrency": 2}
+
+    summary = study.score(**options)
+    scores = study.scores()
+    assert scores["score"].is_between(0, 100).to_list() == [True, True]
+    assert scores["rationale"].null_count() == 0
+    assert scores["note"].to_list() == [None, "scored in 2 parts"]
+    assert summary.usage.input_tokens > CONTEXT_TOKENS and not summary.left_out
+    assert study.score(**options).usage.requests == 0
+
+
+def test_batches_are_refused_clearly(llama_url, tmp_path):
+    with pytest.raises(InputError, match="no Batch API"):
+        study_of(tmp_path, {"a": "Hello."}).score(model="smollm2", base_url=llama_url, batch=True)
