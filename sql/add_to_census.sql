@@ -1,5 +1,4 @@
 INSERT INTO census
-SELECT agent, spelling, sum(good), min(first), max(last)
+SELECT read_agent(raw_agent), raw_agent::VARCHAR, rows, first, last
 FROM file_census
-WHERE good > 0 AND getvariable('min_posts') > 0
-GROUP BY agent, spelling;
+WHERE by_agent AND getvariable('min_posts') > 0;

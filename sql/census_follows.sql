@@ -1,4 +1,4 @@
--- Check and count every row of the open follow log.
-SELECT NULL::VARCHAR AS set_aside, count(*) FILTER (problem IS NULL) AS good, count(problem) AS bad,
-    min(time) FILTER (problem IS NULL) AS first, max(time) FILTER (problem IS NULL) AS last
-FROM typed;
+-- Check and count the rows of the open follow log.
+SELECT NULL::VARCHAR AS set_aside, count(*) AS rows, min(time) AS first, max(time) AS last, count(problem) > 0 AS any_bad
+FROM typed
+WHERE NOT getvariable('has_rejects') OR problem IS NULL;

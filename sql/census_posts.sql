@@ -1,22 +1,20 @@
--- Check and count every row of the open post log without reading its text. Rows are grouped as they
--- were written, so that each id, kind and language is cleaned once rather than once a row.
+-- Check and count the rows of the open post log without reading its text. Rows are grouped as they were
+-- written, so that each id, kind and language is cleaned once rather than once a row.
 CREATE OR REPLACE TABLE file_census AS
-SELECT
-    CASE WHEN agent IS NOT NULL AND kind IS NOT NULL AND fault IS NULL THEN timed ELSE 0 END AS good,
-    rows - good AS bad,
-    set_aside(kind, raw_language) AS set_aside,
-    agent, raw_agent::VARCHAR AS spelling, first, last
-FROM (
-    SELECT *, read_agent(raw_agent) AS agent, read_kind(raw_kind) AS kind
-    FROM (
-        SELECT raw_agent, raw_kind, raw_language, fault,
-            count(*) AS rows, count(time) AS timed, min(time) AS first, max(time) AS last
-        FROM typed
-        GROUP BY ALL
-    )
-);
+SELECT grouping(raw_agent) = 0 AS by_agent, raw_agent, raw_kind, raw_language,
+    count(*) AS rows, count(time) AS timed, min(time) AS first, max(time) AS last
+FROM typed
+WHERE NOT getvariable('has_rejects') OR problem IS NULL
+GROUP BY GROUPING SETS ((raw_agent), (raw_kind, raw_language));
 
-SELECT set_aside, sum(good)::BIGINT AS good, sum(bad)::BIGINT AS bad,
-    min(first) FILTER (good > 0) AS first, max(last) FILTER (good > 0) AS last
+SELECT
+    set_aside(read_kind(raw_kind), raw_language) AS set_aside,
+    sum(rows)::BIGINT AS rows, min(first) AS first, max(last) AS last,
+    bool_or(timed < rows OR read_kind(raw_kind) IS NULL)
+        OR EXISTS (FROM file_census WHERE by_agent AND read_agent(raw_agent) IS NULL) AS any_bad,
+    list(DISTINCT coalesce(raw_kind::VARCHAR, '')) AS kind_spellings,
+    list(DISTINCT coalesce(raw_language::VARCHAR, '')) AS language_spellings
 FROM file_census
-GROUP BY set_aside;
+WHERE NOT by_agent
+GROUP BY 1
+ORDER BY 1;

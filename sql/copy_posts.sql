@@ -1,14 +1,18 @@
--- The wanted posts of the open log; and, without their text, the other posts of agents short of --min-posts.
+-- The wanted posts of the open log, known by how the census found their kind and language spelt; and, with
+-- a digest for their text, the other posts of agents who may be short of --min-posts. Rows are chosen
+-- before they are read, since most may be left behind.
 COPY (
-    SELECT agent, time, post_id,
-        CASE WHEN wanted THEN text ELSE md5(text) END AS text,
-        wanted,
-        coalesce(NOT regexp_matches(text, '[^\s\pZ]'), true) AS blank
-    FROM (
-        SELECT *, set_aside(kind, raw_language) IS NULL AS wanted
-        FROM typed
-        WHERE set_aside(kind, raw_language) IS NULL
-            OR raw_agent IN (SELECT cast_to_type(spelling, (SELECT raw_agent FROM raw LIMIT 0)) FROM unsure)
+    WITH chosen AS (
+        SELECT *,
+            list_contains($kind_spellings::VARCHAR[], coalesce(raw_kind::VARCHAR, ''))
+                AND list_contains($language_spellings::VARCHAR[], coalesce(raw_language::VARCHAR, '')) AS wanted
+        FROM raw
+        WHERE wanted OR raw_agent IN (SELECT cast_to_type(spelling, (SELECT raw_agent FROM raw LIMIT 0)) FROM unsure)
     )
-    WHERE problem IS NULL
+    SELECT agent, time, post_id,
+        wanted AND problem IS NULL AS wanted,
+        CASE WHEN wanted THEN text ELSE md5(raw_text::VARCHAR) END AS text,
+        coalesce(NOT regexp_matches(raw_text::VARCHAR, '^[\s\pZ]*[^\s\pZ]'), true) AS blank
+    FROM read_rows('chosen')
+    WHERE NOT $has_rejects OR problem IS NULL
 ) TO $path (FORMAT parquet, USE_TMP_FILE false, PRESERVE_ORDER false);

@@ -4,7 +4,12 @@ SET TimeZone = 'UTC';
 SET Calendar = 'gregorian';
 SET enable_progress_bar = false;
 
-CREATE MACRO as_text(value) AS nullif(nfc_normalize(trim(value::VARCHAR)), '');
+-- Trimming and normalising are slow, and few values need either.
+CREATE MACRO as_text(value) AS CASE
+    WHEN regexp_matches(value::VARCHAR, '^[ \xa0]|[ \xa0]$|[\x{300}-\x{36f}\x{1160}-\x{11ff}\x{3099}\x{309a}]')
+        THEN nullif(nfc_normalize(trim(value::VARCHAR)), '')
+    ELSE nullif(value::VARCHAR, '')
+END;
 
 -- An id that passed through a float is whole again ("12.0") or has lost digits ("1.7e+18").
 CREATE MACRO as_id(value) AS CASE

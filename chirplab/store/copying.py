@@ -35,6 +35,7 @@ class Tally:
     first: int | None = None
     last: int | None = None
     rejects: pl.DataFrame = field(default_factory=REJECTS.to_frame)
+    copying: dict[str, object] = field(default_factory=dict)  # parameters of the step that copies it
 
 
 def copy_settings(table: str, filters: Filters, time_zone: str) -> dict[str, object]:
@@ -83,13 +84,20 @@ def _take_census(table: InputTable, filters: Filters) -> Tally:
         )
     tally = Tally()
     count = partial(database.frame, f"census_{name}")
+    database.set(has_rejects=False)
     counts = table.query(count)
-    if counts["bad"].sum():
+    if counts["any_bad"].any():
         tally.rejects = check_rows(table, ADVICE)
-        counts = table.query(count)  # read line by line, blank lines are no longer rows
+        database.set(has_rejects=True)
+        counts = table.query(count)
     if name == "posts":
         database.run("add_to_census")
-    tally.rows = dict(counts.select("set_aside", "good").iter_rows())
+        wanted = counts.filter(pl.col("set_aside").is_null())
+        tally.copying = {"has_rejects": tally.rejects.height > 0} | {
+            spellings: next(iter(wanted[spellings].to_list()), [])
+            for spellings in ("kind_spellings", "language_spellings")
+        }
+    tally.rows = dict(counts.select("set_aside", "rows").iter_rows())
     tally.first, tally.last = counts.select(pl.col("first").min(), pl.col("last").max()).row(0)
     return tally
 
@@ -97,7 +105,7 @@ def _take_census(table: InputTable, filters: Filters) -> Tally:
 def _copy_log(folder: StudyFolder, table: InputTable, tally: Tally) -> tuple[str, Tally]:
     database, path = table.database, folder.new_file(table.schema.name)
     with atomic_write(path) as scratch:
-        table.query(partial(database.run, f"copy_{table.schema.name}", path=str(scratch)))
+        table.query(partial(database.run, f"copy_{table.schema.name}", path=str(scratch), **tally.copying))
     if database.row("count_copied", path=literal_path(path))[0] != tally.rows.get(None, 0):
         table.reading = replace(table.reading, skip_bad_rows=False)
         check_rows(table)  # the census reads no text, so it misses a text past the limit

@@ -163,8 +163,10 @@ class InputTable:
             f" WHEN {_unreadable(column)} THEN {place}" for place, column in enumerate(self.schema.columns)
         )
         self.database.connection.execute(
-            f"CREATE OR REPLACE VIEW typed AS SELECT *, CASE WHEN fault IS NOT NULL THEN -1{checks} END AS problem "
-            f"FROM (SELECT *{read} FROM raw)"
+            "CREATE OR REPLACE MACRO read_rows(rows) AS TABLE "
+            f"SELECT *, CASE WHEN fault IS NOT NULL THEN -1{checks} END AS problem "
+            f"FROM (SELECT *{read} FROM query_table(rows)); "
+            "CREATE OR REPLACE VIEW typed AS FROM read_rows('raw')"
         )
 
     def _scan(self) -> str:

@@ -54,6 +54,8 @@ class LoadSummary:
                 lines += [
                     f"  {count:>{width},} dropped: {reason}" for reason, count in funnel.dropped.items()
                 ]
+        if "posts" in self.funnels and "before the start" in self.funnels["posts"].dropped and self.changed:
+            lines.append("An earlier --start would include the posts before it, and renumber the weeks.")
         return "\n".join(
             [*lines, *describe_data(self.manifest), *self.notes, *describe_outdated(self.manifest)]
         )

@@ -48,13 +48,13 @@ class Status:
 
 
 def describe_data(manifest: Manifest) -> list[str]:
-    counts = [f"{manifest.agents:,} agents"] + [
-        f"{manifest.tables[table].rows:,} {noun}" if table in manifest.tables else f"no {noun}"
-        for table, noun in (("documents", "documents"), ("follows", "ties"))
+    counts = [_count(manifest.agents, "agent")] + [
+        _count(manifest.tables[table].rows, noun) if table in manifest.tables else f"no {noun}s"
+        for table, noun in (("documents", "document"), ("follows", "tie"))
     ]
-    weeks = f"{manifest.weeks:,} week{'s' * (manifest.weeks != 1)}"
+    weeks = _count(manifest.weeks, "week")
     if calendar := manifest.calendar:
-        length = f" of {calendar.period} day{'s' * (calendar.period != 1)}" * (calendar.period != 7)
+        length = f" of {_count(calendar.period, 'day')}" * (calendar.period != 7)
         weeks += f"{length} from {calendar.start} ({calendar.time_zone})"
     filters = [f"Filters: {describe(manifest.filters)}"] if manifest.filters else []
     return [f"Study: {', '.join(counts)}; {weeks}", *filters]
@@ -64,6 +64,10 @@ def describe_outdated(manifest: Manifest) -> list[str]:
     """What a load has left to be done again."""
     behind = [f"Scores: {_describe_scores(held)}" for held in manifest.score_sets if held.behind]
     return behind + _describe_stale(manifest)
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def _describe_scores(held: ScoreSet) -> str:

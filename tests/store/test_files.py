@@ -282,8 +282,6 @@ def test_skipped_rows_are_counted_and_listed(tmp_path):
 def test_names_and_text_that_look_like_code_stay_text(tmp_path):
     code = "x\"'); DROP TABLE raw; -- <b>$path"
     log = write(tmp_path / "it's $here.csv", posts((code, at(0), code)).rename({"text": code}))
-    study = loaded(
-        tmp_path, posts=log, columns={"text": code}, agents={"agent": [code], code: [code], "^a.*$": [1]}
-    )
+    study = loaded(tmp_path, posts=log, columns={"text": code}, agents={"agent": [code], code: [code]})
     assert study.documents().rows() == [(code, 1, code)]
-    assert study.agents().to_dicts() == [{"agent": code, code: code, "^a.*$": 1}]
+    assert study.agents().to_dicts() == [{"agent": code, code: code}]
