@@ -21,7 +21,7 @@ as_network <- function(wave) {
 
 is_term <- function(name) {
   suppressMessages(library(tergm))
-  exists(paste0("InitErgmTerm.", name))
+  length(do.call(utils::getAnywhere, list(paste0("InitErgmTerm.", name)))$objs) > 0
 }
 
 # terms: for each, list(name, arguments). The formula is built from values; no text is parsed.
@@ -42,7 +42,8 @@ pairs_at_risk <- function(model, series) {
 fit_stergm <- function(waves, model, terms, method, seed) {
   warnings <- character()
   remember <- function(warning) {
-    warnings <<- c(warnings, conditionMessage(warning))
+    about_solver <- grepl("Rglpk", conditionMessage(warning), fixed = TRUE) # harmless, and on every first fit
+    if (!about_solver) warnings <<- c(warnings, conditionMessage(warning))
     invokeRestart("muffleWarning")
   }
   fit <- function() {

@@ -19,6 +19,8 @@ COLLINEAR = 1e-10
 
 ALIASED = "This term does not vary among the pairs at risk, or it repeats other terms."
 SEPARATED = "Separation: the likelihood keeps rising as this term goes to {}, so it has no estimate."
+UNDETERMINED = "Separation in other terms leaves no pair that tells of this one."
+NOT_CONVERGED = "The fit did not converge. Use fewer terms or a longer window."
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,20 +39,19 @@ def maximise(likelihood: Likelihood, start: Array, reach: Array) -> Maximum:
     coefficients, radius = start.astype(float), FIRST_RADIUS
     value, gradient, information = likelihood(coefficients)
     free = _independent_terms(information, reach)
-    covariance = np.zeros_like(information)
     for _ in range(MAX_ITERATIONS):
-        try:
-            covariance[np.ix_(free, free)] = np.linalg.inv(information[np.ix_(free, free)])
-        except np.linalg.LinAlgError:
-            break
+        covariance = _invert(information, free)
         step = covariance @ gradient
         moves = np.abs(step) * reach
         if abs(step @ gradient) < CONVERGED:
-            faults = {term: ALIASED for term in range(len(start)) if term not in free} | {
-                term: SEPARATED.format("infinity" if step[term] > 0 else "minus infinity")
-                for term in free
-                if moves[term] > STILL_MOVING
-            }
+            faults = {term: ALIASED for term in range(len(start)) if term not in free}
+            if moves.max() > STILL_MOVING:
+                next_covariance = _invert(likelihood(coefficients + step)[2], free)
+                for term in free:
+                    if moves[term] > STILL_MOVING:
+                        faults[term] = SEPARATED.format("infinity" if step[term] > 0 else "minus infinity")
+                    elif next_covariance[term, term] > (1 + STILL_MOVING) * covariance[term, term]:
+                        faults[term] = UNDETERMINED
             return Maximum(coefficients + step, covariance, value, len(free), faults)
         trial = coefficients + step * min(1.0, radius / moves.max())
         at_trial = likelihood(trial)
@@ -58,7 +59,16 @@ def maximise(likelihood: Likelihood, start: Array, reach: Array) -> Maximum:
             coefficients, (value, gradient, information), radius = trial, at_trial, 2 * radius
         else:
             radius = min(radius, moves.max()) / 4
-    raise NotEstimable("The fit did not converge. Use fewer terms or a longer window.")
+    raise NotEstimable(NOT_CONVERGED)
+
+
+def _invert(information: Array, free: list[int]) -> Array:
+    covariance, block = np.zeros_like(information), np.ix_(free, free)
+    try:
+        covariance[block] = np.linalg.inv(information[block])
+    except np.linalg.LinAlgError as error:
+        raise NotEstimable(NOT_CONVERGED) from error
+    return covariance
 
 
 def _independent_terms(information: Array, reach: Array) -> list[int]:

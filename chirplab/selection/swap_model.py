@@ -53,7 +53,7 @@ def fit_swaps(swaps: Swaps, contrasts: Array, follower: Array, followee: Array, 
 
 
 def _variance(pull: Array, swaps: Swaps, follower: Array, followee: Array) -> tuple[Array, float]:
-    """For each term, the sum of pull × pull over all couples of swaps that share an agent.
+    """For each term, the sum of pull × pull over couples of swaps, once for each tie or further agent shared.
 
     Squared totals by agent count a couple twice if it shares a tie and four times if it is one swap, which
     the squared totals by tie and by swap undo. By chance that can fall below the variance from shared ties

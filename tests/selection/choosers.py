@@ -25,14 +25,18 @@ def choosers(
     rng = np.random.default_rng(seed)
     activity, appeal = np.exp(rng.normal(0, 0.8, (2, agents)))
     group, usual = rng.integers(communities, size=agents), rng.normal(0, 0.7, agents)
-    nearness = np.where(group[:, None] == group, boost, 1.0).astype(np.float32) * (1 - np.eye(agents, dtype=np.float32))
+    nearness = np.where(group[:, None] == group, boost, 1.0).astype(np.float32) * (
+        1 - np.eye(agents, dtype=np.float32)
+    )
     began, score, mood = np.zeros((agents, agents), int), usual, np.zeros(communities)
     recorded = []
     for week in range(-5, weeks + 1):
         tied = began > 0
         if week >= 1:
             z = ((score - score.mean()) / score.std(ddof=1)).astype(np.float32)
-            who = np.repeat(np.arange(agents), rng.poisson(rate * activity / activity.mean() * (3 if week == 1 else 1)))
+            who = np.repeat(
+                np.arange(agents), rng.poisson(rate * activity / activity.mean() * (3 if week == 1 else 1))
+            )
             weight = nearness[who] * np.exp(selection * abs(z[who, None] - z) + extremes * abs(z)) * appeal
             closes = rng.random(len(who)) < closure * (week > 1)
             steps = (tied | tied.T if either_way else tied).astype(np.float32)
@@ -45,7 +49,13 @@ def choosers(
             began[fan[back], followed[back]] = week
         mood = 0.8 * mood + rng.normal(0, shock, communities)
         peers = tied @ score / tied.sum(axis=1).clip(1)
-        score = usual + persistence * (score - usual) + influence * peers + mood[group] + rng.normal(0, 0.7, agents)
+        score = (
+            usual
+            + persistence * (score - usual)
+            + influence * peers
+            + mood[group]
+            + rng.normal(0, 0.7, agents)
+        )
         if week >= 1:
             posted = np.flatnonzero(rng.random(agents) < posting)
             seen = 50 + 10 * (score[posted] + rng.normal(0, noise, len(posted)))
