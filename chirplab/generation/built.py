@@ -10,17 +10,17 @@ from chirplab.core.kernels import Array
 NODES = pl.List(pl.Int32)
 DECISIONS = pl.Schema(
     {
-        "step": pl.Int32,
-        "chooser": pl.Int32,
+        "step": pl.Int32(),
+        "chooser": pl.Int32(),
         "offered": NODES,
         "degrees": NODES,
         "chosen": NODES,
         "reasons": pl.List(pl.String),
         "topics": pl.List(pl.List(pl.String)),
-        "turns": pl.Int32,
+        "turns": pl.Int32(),
         "rejections": pl.List(pl.String),
-        "input_tokens": pl.Int64,
-        "output_tokens": pl.Int64,
+        "input_tokens": pl.Int64(),
+        "output_tokens": pl.Int64(),
     }
 )
 

@@ -87,7 +87,7 @@ def _accumulate(
                 m += 1
 
         # The trapezoid rule in v, where t = exp(v − exp(−v)); the integrand's peak narrows as m grows.
-        step, v, t = min(0.25, 0.6 / math.sqrt(m + 1)), -3.25, 0.0
+        step, v, t = min(0.17, 0.6 / math.sqrt(m + 1)), -3.25, 0.0
         mass = mean_q = 0.0
         peak = -np.inf
         mean_bend[:m] = 0.0

@@ -29,7 +29,7 @@ COLUMNS = pl.Schema(
 
 
 class ChoiceRule(Result):
-    """One row for each term. `stand_in` is the estimate, or where that is infinite a weight that acts like it."""
+    """A row for each term. `stand_in` is the estimate, or a finite weight that acts like an infinite one."""
 
     title = "Choice rule"
     shown_columns = ("term", "estimate", "std_error", "ci_low", "ci_high", "p_value", "note")
@@ -205,6 +205,6 @@ def _maximise(choices: Choices) -> tuple[Array, Array, Likelihood]:
 
 
 def _inverse(information: Array) -> Array:
-    """The inverse, with a floor on the eigenvalues: choices without exception leave some at rounding error."""
+    """Eigenvalues get a floor, since choices without exception leave some at rounding error."""
     values, vectors = np.linalg.eigh(information)
     return vectors / np.maximum(values, 1e-14 * values.max(initial=0) + 1e-300) @ vectors.T

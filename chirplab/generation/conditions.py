@@ -128,7 +128,7 @@ class Condition:
         return 1 if self.method == "global" else self.nodes
 
     def rng(self, repeat: int, *stream: int) -> np.random.Generator:
-        """Conditions share no random numbers, so they are independent samples, whatever else is in the grid."""
+        """Conditions are independent samples, and the same whatever else is in the grid."""
         return task_rng(self.options.seed, int(self.key[:8], 16), repeat, *stream)
 
     def turns(self, repeat: int, personas: pl.DataFrame | None = None) -> Turns:
@@ -153,8 +153,9 @@ class Condition:
             and (size := self._longest_prompt(people)) > prompts.MAX_PROMPT_CHARACTERS
         ):
             raise InputError(
-                f"A prompt could reach {size:,} characters, past the limit of {prompts.MAX_PROMPT_CHARACTERS:,}. "
-                "Offer fewer candidates with --sample, or use fewer nodes or shorter personas."
+                f"A prompt could reach {size:,} characters, past the limit of "
+                f"{prompts.MAX_PROMPT_CHARACTERS:,}. Offer fewer candidates with --sample, or use fewer "
+                "nodes or shorter personas."
             )
 
     def _check_friendship(self, options: GenerateOptions) -> None:
@@ -173,7 +174,7 @@ class Condition:
 
     def _example_people(self) -> pl.DataFrame:
         if isinstance(self.options, GrowOptions):
-            groups = {name: self.options.groups for name in self.shown}
+            groups = dict.fromkeys(self.shown, self.options.groups)
             return pl.DataFrame({"agent": range(len(self.options.groups) or 1), **groups})
         assert self.personas is not None
         return (

@@ -237,6 +237,10 @@ def names(listed: str | Sequence[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name for part in parts if (name := str(part).strip())))
 
 
+def is_inline_weights(weights: str | Path) -> bool:
+    return isinstance(weights, str) and "=" in weights and not weights.endswith(".toml")
+
+
 def check_offers(choosers: int, candidates: int) -> None:
     if choosers * candidates > MAX_OFFERS:
         raise InputError(

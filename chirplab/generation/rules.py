@@ -42,9 +42,8 @@ def build_by_rule(
                 [weights.get(term, 0) * degree_term(term, possible_degrees) for term in DEGREE_TERMS], 0
             )
         seen = np.zeros_like(turns.offered)
-        _take_the_best(
-            turns.chooser, turns.offered, turns.n_offered, turns.picks, utility, appeal, turns.starting_degrees(), seen, chosen
-        )  # fmt: skip
+        offers = turns.chooser, turns.offered, turns.n_offered, turns.picks
+        _take_the_best(*offers, utility, appeal, turns.starting_degrees(), seen, chosen)
         lists["offered"] = _as_lists(turns.offered, turns.n_offered)
         if degrees_shown:
             lists["degrees"] = _as_lists(seen, turns.n_offered)

@@ -63,7 +63,7 @@ def friendship_turns(
 @kernel
 def _draw_offers(chooser: Array, population: Array, offered: Array, state: Array) -> None:
     """Fill row t with distinct nodes below `population[t]`, other than the chooser, in random order."""
-    # Only the front of the pool is shuffled again for each turn, so a turn costs its sample, not its population.
+    # Each turn shuffles only the front of the pool, so its cost does not grow with the population.
     pool = np.empty(population[-1], np.int32)
     for node in range(len(pool)):
         pool[node] = node

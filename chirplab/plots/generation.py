@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter, StrMethodFormatter
 
 from chirplab.plots.colours import shortened
-from chirplab.plots.structure import _binned, label_of
+from chirplab.plots.structure import label_of, log_binned
 from chirplab.plots.style import (
     BLUE,
     GREY,
@@ -35,9 +35,10 @@ def plot_pooled_degrees(degrees: pl.DataFrame, scaled: bool, ax: Axes | None = N
             last = np.flatnonzero(counts)[-1] + 2
             x, share = (edges[1:] + edges[:-1])[:last] / 2, counts[:last] / nodes.height
         else:
-            x, share = _binned(*np.unique(nodes["degree"], return_counts=True))
-        look = {"color": PALETTE[place % len(PALETTE)], "marker": MARKERS[place % len(MARKERS)]}
-        ax.plot(x, share, markersize=3, linewidth=0.9, label=f" {name}", **look)
+            x, share = log_binned(*np.unique(nodes["degree"], return_counts=True))
+        colour, marker = PALETTE[place % len(PALETTE)], MARKERS[place % len(MARKERS)]
+        # The space keeps a name that starts with "_" in the legend.
+        ax.plot(x, share, color=colour, marker=marker, markersize=3, linewidth=0.9, label=f" {name}")
     ax.set(xlabel=label_of("scaled_degree") if scaled else "Degree", ylabel="Share of nodes")
     if not scaled:
         ax.set(xscale="log", yscale="log")

@@ -12,11 +12,12 @@ from chirplab.plots.generation import plot_tie_rates
 from chirplab.plots.mixing import plot_pairs
 from chirplab.plots.structure import label_of
 from chirplab.plots.style import GREY
-from chirplab.report.experiment_layout import Block, first_few, headed, mean_and_error, panels, set_rows
+from chirplab.report.experiment_layout import Block, Draw, first_few, headed, mean_and_error, panels, set_rows
 from chirplab.report.page import Figure, Table
 
 MOST_ATTRIBUTES = 9
 MOST_HEAT_MAPS = 12
+MOST_HEAT_MAP_FIGURES = 4
 MOST_RATE_ROWS = 12
 MOST_PAIR_ROWS = 200
 SMALLEST_DRAWN_SHARE = 0.05  # of the nodes; a smaller group's ratios are mostly noise
@@ -33,7 +34,7 @@ def homophily_blocks(mixing: Mapping[str, pl.DataFrame], is_growth: bool) -> lis
         _by_attribute(mixing["measures"], means, is_growth),
         Table(
             "homophily",
-            "Mean homophily, with standard errors. Isolation and polarization compare the two largest groups.",
+            "Mean homophily (standard error). Isolation and polarization compare the two largest groups.",
             mean_and_error(means, "measure", ["set", "attribute"]),
             means,
             folded=means.height > 120,
@@ -44,7 +45,11 @@ def homophily_blocks(mixing: Mapping[str, pl.DataFrame], is_growth: bool) -> lis
         shown = headed(real.with_columns(pl.Series("measure", map(label_of, real["measure"]))))
         caption = "For comparison, homophily in real networks, as Chang et al. collected it."
         blocks.append(Table("published_homophily", caption, shown, real, folded=True))
-    return [*blocks, *_heat_maps(mixing["pairs"]), *_tie_rates(mixing["directed pairs"], is_growth)]
+    return [
+        *blocks,
+        *_heat_maps(mixing["pairs"], is_growth),
+        *_tie_rates(mixing["directed pairs"], is_growth),
+    ]
 
 
 def _over_networks(rows: pl.DataFrame, column: str, *keys: str) -> pl.DataFrame:
@@ -63,8 +68,8 @@ def _by_attribute(values: pl.DataFrame, means: pl.DataFrame, is_growth: bool) ->
         ax.axvline(chance, color=GREY, linewidth=0.8, zorder=0)
         ax.set_xlabel(label_of(attribute or "attribute_assortativity"))
         if attribute:
-            reach = values.filter(measure=measure)["value"].to_numpy()
-            ax.update_datalim([(value, 0) for value in reach if value == value])
+            every_panel = values.filter(measure=measure)["value"].drop_nulls().to_numpy()
+            ax.update_datalim([(every_panel.min(), 0), (every_panel.max(), 0)])
 
     if is_growth:
         caption = (
@@ -72,48 +77,48 @@ def _by_attribute(values: pl.DataFrame, means: pl.DataFrame, is_growth: bool) ->
         )
         draws = [partial(draw, None)]
     else:
-        caption = "Ties between groups, as a multiple of chance; below 1 is homophily. For a number, the gap on ties."
+        caption = "Ties between groups, as a multiple of chance; below 1 is homophily. "
+        caption += "For a number such as age, the gap between friends as a multiple of chance."
         draws = [
             partial(draw, name) for name in means["attribute"].unique(maintain_order=True)[:MOST_ATTRIBUTES]
         ]
     return set_rows("homophily", caption, draws, means["set"].n_unique())
 
 
-def _heat_maps(pairs: pl.DataFrame) -> list[Block]:
+def _heat_maps(pairs: pl.DataFrame, is_growth: bool) -> list[Block]:
+    """Growth has a panel for each condition, and friendship a figure for each."""
     means = pairs.group_by(PAIR, maintain_order=True).agg(pl.col("ties", "rate", "ratio").mean())
-    maps = {}
+    figures: dict[str, dict[str, Draw]] = {}
     for (label, attribute), rows in means.group_by("set", "attribute", maintain_order=True):
-        groups = rows.group_by("from_group", maintain_order=True).agg(pl.col("rate").sum())
-        kept = groups.filter(
-            pl.col("rate") >= min(SMALLEST_DRAWN_SHARE, groups["rate"].fill_null(0).top_k(2)[-1])
+        figure, title = ("", label) if is_growth else (f", under {label}", label_of(attribute))
+        figures.setdefault(figure, {})[title] = partial(plot_pairs, _of_larger_groups(rows), False)
+    blocks: list[Block] = []
+    for place, (condition, maps) in enumerate(list(figures.items())[:MOST_HEAT_MAP_FIGURES], 1):
+        drawn = dict(list(maps.items())[:MOST_HEAT_MAPS])
+        caption = (
+            f"Ties between each pair of groups as a multiple of chance, averaged over runs{condition}. "
+            "Each panel has its own scale, and leaves out groups with under "
+            f"{SMALLEST_DRAWN_SHARE:.0%} of the ends of ties. "
         )
-        square = kept.select("from_group").join(
-            kept.select(to_group="from_group"), how="cross", maintain_order="left_right"
-        )
-        square = square.join(rows, ["from_group", "to_group"], "left", maintain_order="left")
-        maps[f"{label}: {attribute}" if attribute not in label else label] = partial(
-            plot_pairs, square, False
-        )
-    drawn = dict(list(maps.items())[:MOST_HEAT_MAPS])
-    caption = "Ties between each pair of groups as a multiple of chance, averaged over runs. Groups that hold under "
-    caption += (
-        f"{SMALLEST_DRAWN_SHARE:.0%} of the ends of ties are left out. {first_few(len(drawn), len(maps))}"
-    )
+        blocks.append(panels(f"group_pairs_{place}", caption + first_few(len(drawn), len(maps)), drawn, 2.3))
+    caption = "The ratio for each pair of groups. The CSV file has every condition and row."
     shown = headed(means.select(*PAIR, "ratio").head(MOST_PAIR_ROWS))
-    return [
-        panels("group_pairs", caption, drawn, 2.3),
-        Table(
-            "group_pairs",
-            "The ratio for each pair of groups. The CSV file has every row.",
-            shown,
-            means,
-            folded=True,
-        ),
-    ]
+    return [*blocks, Table("group_pairs", caption, shown, means, folded=True)]
+
+
+def _of_larger_groups(pairs: pl.DataFrame) -> pl.DataFrame:
+    """A row for every pair of the groups that are drawn, which are at least two."""
+    groups = pairs.group_by("from_group", maintain_order=True).agg(pl.col("rate").sum())
+    smallest = pl.min_horizontal(pl.col("rate").top_k(2).min(), SMALLEST_DRAWN_SHARE)
+    kept = groups.filter(pl.col("rate") >= smallest).select("from_group")
+    square = kept.join(kept.select(to_group="from_group"), how="cross", maintain_order="left_right")
+    return square.join(pairs, ["from_group", "to_group"], "left", maintain_order="left")
 
 
 def _tie_rates(pairs: pl.DataFrame, is_growth: bool) -> list[Block]:
     rates = _over_networks(pairs.drop_nulls("rate"), "rate", *PAIR).rename({"mean": "rate"})
+    if rates.is_empty():
+        return []
     caption = "The share of choices from each group to each, averaged over runs. The CSV file has every row."
     blocks: list[Block] = [
         Table("tie_rates", caption, headed(rates.head(MOST_PAIR_ROWS)), rates, folded=True)
@@ -130,8 +135,8 @@ def _tie_rates(pairs: pl.DataFrame, is_growth: bool) -> list[Block]:
         binary = binary.with_columns(set=pl.format("{}: {}", "set", "attribute"))
     if total := binary.height // 4:
         shown = min(total, MOST_RATE_ROWS)
-        caption = "Who chose whom, for attributes with two groups: the mean ± its standard error. Unequal rates between "
-        caption += f"groups mean that one side draws the other. {first_few(shown, total)}"
+        caption = "Who chose whom, for attributes with two groups: the mean ± its standard error. "
+        caption += first_few(shown, total)
         blocks.insert(
             0,
             Figure(

@@ -1,6 +1,5 @@
 """An experiment's TOML file, expanded into one set of options for each cell of its grid."""
 
-import json
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import fields
@@ -12,7 +11,7 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from chirplab.core.errors import InputError
-from chirplab.generation.options import GenerateOptions, GrowOptions, inapplicable
+from chirplab.generation.options import GenerateOptions, GrowOptions, inapplicable, is_inline_weights
 
 Options = GrowOptions | GenerateOptions
 
@@ -32,6 +31,12 @@ NEVER_IN_A_LABEL = (
     "attempts",
 )
 NONE = "none"  # TOML has no null
+# A plan names tables and never holds them; weights are checked once they are read.
+OWN_TYPES: dict[str, Any] = {
+    "personas": str | Path,
+    "distributions": list[str | Path] | str | Path,
+    "weights": dict | str | Path,
+}
 
 
 def expand(plan: Mapping[str, Any], folder: Path) -> list[tuple[Options, dict[str, str]]]:
@@ -40,23 +45,22 @@ def expand(plan: Mapping[str, Any], folder: Path) -> list[tuple[Options, dict[st
     task, grids = common.pop("task", None), common.pop("grid", {})
     if not isinstance(task, str) or task not in TASKS:
         raise InputError('Begin with task = "grow" or task = "generate".')
+    grids = grids if isinstance(grids, list) else [grids]
     cells: list[dict[str, Any]] = []
-    for combination in _combinations(grids if isinstance(grids, list) else [grids]):
+    for combination in _combinations(grids):
         settings = common | combination
         # A grid crosses rules with models, say, though only one rule uses a model.
-        unused = inapplicable({name: value for name, value in settings.items() if value != NONE})
+        unused = inapplicable(settings)
         cell = {name: value for name, value in settings.items() if name not in unused}
         if cell not in cells:
             cells.append(cell)
-    named = dict.fromkeys(
-        [*common, *(name for grid in (grids if isinstance(grids, list) else [grids]) for name in grid)]
-    )
-    for name in named:
+    crossed = dict.fromkeys(name for grid in grids for name in grid)
+    for name in [*common, *crossed]:
         if not any(name in cell for cell in cells):
             raise InputError(f"{name} has no effect with these rules and methods. Remove it.")
     varied = [
         name
-        for name in named
+        for name in crossed
         if name not in NEVER_IN_A_LABEL and any(cell.get(name) != cells[0].get(name) for cell in cells)
     ]
     return [(_options(TASKS[task], cell, folder), _described(cell, varied)) for cell in cells]
@@ -77,9 +81,8 @@ def _combinations(grids: list[Any]) -> Iterator[dict[str, Any]]:
 
 
 def _options(task: type[Options], cell: Mapping[str, Any], folder: Path) -> Options:
-    types = {one.name: one.type for one in fields(task) if one.name not in OF_THE_COMMAND}
-    # A file names tables and never holds them; weights are checked once they are read.
-    types |= {name: kind for name, kind in _OWN_TYPES.items() if name in types}
+    types: dict[str, Any] = {one.name: one.type for one in fields(task) if one.name not in OF_THE_COMMAND}
+    types |= {name: kind for name, kind in OWN_TYPES.items() if name in types}
     settings = {}
     for name, value in cell.items():
         if name not in types:
@@ -98,15 +101,10 @@ def _options(task: type[Options], cell: Mapping[str, Any], folder: Path) -> Opti
     return task(**settings)
 
 
-_OWN_TYPES: dict[str, Any] = {"personas": str, "distributions": list[str] | str, "weights": dict | str}
-
-
 def _located(value: Any, folder: Path, name: str) -> Any:
     if isinstance(value, list):
         return [_located(one, folder, name) for one in value]
-    is_inline = name == "weights" and (
-        isinstance(value, dict) or ("=" in value and not value.endswith(".toml"))
-    )
+    is_inline = name == "weights" and (isinstance(value, dict) or is_inline_weights(value))
     return value if is_inline else folder / Path(value).expanduser()
 
 
@@ -124,4 +122,4 @@ def _short(value: Any) -> str:
         return " ".join(f"{name}={_short(one)}" for name, one in value.items())
     if isinstance(value, list):
         return "+".join(map(_short, value))
-    return value if isinstance(value, str) else json.dumps(value, default=str)
+    return ("on" if value else "off") if isinstance(value, bool) else str(value)

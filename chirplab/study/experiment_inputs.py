@@ -11,7 +11,13 @@ import polars as pl
 from chirplab.core.errors import InputError
 from chirplab.core.files import read_toml
 from chirplab.generation.conditions import Condition
-from chirplab.generation.options import MAX_NODES, RESERVED_NAMES, GenerateOptions, GrowOptions
+from chirplab.generation.options import (
+    MAX_NODES,
+    RESERVED_NAMES,
+    GenerateOptions,
+    GrowOptions,
+    is_inline_weights,
+)
 from chirplab.generation.personas import sample_personas, shuffle_attributes
 from chirplab.generation.prompts import load_templates
 from chirplab.study.experiment_results import Experiment
@@ -83,12 +89,12 @@ def _weights(given: Any) -> dict[str, float]:
     source = "weights"
     if given is None or isinstance(given, Mapping):
         weights = given or {}
+    elif is_inline_weights(given):
+        weights = _inline_weights(given)
     elif Path(given).is_dir():
         weights = Experiment(given).choice_rule().weights
-    elif "=" not in str(given) or str(given).endswith(".toml"):
-        weights, source = read_toml(given), str(given)
     else:
-        weights = _inline_weights(str(given))
+        weights, source = read_toml(given), str(given)
     for term, weight in weights.items():
         if isinstance(weight, bool) or not (isinstance(weight, Real) and abs(float(weight)) <= MAX_WEIGHT):
             raise InputError(f"{source}: the weight of {term} must be a number up to 1e9, not {weight!r}.")

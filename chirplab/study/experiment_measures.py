@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import networkx as nx
 import numpy as np
@@ -17,6 +17,7 @@ from chirplab.core.progress import displayed_by
 from chirplab.generation.choice_rule import ChoiceRule
 from chirplab.generation.choice_terms import comparable_attributes
 from chirplab.generation.published import published
+from chirplab.generation.turns import FOUNDING_TIES
 from chirplab.homophily.mixing import measure_mixing
 from chirplab.structure.baselines import fit_baselines
 from chirplab.structure.compare import NODE_MEASURE, REALISM_MEASURES, as_networks, describe_networks
@@ -31,7 +32,27 @@ FRIENDSHIP_MEASURES = tuple(name for name in REALISM_MEASURES if name != NODE_ME
 LARGEST_BASELINE = 1_000  # nodes; at a real network's density, ties grow with their square
 MOST_DRAWINGS = 8
 
-Network = tuple[str, int, pl.DataFrame, pl.DataFrame]  # condition, place in it, edges, people
+
+class Network(NamedTuple):
+    condition: str
+    place: int  # among the condition's finished runs
+    method: str
+    edges: pl.DataFrame
+    people: pl.DataFrame
+
+    @property
+    def with_isolates(self) -> Any:
+        """An edge table cannot hold a node without ties, and a networkx graph is slow to build."""
+        if pl.concat(self.edges.get_columns()).n_unique() == self.people.height:
+            return self.edges
+        graph = nx.empty_graph(self.people.height)
+        graph.add_edges_from(self.edges.iter_rows())
+        return graph
+
+    @property
+    def choices(self) -> pl.DataFrame:
+        """The ties that someone chose: not the founders', and none under the global method."""
+        return self.edges[{"grow": len(FOUNDING_TIES), "global": self.edges.height}.get(self.method, 0) :]
 
 
 class Measured:
@@ -51,17 +72,19 @@ class Measured:
             table.partition_by("run", as_dict=True, include_key=False) for table in (edges, people)
         )
         finished = self.runs.filter(pl.col("note").is_null())
-        places = finished.select("run", "condition", pl.int_range(pl.len()).over("condition").alias("place"))
-        self.networks: list[Network] = [
-            (label, place, edges_of.get((run,), edges.clear().drop("run")), people_of[(run,)])
-            for run, label, place in places.iter_rows()
+        places = finished.select(
+            "run", "condition", pl.int_range(pl.len()).over("condition").alias("place"), "method"
+        )
+        self.networks = [
+            Network(label, place, method, edges_of.get((run,), edges.clear().drop("run")), people_of[(run,)])
+            for run, label, place, method in places.iter_rows()
         ]
 
     @cached_property
     def sets(self) -> dict[str, list[Any]]:
         sets: dict[str, list[Any]] = {}
-        for label, _, edges, people in self.networks:
-            sets.setdefault(label, []).append(edges if self.is_growth else _with_isolates(edges, people))
+        for network in self.networks:
+            sets.setdefault(network.condition, []).append(network.with_isolates)
         if self.reference is not None:
             sets[REAL] = self.reference
             nodes = self.records[0]["settings"]["nodes"]
@@ -154,12 +177,10 @@ class Measured:
         from chirplab.structure.drawing import draw_network
 
         rules, drawings = self._rules(), {}
-        for label, _, edges, people in [network for network in self.networks if network[1] == 0][
-            :MOST_DRAWINGS
-        ]:
-            by = self._most_divisive(label)
-            drawings[label] = draw_network(
-                _with_isolates(edges, people), by and people.select("agent", by), by
+        for network in [network for network in self.networks if network.place == 0][:MOST_DRAWINGS]:
+            by = self._most_divisive(network.condition)
+            drawings[network.condition] = draw_network(
+                network.with_isolates, network.people if by else None, by
             )
         several = [
             name
@@ -232,29 +253,23 @@ class Measured:
         return means["attribute"][-1] if means.height else None
 
 
-def _with_isolates(edges: pl.DataFrame, people: pl.DataFrame) -> Any:
-    """An edge table cannot hold a node without ties, and a networkx graph is slow to build."""
-    if pl.concat(edges.get_columns()).n_unique() == people.height:
-        return edges
-    graph = nx.empty_graph(people.height)
-    graph.add_edges_from(edges.iter_rows())
-    return graph
-
-
 def _mixing(_: None, network: Network) -> Sequence[dict[str, pl.DataFrame]]:
-    label, place, edges, people = network
-    found = []
-    for name in comparable_attributes(people, people.height):
+    found, keys = [], (pl.lit(network.condition).alias("set"), pl.lit(network.place).alias("network"))
+    for name in comparable_attributes(network.people, network.people.height):
         with displayed_by(None):
-            undirected, directed = (
-                measure_mixing(edges, people, name, way, permutations=0, executor=Executor(1))
-                for way in (False, True)
+            ties, choices = (
+                measure_mixing(edges, network.people, name, directed, permutations=0, executor=Executor(1))
+                for edges, directed in ((network.edges, False), (network.choices, True))
             )
         tables = {
-            "measures": undirected.table.select("measure", "value"),
-            "pairs": undirected.tidy("pairs"),
-            "directed pairs": directed.tidy("pairs"),
+            "measures": ties.table.select("measure", "value"),
+            "pairs": ties.tidy("pairs"),
+            "directed pairs": choices.tidy("pairs"),
         }
-        keys = pl.lit(label).alias("set"), pl.lit(place).alias("network"), pl.lit(name).alias("attribute")
-        found.append({kind: table.select(*keys, pl.all()) for kind, table in tables.items()})
+        found.append(
+            {
+                kind: table.select(*keys, pl.lit(name).alias("attribute"), pl.all())
+                for kind, table in tables.items()
+            }
+        )
     return found

@@ -1,5 +1,6 @@
 """A finished experiment, read from its folder."""
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -54,7 +55,7 @@ class Experiment:
         return _without_empty_columns(self._table("personas", condition))
 
     def decisions(self, condition: str | None = None) -> pl.DataFrame:
-        """One row for each turn: who was `offered`, in the order shown, with which `degrees`, and who `chosen`."""
+        """A row for each turn: who was `offered`, in what order, with which `degrees`, and who `chosen`."""
         return self._table("decisions", condition)
 
     def network(self, run: int = 0) -> "nx.Graph":
@@ -116,7 +117,7 @@ class Experiment:
         return Measured(self, reference_networks(reference), executor).compared(by)
 
     def report(self, reference: Reference = None, *, executor: Executor | None = None) -> Path:
-        """Write report.html and its exports, and each fitted rule to rules/. Options are those of `compare`."""
+        """Write report.html and its exports, and each fitted rule to rules/. See `compare`."""
         from chirplab.study.experiment_measures import Measured
 
         return Measured(self, reference_networks(reference), executor).write_report()
@@ -154,15 +155,16 @@ class FinishedExperiment(Experiment):
             hint = " Give --input-price and --output-price to see the cost." * (self.usage.cost is None)
             return f"Dry run of {size}. Still to ask, before any retry: about {self.usage}.{hint}"
         runs = self.runs()
-        lines = [
-            f"{size}, with {runs['nodes'].mean():,.0f} nodes and {runs['ties'].mean() or 0:,.0f} ties on average."
-        ]
+        nodes, ties = runs.select(pl.col("nodes", "ties").mean().fill_null(0)).row(0)
+        lines = [f"{size}, with {nodes:,.0f} nodes and {ties:,.0f} ties on average."]
         if asks:
             total = runs.select(pl.col(pl.Int64).sum()).row(0, named=True)
             lines += [
-                "Turns: {expected_turns:,} expected, {actual_turns:,} taken. Asked again after an invented name: "
-                "{invented_names:,}; a repeated name: {repeated_names:,}; a wrong count: {wrong_counts:,}; "
-                "anything else: {other_rejections:,}.".format(**total),
+                "Turns: {expected_turns:,} expected, {actual_turns:,} taken.".format(**total),
+                "Rejected answers: {invented_names:,} with an invented name, {repeated_names:,} with a "
+                "repeated name, {wrong_counts:,} with a wrong count, {other_rejections:,} other.".format(
+                    **total
+                ),
                 f"Spent now: {self.usage}.",
             ]
         lines.append(f"Edges, personas, decisions and runs are Parquet files in {self.folder.path}")
@@ -174,7 +176,7 @@ class FinishedExperiment(Experiment):
 
 
 def reference_networks(reference: Reference) -> list[Any] | None:
-    if isinstance(reference, str | Path):
+    if isinstance(reference, str | os.PathLike):
         from chirplab.structure.graph_files import read_graphs
 
         reference = read_graphs(reference)

@@ -90,7 +90,8 @@ def build(
     """Build every run, write the tables, and return what each model's client spent."""
     groups = _by_client(conditions)
     by_model: dict[tuple[str, int], BuiltNetwork] = {}
-    provenance, spent = {}, list[Usage]()
+    provenance: dict[str, dict[str, Any]] = {}
+    spent: list[Usage] = []
     for group in groups:
         options = group[0].options
         if options.max_cost is not None:
@@ -107,7 +108,7 @@ def build(
         _by_rule, conditions, [run for run in runs if conditions[run[0]].options.rule != "llm"]
     )
     people_schema = _people_schema(conditions)
-    stored = [
+    stored: list[Record] = [
         record | {"finished": 0, "decisions": 0, "sent": provenance.get(record["key"])} for record in records
     ]
 
@@ -226,8 +227,8 @@ def _summary(condition: Condition, network: BuiltNetwork) -> dict[str, Any]:
     options, decisions, other = condition.options, network.decisions, network.other
     rejected = Counter(decisions["rejections"].drop_nulls().explode().drop_nulls())
     tokens = (
-        decisions["input_tokens"].sum() + other.input_tokens,
-        decisions["output_tokens"].sum() + other.output_tokens,
+        int(decisions["input_tokens"].sum()) + other.input_tokens,
+        int(decisions["output_tokens"].sum()) + other.output_tokens,
     )
     return {
         "condition": condition.label,

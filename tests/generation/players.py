@@ -33,7 +33,7 @@ def degree(member):
 
 
 def playing(utility, noisy=False, free_count=3):
-    """Take the members of highest `utility(me, member, place from 0 to 1)`. The noise follows from the prompt."""
+    """Take the highest `utility(me, member, place from 0 to 1)`. The noise follows from the prompt."""
 
     def rule(request):
         asked = request.schema["properties"]
