@@ -39,7 +39,7 @@ def igraph_mixing():
     def call():
         graph, rng = igraph_of(follows, 52), np.random.default_rng(0)
         labels = [party, *(rng.permutation(party) for _ in range(PERMUTATIONS))]
-        return next(iter([graph.assortativity_nominal(values.tolist()) for values in labels]))
+        return [graph.assortativity_nominal(values.tolist()) for values in labels][0]  # noqa: RUF015
 
     return call
 

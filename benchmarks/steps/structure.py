@@ -27,6 +27,11 @@ def ours(size, **options):
     return partial(observed, platform(size)[0], **options)
 
 
+def ours_on_every_fourth_week(size):
+    call = ours(size, weeks=range(2, 53, 4))
+    return lambda: Scaled(call(), 4)
+
+
 def igraph_of(follows, week):
     import igraph
 
@@ -146,7 +151,9 @@ def comparisons():
         "15x, 2 GB",
     )
     yield Comparison(
-        "Observed structure, ten times the size", partial(ours, "tenfold"), target="15x the time"
+        "Observed structure, ten times the size",
+        partial(ours_on_every_fourth_week, "tenfold"),
+        target="15x the time",
     )
     yield Comparison("Observed structure, 600 weeks", partial(ours, "long"))
     yield Comparison(

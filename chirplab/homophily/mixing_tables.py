@@ -17,7 +17,7 @@ CELLS_AT_ONCE = 100_000  # permutations × nodes
 
 Rows = list[dict[str, Any]]
 
-COLUMNS = {
+COLUMNS: dict[str, dict[str, Any]] = {
     "measures": {"measure": pl.String}
     | dict.fromkeys(["value", "null_mean", "null_sd", "p_value"], pl.Float64)
     | {"note": pl.String},
@@ -100,7 +100,7 @@ def pair_rows(graph: Graph, attribute: Attribute, directed: bool) -> Rows:
                     "to_group": attribute.names[b],
                     "ties": ties[a][b] if directed or a != b else ties[a][b] // 2,
                     "rate": rate,
-                    "ratio": None if note else rate * all_pairs / possible[a][b],
+                    "ratio": None if rate is None or note else rate * all_pairs / possible[a][b],
                     "note": note,
                 }
             )

@@ -16,8 +16,9 @@ from chirplab.network.chain import Chain
 from chirplab.network.graph import Graph
 
 CURE = "Install it with: conda install -c conda-forge graph-tool-base"
-# Degrees differ within a block, so the chain moves more slowly than for the joint-degree null.
-ROUNDS_APART = 8
+# Degrees differ within a block, so hubs' ties move slowly: on real follows, assortativity in draws 8 rounds
+# apart correlated by 0.17, and 32 apart by 0.05. The fit costs far more than these rounds.
+ROUNDS_APART = 32
 
 _GRAPH_TOOL = threading.Lock()
 

@@ -1,5 +1,7 @@
 """Ties between groups."""
 
+from typing import Any
+
 import numpy as np
 import polars as pl
 from matplotlib.axes import Axes
@@ -39,8 +41,8 @@ def plot_pairs(pairs: pl.DataFrame, directed: bool, ax: Axes | None = None) -> A
             ax.text(column, row, text, ha="center", va="center", color=colour, size=min(50 / len(names), 8.5))
 
     size = min(130 / len(names), 8.5)
-    slanted = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
-    is_crowded = len(names) * max(map(len, names)) > 32
+    slanted: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
+    is_crowded = len(names) * max(map(len, names)) > 32 and max(map(len, names)) > 2
     ax.set_xticks(range(len(names)), names, fontsize=size, **(slanted if is_crowded else {}))
     ax.set_yticks(range(len(names)), names, fontsize=size)
     subset = f" (the {len(names)} of {totals.height} groups with most ties)" * (len(names) < totals.height)

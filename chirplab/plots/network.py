@@ -1,9 +1,11 @@
 """A network that is already laid out, coloured by a number or by group."""
 
+from typing import Any
+
 import numpy as np
 import polars as pl
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
+from matplotlib.collections import LineCollection, PathCollection
 from matplotlib.lines import Line2D
 
 from chirplab.plots.colours import SCORES, Limits, add_colour_bar, score_scale, shortened
@@ -49,9 +51,9 @@ def plot_network(
     order = np.lexsort((degree, has_value))  # hubs on top
     known, unknown = order[has_value[order]], order[~has_value[order]]
 
-    def scatter(rows: np.ndarray, **look: object) -> object:
+    def scatter(rows: np.ndarray, **look: Any) -> PathCollection:
         style = {"edgecolors": "white", "linewidths": np.sqrt(area[rows]) / 16, "rasterized": as_image} | look
-        return ax.scatter(*points[rows].T, s=area[rows], zorder=2, **style)
+        return ax.scatter(points[rows, 0], points[rows, 1], s=area[rows], zorder=2, **style)
 
     if not len(known):
         scatter(unknown, color=BLUE)

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
 from chirplab.core.errors import InputError
-from chirplab.plots.homophily import plot_against_nulls
+from chirplab.plots.homophily import NULL_LOOKS, plot_against_nulls
 from chirplab.plots.style import INK, axes_or_new, say_empty, styled
 
 LABELS = {
@@ -40,10 +40,24 @@ def label_of(measure: str) -> str:
 def plot_measure(table: pl.DataFrame, measure: str, ax: Axes | None = None) -> Axes:
     """Draw one measure by week, with its null bands, and error bars where sources were sampled."""
     rows = table.filter(measure=measure)
+    if rows["week"].n_unique() == 1 and not rows["observed"].has_nulls():
+        return _plot_one_network(rows, label_of(measure), axes_or_new(ax))
     ax = plot_against_nulls(rows, label_of(measure), ax)
     sampled = rows.drop_nulls("std_error")
     if sampled.height:
         ax.errorbar(sampled["week"], sampled["observed"], 1.96 * sampled["std_error"], fmt="none", color=INK)
+    return ax
+
+
+def _plot_one_network(rows: pl.DataFrame, label: str, ax: Axes) -> Axes:
+    points = [("Observed", INK, *rows.select("observed", 1.96 * pl.col("std_error")).row(0))]
+    for model, mean, sd in rows.drop_nulls("null_mean").select("null_model", "null_mean", "null_sd").rows():
+        name, colour, _ = NULL_LOOKS[model]
+        points.append((f"{name}, ± 1 SD", colour, mean, sd))
+    for place, (_, colour, value, spread) in enumerate(points):
+        ax.errorbar(value, place, xerr=spread, fmt="o", color=colour, capsize=3)
+    ax.set_yticks(range(len(points)), [name for name, *_ in points])
+    ax.set(xlabel=label, ylim=(len(points) - 0.5, -0.5))
     return ax
 
 
@@ -68,7 +82,7 @@ def plot_degrees(
         degree, nodes = rows.filter(week=week).select("degree", "nodes").to_numpy().T
         marker = "os^Dv"[place % 5]
         ax.plot(
-            *_binned(degree, nodes),
+            *log_binned(degree, nodes),
             marker=marker,
             markersize=3,
             linewidth=0.8,
@@ -77,7 +91,6 @@ def plot_degrees(
         )
     ax.set(xscale="log", yscale="log", xlabel=f"{direction.capitalize()}-degree", ylabel="Share of agents")
     ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,g}"))
-    ax.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
     for axis in (ax.xaxis, ax.yaxis):
         low, high = axis.get_view_interval()
         axis.set_minor_formatter(StrMethodFormatter("{x:g}") if high < 10 * low else NullFormatter())
@@ -86,7 +99,8 @@ def plot_degrees(
     return ax
 
 
-def _binned(degree: np.ndarray, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def log_binned(degree: np.ndarray, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The middle of each bin that has nodes, and the share of all nodes for each degree in it."""
     steps = np.arange(BINS_A_DECADE * np.log10(degree.max() + 1) + 2)
     edges = np.unique(np.floor(10 ** (steps / BINS_A_DECADE)))
     share = np.histogram(degree, edges, weights=nodes)[0] / np.diff(edges) / nodes.sum()

@@ -61,7 +61,7 @@ def read_graphs(path: PathLike, format: str | None = None, directed: bool = Fals
     if place.is_dir():
         visible = (file for file in sorted(place.rglob("[!.]*")) if file.is_file())
         files = [file for file in visible if format or _format_of(file)]
-    graphs = {}
+    graphs: Named = {}
     for file in files:
         found = _read(file, format or _format_of(file), readers)
         label = file.name if file == place else file.relative_to(place).as_posix()

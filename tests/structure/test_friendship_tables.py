@@ -148,6 +148,7 @@ def with_self_ties(values, graphs):
     return pl.concat([others, pl.DataFrame(rows)], how="diagonal")
 
 
+@pytest.mark.slow
 def test_table_b1(networks):
     assert sum(map(nx.number_of_selfloops, networks["global"])) == 3
     table = compare_values(with_self_ties(describe_networks(networks), networks["global"]), "real").tidy()

@@ -64,6 +64,11 @@ def test_measures_and_degrees_by_week():
         result.plot_degrees(weeks=[1])
 
 
+def test_a_single_network_is_drawn_beside_its_nulls():
+    ax = measure_structure(nx.karate_club_graph(), nulls=5).plot()
+    assert ax.lines[0].get_xdata() == pytest.approx([0.5706], abs=1e-4) and len(ax.get_yticklabels()) == 3
+
+
 def test_sets_show_every_network():
     sets = {"stars": [nx.star_graph(4), nx.star_graph(9)], "rings": [nx.cycle_graph(5)]}
     ax = compare_networks(sets, "rings", measures=["density"]).plot()
