@@ -35,7 +35,9 @@ app = App(
     suppress_keyboard_interrupt=False,
 )
 for place, (name, summary) in enumerate(COMMANDS.items()):
-    app.command(f"chirplab.cli.{name}:{name}", name=name, help=summary, sort_key=place)
+    app.command(
+        f"chirplab.cli.{name}:{name}", name=name, help=summary, sort_key=place, help_format="markdown"
+    )
 
 
 def main(arguments: list[str] | None = None) -> None:

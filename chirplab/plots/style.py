@@ -6,7 +6,7 @@ from typing import Any, ParamSpec
 
 from matplotlib import cycler, rc_context
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogFormatter, MaxNLocator, NullFormatter
 
 Arguments = ParamSpec("Arguments")
 
@@ -38,7 +38,12 @@ def styled(draw: Callable[Arguments, Axes]) -> Callable[Arguments, Axes]:
     @wraps(draw)
     def draw_in_style(*args: Arguments.args, **keywords: Arguments.kwargs) -> Axes:
         with rc_context(STYLE):
-            return draw(*args, **keywords)
+            ax = draw(*args, **keywords)
+        for axis in (ax.xaxis, ax.yaxis):
+            if isinstance(axis.get_major_formatter(), LogFormatter):  # its labels need math text
+                axis.set_major_formatter("{x:g}")
+                axis.set_minor_formatter(NullFormatter())
+        return ax
 
     return draw_in_style
 

@@ -53,16 +53,17 @@ class Finding:
     evidence: str
 
 
+Block = str | Figure | Table | Finding  # a string is a paragraph of plain text
+
+
 @dataclass(frozen=True)
 class Section:
-    """A string among the blocks is a paragraph of plain text."""
-
     title: str
-    blocks: Sequence[str | Figure | Table | Finding] = field(default_factory=list)
+    blocks: Sequence[Block] = field(default_factory=list)
 
 
 def write_page(path: Path, title: str, subtitle: str, sections: Sequence[Section]) -> Path:
-    """Write the page, and beside it exports/ with a PDF and PNG of each figure and a CSV and LaTeX of each table."""
+    """Write the page, and in exports/ beside it each figure (PDF, PNG) and each table (CSV, LaTeX)."""
     sections = [section for section in sections if section.blocks]
     blocks = [block for section in sections for block in section.blocks]
     figures = [block for block in blocks if isinstance(block, Figure)]

@@ -1,0 +1,20 @@
+"""`chirplab analyze`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from chirplab.cli.flags import FLAGS
+from chirplab.study.analysis import Analysing, AnalyzeOptions
+
+DEFAULTS = AnalyzeOptions()
+
+
+def analyze(study: Path, /, *, options: Annotated[AnalyzeOptions, FLAGS] = DEFAULTS) -> None:
+    """Measure homophily and structure, and estimate selection and influence, into STUDY/results.
+
+    Parameters
+    ----------
+    study
+        The study's folder.
+    """
+    print(Analysing(study).analyze(**vars(options)))

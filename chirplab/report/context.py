@@ -1,0 +1,99 @@
+"""What every part of a study's report draws on."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from matplotlib.axes import Axes
+
+from chirplab.core.results import Result
+from chirplab.store.manifest import SUPPLIED, Manifest, ScoreSet
+
+Row = dict[str, Any]
+LEVEL = 0.05
+MOST_DATES = 5  # on one axis
+METHOD_NAMES = {
+    "adjusted": "Adjusted",
+    "stergm": "STERGM (published)",
+    "persistence": "Persistence",
+    "ols": "OLS (published)",
+    "iv": "IV (published)",
+}
+NULL_NAMES = {"configuration": "configuration", "joint_degree": "joint-degree", "block": "block"}
+
+
+@dataclass(frozen=True)
+class Context:
+    manifest: Manifest
+    results: Mapping[str, Result]
+    hide_names: bool
+
+    @cached_property
+    def scores(self) -> ScoreSet | None:
+        """The one set of scores that the analyses used."""
+        for stored in self.manifest.results.values():
+            if "analysis" in stored.request and "scorer" in stored.settings:
+                return self.manifest.find_scores(stored.settings["trait"], stored.settings["scorer"])
+        return None
+
+    def get(self, name: str) -> Any:
+        """A result, unless it is absent or describes another set of scores."""
+        result = self.results.get(name)
+        if result is None or "scorer" not in result.settings:
+            return result
+        made_from = result.settings.get("trait"), result.settings["scorer"]
+        return result if self.scores and made_from == (self.scores.trait, self.scores.scorer) else None
+
+    @property
+    def trait(self) -> str:
+        return self.scores.trait.replace("_", " ") if self.scores else "score"
+
+    @property
+    def scorer(self) -> str:
+        assert self.scores
+        if self.scores.scorer == SUPPLIED:
+            return "a scorer outside chirplab (the scores were supplied)"
+        model = self.scores.provenance.get("model", self.scores.scorer)
+        return f"the embedded scorer ({model})" if self.scores.scorer == "embedded" else f"the LLM {model}"
+
+    def week(self, week: int) -> str:
+        calendar = self.manifest.calendar
+        return f"week {week}" + (f" (from {calendar.week_start(week)})" if calendar else "")
+
+    @property
+    def scale(self) -> str:
+        """The trait with its poles, where the study knows them."""
+        poles = self.scores.provenance if self.scores else {}
+        return self.trait + (f" (0 {poles['low']}, 100 {poles['high']})" if "low" in poles else "")
+
+    def dated(self, draw: Callable[..., object]) -> Callable[..., None]:
+        """Label the weeks that `draw` plots, on the lowest of its stacked axes, with their first days."""
+
+        def draw_with_dates(*axes: Axes) -> None:
+            draw(*axes)
+            step = -(-self.manifest.weeks // MOST_DATES)
+            weeks = range(1, self.manifest.weeks + 1, step if step < 4 else -(-step // 4) * 4)
+            timed = [ax for ax in axes if ax.get_xlabel() == "Week"]
+            for ax in timed:
+                ax.set(xlim=ax.get_xlim(), xticks=weeks, xlabel="")
+            if timed and (calendar := self.manifest.calendar):
+                timed[-1].set_xticks(weeks, [f"{week}\n{calendar.week_start(week)}" for week in weeks])
+            if timed:
+                timed[-1].set_xlabel("Week, and its first day" if self.manifest.calendar else "Week")
+
+        return draw_with_dates
+
+
+def whole_period(result: Result, method: str, term: str) -> Row:
+    """The whole period comes last among each method's rows."""
+    return result.table.filter(method=method, term=term).row(-1, named=True)
+
+
+def window_name(row: Row) -> str:
+    first, last = row["first_week"], row["last_week"]
+    return f"{first}–{last}" if last > first else str(first)
+
+
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:].rstrip(".") + "."

@@ -1,0 +1,207 @@
+"""The report's descriptive sections: data, network, scores, homophily and mixing."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import polars as pl
+from matplotlib.axes import Axes
+
+from chirplab.report.context import NULL_NAMES, Context
+from chirplab.report.page import Block, Figure, Table
+from chirplab.report.wording import counted
+from chirplab.store.filters import describe
+
+NULL_BANDS = "Bands show the mean of the null networks, plus and minus one standard deviation."
+HEADLINE_MEASURES = {
+    "nodes": "Agents",
+    "edges": "Ties",
+    "density": "Density",
+    "reciprocity": "Reciprocity",
+    "clustering": "Clustering",
+    "mean_distance": "Mean distance",
+}
+
+
+def data_section(context: Context) -> Iterator[Block]:
+    manifest = context.manifest
+    sizes = [counted(manifest.agents, "agent"), counted(manifest.weeks, "week")]
+    sizes += [
+        counted(manifest.tables[table].rows, noun)
+        for table, noun in (("documents", "document"), ("follows", "tie"))
+        if table in manifest.tables
+    ]
+    text = f"The study holds {', '.join(sizes)}."
+    if "documents" in manifest.tables:
+        text += " A document is one agent's posts of one week."
+    yield text + (f" Filters: {describe(manifest.filters)}." if manifest.filters else "")
+    funnel = [
+        (log.capitalize(), fate, count)
+        for log, rows in manifest.funnels.items()
+        for fate, count in (
+            ("came in", rows.rows_in),
+            *((f"dropped: {reason}", count) for reason, count in rows.dropped.items()),
+            ("kept", rows.kept),
+        )
+    ]
+    yield Table(
+        "funnel",
+        "What became of each log's rows.",
+        pl.DataFrame(funnel, ["Log", "Fate", "Rows"], orient="row"),
+    )
+    dropped = [
+        (name, reason, count)
+        for name in context.results
+        if (result := context.get(name)) and not name.startswith("network-")
+        for reason, count in result.dropped.items()
+        if count
+    ]
+    if dropped:
+        table = pl.DataFrame(dropped, ["Analysis", "Left out", "Count"], orient="row")
+        yield Table("left-out", "What each analysis left out.", table, folded=True)
+
+
+def homophily_section(context: Context) -> Iterator[Block]:
+    if not (result := context.get("homophily")):
+        return
+
+    def draw(top: Axes, bottom: Axes) -> None:
+        result.plot(top, "directed")
+        result.plot(bottom, "undirected").legend([], [])
+
+    yield Figure(
+        "assortativity",
+        f"Weekly assortativity: the correlation of {context.trait} between the "
+        f"two ends of a tie. {NULL_BANDS} "
+        "The configuration null keeps each agent's number of ties; "
+        "the joint-degree null also keeps who links "
+        "to whom by degree.",
+        context.dated(draw),
+        (2, 1),
+        5,
+    )
+    shown = result.table.select(
+        Week="week",
+        Direction="direction",
+        Null=pl.col("null_model").replace(NULL_NAMES),
+        Observed="observed",
+        **{"Null mean": "null_mean", "Null SD": "null_sd", "p": "p_value", "Ties kept": "share_kept"},
+        Note=pl.col("note").fill_null(""),
+    )
+    yield Table("homophily", "Weekly assortativity against each null.", shown, result.table, folded=True)
+    if topics := context.get("topics"):
+        caption = (
+            "Style, or just topic? People who follow each other write about the same things, "
+            "so any text score can look assortative."
+        )
+        yield Figure("topics", f"{caption} {topics.conclusion}", topics.plot, height=2.6)
+
+
+def scores_section(context: Context) -> Iterator[Block]:
+    if result := context.get("dynamics"):
+        caption = (
+            f"The weekly mean of {context.scale}, "
+            "plus and minus one standard deviation. Silent weeks are not filled."
+        )
+        yield Figure("mean-score", caption, context.dated(result.plot))
+        agents = result.tidy("most_active")["agent"].n_unique()
+        yield Figure(
+            "most-active",
+            f"Weekly scores of the {counted(agents, 'most active agent')}, ranked by "
+            f"{result.settings['ranked_by']}. A white cell is a week without a score.",
+            context.dated(partial(result.plot_agents, show_names=not context.hide_names)),
+            height=4.5 if context.hide_names else max(3.3, 1 + 0.078 * agents),
+        )
+        shown = result.table.select(Week="week", Agents="agents", Mean="mean", SD="sd", Median="median")
+        yield Table("scores-by-week", "Scores by week.", shown, result.table, folded=True)
+    if result := context.get("reliability"):
+        caption = (
+            f"Is change just noise? Two halves of each sampled document, scored apart. {result.conclusion}"
+        )
+        yield Figure("reliability", caption, result.plot)
+        shown = result.table.select(
+            Measure=pl.col("measure").str.replace_all("_", " "),
+            Value="value",
+            **{"95% low": "ci_low", "95% high": "ci_high"},
+            Documents="documents",
+        )
+        yield Table(
+            "reliability",
+            "Split-half reliability, with the Spearman-Brown correction.",
+            shown,
+            result.table,
+            folded=True,
+        )
+
+
+def network_section(context: Context) -> Iterator[Block]:
+    drawings = {
+        drawing.settings["week"]: drawing
+        for name in ("network-early", "network-late")
+        if (drawing := context.get(name))
+    }
+    for week, drawing in drawings.items():
+        colour = f", coloured by {context.scale}" if "scorer" in drawing.settings else ""
+        name = "network-late" if week == max(drawings) else "network-early"
+        yield Figure(
+            name, f"The network in {context.week(week)}{colour}. {drawing.caption}", drawing.plot, height=4.6
+        )
+    if not (result := context.get("structure")):
+        return
+    measured = [measure for measure in HEADLINE_MEASURES if measure in result.settings["measures"]]
+    if drawn := [measure for measure in measured if measure not in ("nodes", "edges")]:
+        yield Figure(
+            "structure",
+            "The network's shape by week. "
+            f"{NULL_BANDS} Clustering ignores direction; distances are within the "
+            "largest strongly connected component.",
+            context.dated(
+                lambda *axes: [result.plot(ax, measure) for ax, measure in zip(axes, drawn, strict=True)]
+            ),
+            (len(drawn), 1),
+            0.5 + 1.7 * len(drawn),
+        )
+    yield Figure(
+        "degrees",
+        "The distributions of followers (in-degree) and followees (out-degree), on logarithmic axes.",
+        lambda left, right: (result.plot_degrees(left, "in"), result.plot_degrees(right, "out")),
+        (1, 2),
+    )
+    by_week = result.table.pivot("measure", index="week", values="observed", aggregate_function="first")
+    shown = by_week.select(
+        pl.col("week").alias("Week"),
+        *(
+            pl.col(measure)
+            .cast(pl.Int64 if measure in ("nodes", "edges") else pl.Float64)
+            .alias(HEADLINE_MEASURES[measure])
+            for measure in measured
+        ),
+    )
+    yield Table(
+        "structure",
+        "Structure by week. The CSV has every measure, with its nulls.",
+        shown,
+        result.table,
+        folded=True,
+    )
+
+
+def mixing_section(context: Context) -> Iterator[Block]:
+    for name, result in context.results.items():
+        if name.startswith("mixing-"):
+            by = result.settings["by"]
+            yield Figure(
+                name,
+                f"Mixing by {by}. The band shows the mean after shuffling {by} among the agents, "
+                "plus and minus one standard deviation.",
+                context.dated(result.plot),
+            )
+            shown = result.table.filter(week=pl.col("week").max()).select(
+                Measure=pl.col("measure").str.replace_all("_", " "),
+                Value="value",
+                Shuffled="null_mean",
+                p="p_value",
+                Note=pl.col("note").fill_null(""),
+            )
+            yield Table(
+                name, f"Mixing by {by} in the last week. The CSV has every week.", shown, result.table
+            )

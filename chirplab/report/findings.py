@@ -1,0 +1,195 @@
+"""The findings in plain sentences, each no stronger than its evidence."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from chirplab.core.results import Result
+from chirplab.report.context import LEVEL, NULL_NAMES, Context, Row, sentence, whole_period, window_name
+from chirplab.report.page import Finding
+from chirplab.report.wording import counted, interval, listed, number, p_phrase
+
+CANNOT_TELL = "These data cannot tell."
+# An interval that reaches this ratio for each standard deviation leaves room for substantial selection.
+SUBSTANTIAL_RATIO = 0.8
+
+
+def findings(context: Context) -> Iterator[Finding]:
+    for name, question, answer in (
+        ("homophily", "Are tied agents alike? (homophily)", homophily),
+        ("selection", "Do agents choose similar others? (selection)", selection),
+        ("influence", "Do agents move towards those they follow? (influence)", influence),
+        ("dynamics", "Is the trait fluid?", fluidity),
+    ):
+        if result := context.get(name):
+            yield Finding(question, *answer(result, context))
+    if context.scores:
+        yield Finding("How sure can one be?", *certainty(context))
+    elif structure := context.get("structure"):
+        last = structure.table.filter(week=pl.col("week").max())
+        sizes = [
+            f"{value:,.0f} {name}"
+            for name, value in last.select("measure", "observed").rows()
+            if name in ("nodes", "edges")
+        ]
+        size = f"The last week's network has {listed(sizes)}. " if sizes else ""
+        yield Finding(
+            "What does this study show?",
+            "Structure alone.",
+            f"{size}Homophily, selection and influence need scores.",
+        )
+
+
+def homophily(result: Result, context: Context) -> tuple[str, str]:
+    rows = result.table.filter(direction="directed")
+    measured = rows.drop_nulls("observed")
+    if measured.is_empty():
+        return CANNOT_TELL, sentence(
+            f"No week has a value: {rows['note'][-1] if rows.height else 'there are no weeks'}"
+        )
+    clear, excess = pl.col("p_value").fill_null(1) <= LEVEL, pl.col("observed") - pl.col("null_mean")
+    weeks = measured.group_by("week", maintain_order=True).agg(
+        pl.col("observed").first(), above=(clear & (excess > 0)).all(), below=(clear & (excess < 0)).all()
+    )
+    last, above, below = weeks.row(-1, named=True), int(weeks["above"].sum()), int(weeks["below"].sum())
+    evidence = (
+        "The scores at the two ends of a tie correlate at "
+        f"{number(last['observed'])} in week {last['week']}, "
+        f"and from {interval(*weeks['observed'].sort()[[0, -1]])} over {counted(weeks.height, 'week')}."
+    )
+    if 1 / (1 + result.settings["nulls"]) > LEVEL:
+        return "Not tested.", f"{evidence} A test at the 5% level needs at least 19 null draws."
+    models = listed([NULL_NAMES[model] for model in result.settings["null_models"]])
+    evidence += (
+        f" Against networks rewired at random ({models} nulls), it is clearly higher in "
+        f"{counted(above, 'week') if above else 'no week'} and clearly lower in {below or 'none'}. "
+        "Weeks share most of their ties, so they are not separate tests."
+    )
+    if topics := context.get("topics"):
+        evidence += f" {topics.conclusion}"
+    if last["above"] and 2 * above > weeks.height:
+        return "Yes.", evidence
+    if last["below"] and 2 * below > weeks.height:
+        return "No: tied agents are less alike than chance would make them.", evidence
+    if 4 * max(above, below) > weeks.height:
+        return f"{'Alike' if above >= below else 'Unalike'} in part of the period only.", evidence
+    return "No consistent sign of it.", evidence
+
+
+def selection(result: Result, _: Context) -> tuple[str, str]:
+    row, published = (whole_period(result, method, "absdiff") for method in ("adjusted", "stergm"))
+    beside = _beside(row, published, "STERGM", f"an odds ratio of {number(published['ratio'], 2)}")
+    if row["estimate"] is None:
+        return CANNOT_TELL, f"{sentence(row['note'])} {beside}"
+    low, high = pl.Series([row["ci_low"], row["ci_high"]], dtype=pl.Float64).exp()
+    standardized = result.settings["standardize"]
+    unit, digits = ("standard deviation", 2) if standardized else ("point", 3)
+    evidence = (
+        f"One more {unit} between two agents' scores multiplies the rate of a new tie by "
+        f"{number(row['ratio'], digits)} (95% interval "
+        f"{interval(low, high, digits)}, {p_phrase(row['p_value'])}), "
+        f"allowing for how active and popular each agent is. {_clear_windows(result, 'absdiff')}{beside}"
+    )
+    if row["p_value"] <= LEVEL:
+        return (
+            "Yes, on this evidence." if row["estimate"] < 0 else "No: they favour dissimilar others."
+        ), evidence
+    too_wide = standardized and low < SUBSTANTIAL_RATIO
+    return (CANNOT_TELL if too_wide else "No sign of it."), evidence
+
+
+def influence(result: Result, _: Context) -> tuple[str, str]:
+    row, published = (whole_period(result, method, "peer") for method in ("adjusted", "ols"))
+    beside = _beside(row, published, "OLS model", number(published["estimate"]))
+    note = f"{sentence(row['note'])} " if row["note"] else ""
+    if row["estimate"] is None:
+        return CANNOT_TELL, note + beside
+    unit = (
+        ("standard deviation", "standard deviations")
+        if result.settings["standardize"]
+        else ("point", "points")
+    )
+    test = "" if row["p_value"] is None else f", {p_phrase(row['p_value'])}"
+    evidence = (
+        f"When followees score one {unit[0]} higher, "
+        f"an agent's next change is {number(abs(row['estimate']))} "
+        f"{unit[1]} {'higher' if row['estimate'] >= 0 else 'lower'} (95% interval "
+        f"{interval(row['ci_low'], row['ci_high'])}{test}). {note}{_clear_windows(result, 'peer')}{beside}"
+    )
+    answers = {
+        "positive": "Yes, on this evidence.",
+        "negative": "No: they move away from them.",
+        "none found": "No sign of it.",
+    }
+    return answers.get(row["verdict"], CANNOT_TELL), evidence
+
+
+def _clear_windows(result: Result, term: str) -> str:
+    windows = result.table.filter(method="adjusted", term=term).head(-1).drop_nulls("p_holm")
+    if "verdict" in windows.columns:
+        windows = windows.filter(pl.col("verdict") != "cannot tell")
+    clear = [window_name(row) for row in windows.filter(pl.col("p_holm") <= LEVEL).to_dicts()]
+    if not clear:
+        return ""
+    where = f"weeks {listed(clear)}" if len(clear) <= 4 else counted(len(clear), "window")
+    return f"Corrected for the number of windows, an effect is clear in {where}. "
+
+
+def _beside(adjusted: Row, published: Row, model: str, value: str) -> str:
+    if published["p_value"] is None:
+        return f"The published {model} has no estimate."
+    text = f"The published {model} gives {value} ({p_phrase(published['p_value'])})."
+    confirmed = (adjusted["p_value"] is not None and adjusted["p_value"] <= LEVEL) and (
+        adjusted["estimate"] * published["estimate"] > 0
+    )
+    if published["p_value"] <= LEVEL and not confirmed:
+        text += " Do not rely on that alone: the model often finds effects in simulated data that have none."
+    return text
+
+
+def fluidity(result: Result, context: Context) -> tuple[str, str]:
+    within = result.tidy("variance").row(by_predicate=pl.col("measure") == "within_share", named=True)
+    if within["value"] is None:
+        return CANNOT_TELL, sentence(within["note"])
+    evidence = (
+        f"{within['value']:.0%} of the variance in scores lies within agents, and the rest between them."
+    )
+    if (change := result.tidy("autocorrelation")["mean_abs_change"][0]) is not None:
+        evidence += (
+            " From one week to the next a score moves by "
+            f"{number(change, 1 if change >= 1 else 3)} on average."
+        )
+    left = None
+    if reliability := context.get("reliability"):
+        evidence += f" {reliability.conclusion}"
+        left = reliability.table.row(by_predicate=pl.col("measure") == "within_variance_left", named=True)
+    if within["value"] < 0.1:
+        return "Hardly: agents keep to their own level.", evidence
+    if left is None or left["value"] is None:
+        return "Scores move, but that may be the scorer's noise.", evidence
+    if left["ci_low"] <= 0:
+        return "Scores move, but no more than the scorer's noise could explain.", evidence
+    return (
+        "Yes, beyond the scorer's noise."
+        if left["value"] >= 0.5
+        else "Somewhat; most of the movement is noise."
+    ), evidence
+
+
+def certainty(context: Context) -> tuple[str, str]:
+    scores = context.scores
+    assert scores
+    meaning = (
+        "A score describes the stereotyped style of a text, not anyone's gender."
+        if scores.trait == "gender_style"
+        else "The findings are about the scores, and are only as valid as they are."
+    )
+    parts = [f"The findings rest on {counted(scores.scored, 'weekly score')} from {context.scorer}.", meaning]
+    if absent := scores.missing + scores.unscored:
+        parts.append(f"Another {counted(absent, 'agent-week')} got no score, and count as silent.")
+    parts.append(
+        "The answers on selection and influence use the adjusted estimators, which were tested on simulated "
+        "platforms with known effects. Each assumes the things listed in its section. A wide interval means "
+        "that the data are too thin, not that the effect is absent."
+    )
+    return "This is observation, not an experiment.", " ".join(parts)

@@ -1,0 +1,128 @@
+"""A methods paragraph that states what was really done."""
+
+import json
+from collections.abc import Iterator
+
+from chirplab.report.context import NULL_NAMES, Context
+from chirplab.report.wording import counted, listed
+from chirplab.store.filters import describe
+
+SOURCE = "Gender Dynamics and Homophily in a Social Network of LLM Agents"
+
+
+def methods_paragraph(context: Context) -> str:
+    parts = (_data, _scores, _nulls, _selection, _influence, _software)
+    return " ".join(text for part in parts for text in part(context))
+
+
+def _data(context: Context) -> Iterator[str]:
+    manifest = context.manifest
+    text = f"We studied {counted(manifest.agents, 'agent')} over {counted(manifest.weeks, 'week')}"
+    if calendar := manifest.calendar:
+        text += f" of {counted(calendar.period, 'day')}, from {calendar.start} ({calendar.time_zone})"
+    yield text + (f", with the filters {describe(manifest.filters)}." if manifest.filters else ".")
+    yield "Each week's network holds the ties in force at its end, without self-ties or repeats."
+
+
+def _scores(context: Context) -> Iterator[str]:
+    if not (scores := context.scores):
+        return
+    provenance = scores.provenance
+    if "low" not in provenance:
+        yield f"We used {counted(scores.scored, 'ready-made weekly score')} of the trait “{context.trait}”."
+        return
+    yield (
+        "Each agent's posts of a week were joined into one document, "
+        f"and {counted(scores.scored, 'document')} "
+        f"were scored for {context.trait}, from 0 ({provenance['low']}) to 100 ({provenance['high']}), by "
+        f"{context.scorer}."
+    )
+    if "revision" in provenance:
+        yield f"The model's revision was {provenance['revision'][:12]}."
+    if "parameters" in provenance:
+        yield (
+            "The request parameters were "
+            f"{json.dumps(provenance['parameters'])}; the study stores the prompt."
+        )
+
+
+def _nulls(context: Context) -> Iterator[str]:
+    for name, subject in (
+        ("homophily", "Scalar assortativity was"),
+        ("structure", "Clustering and reciprocity were"),
+    ):
+        if result := context.get(name):
+            settings = result.settings
+            if name == "homophily":
+                yield (
+                    "For homophily, a silent week took the agent's last score, "
+                    "and weeks before its first score took that one."
+                )
+            if settings["nulls"] and result.table["null_mean"].is_not_null().any():
+                models = listed([NULL_NAMES[model] for model in settings["null_models"]])
+                yield (
+                    f"{subject} compared with {settings['nulls']:,} draws a week of the {models} "
+                    f"null models (seed {settings['seed']})."
+                )
+
+
+def _windows(settings: dict) -> str:
+    whole = "the whole period"
+    return (
+        whole
+        if settings["window"] is None
+        else f"windows of {counted(settings['window'], 'week')} and {whole}"
+    )
+
+
+def _units(settings: dict) -> str:
+    given = (
+        f" The scorer's reliability was taken as {settings['reliability']}."
+        if settings["reliability"]
+        else ""
+    )
+    return f"Effects are in {'standard deviations' if settings['standardize'] else 'score points'}.{given}"
+
+
+def _selection(context: Context) -> Iterator[str]:
+    if result := context.get("selection"):
+        settings = result.settings
+        engine = (
+            "exact conditional likelihood"
+            if settings["engine"] == "exact"
+            else f"{settings['tergm_method']} in R's tergm"
+        )
+        terms = listed(["edges", "mutual", "absdiff", *settings["terms"]])
+        yield (
+            f"Selection was estimated for {_windows(settings)} with a rate model "
+            "for new ties that conditions on "
+            "each sender's and receiver's weekly activity, "
+            f"and with the published formation STERGM ({terms}), "
+            f"fitted by {engine} (seed {settings['seed']}). {_units(settings)}"
+        )
+
+
+def _influence(context: Context) -> Iterator[str]:
+    if result := context.get("influence"):
+        settings = result.settings
+        covariates = f", controlling for {listed(settings['covariates'])}" if settings["covariates"] else ""
+        yield (
+            f"Influence was estimated for {_windows(settings)} from changes between "
+            "weeks that were really scored, "
+            "instrumented by earlier scores and guarded against shocks that "
+            "communities share, with Anderson-Rubin "
+            f"intervals{covariates}. The published two-way fixed-effects OLS and 2SLS models were fitted to "
+            f"{'filled' if settings['fill'] else 'unfilled'} scores, "
+            f"with errors clustered by agent. {_units(settings)}"
+        )
+    if context.get("selection") or context.get("influence"):
+        yield f"P-values were Holm-corrected across windows. The published models follow “{SOURCE}”."
+
+
+def _software(context: Context) -> Iterator[str]:
+    used = dict.fromkeys(
+        f"{name} {version}"
+        for stored in context.manifest.results.values()
+        for name, version in ({"chirplab": stored.version} | stored.request.get("versions", {})).items()
+    )
+    yield f"The analyses ran on {listed(list(used))}."

@@ -1,0 +1,66 @@
+"""A study's report."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+import polars as pl
+
+from chirplab.core.results import Result
+from chirplab.report.context import Context
+from chirplab.report.descriptions import (
+    data_section,
+    homophily_section,
+    mixing_section,
+    network_section,
+    scores_section,
+)
+from chirplab.report.estimates import influence_section, selection_section
+from chirplab.report.findings import findings
+from chirplab.report.methods import methods_paragraph
+from chirplab.report.page import Block, Section, Table, write_page
+from chirplab.report.wording import interval
+from chirplab.store.manifest import Manifest
+
+
+def write_study_report(
+    path: Path, manifest: Manifest, results: Mapping[str, Result], hide_names: bool
+) -> Path:
+    context = Context(manifest, results, hide_names)
+    parts = {
+        "Findings": findings,
+        "Planted truth": _truth_section,
+        "Data": data_section,
+        "Homophily": homophily_section,
+        "Selection": selection_section,
+        "Influence": influence_section,
+        "Scores": scores_section,
+        "Network": network_section,
+        "Mixing": mixing_section,
+    }
+    sections = [Section(title, list(blocks(context))) for title, blocks in parts.items()]
+    sections.append(Section("Methods", [methods_paragraph(context)]))
+    title = (
+        f"Homophily, selection and influence: {context.trait}"
+        if context.scores
+        else "The network's structure"
+    )
+    subtitle = f"Study “{path.parent.name}”." + " All of its data are simulated." * ("truth" in results)
+    if context.scores:
+        subtitle += f" Scores by {context.scorer}."
+    return write_page(path, title, subtitle, sections)
+
+
+def _truth_section(context: Context) -> Iterator[Block]:
+    if (truth := context.get("truth")) and "planted" in truth.table.columns:
+        rows = [
+            (effect, planted, adjusted, interval(low, high), published)
+            for effect, planted, adjusted, low, high, published, _ in truth.table.iter_rows()
+        ]
+        yield Table(
+            "truth",
+            "The effects planted in the simulated platform, "
+            "beside their whole-period estimates. Influence is in "
+            "score points here. The published estimators are the STERGM and OLS.",
+            pl.DataFrame(rows, ["Effect", "Planted", "Adjusted", "95% interval", "Published"], orient="row"),
+            truth.table,
+        )
