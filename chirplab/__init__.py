@@ -19,6 +19,7 @@ _HOMES = {
     "simulate": "generation.simulator",
     "measure_weekly_mixing": "homophily.mixing",
     "influence_panel": "influence.panel",
+    "fit_block_model": "homophily.blocks",
     "compare_networks": "structure.compare",
     "fit_baselines": "structure.baselines",
     "draw_network": "structure.drawing",

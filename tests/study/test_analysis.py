@@ -1,0 +1,148 @@
+import random
+import shutil
+import subprocess
+import time
+
+import networkx as nx
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+import chirplab
+from chirplab.core.errors import ChirplabError
+from chirplab.core.progress import displayed_by
+from chirplab.homophily import weekly
+from tests.support.progress import on_progress
+from tests.support.studies import command, run_command, scored_study
+
+QUICK = {"nulls": 5, "mixing": "community"}
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    study = scored_study(tmp_path_factory.mktemp("finished") / "study")
+    study.analyze(**QUICK)
+    return study
+
+
+@pytest.fixture
+def study(finished, tmp_path):
+    return chirplab.Study(shutil.copytree(finished.path, tmp_path / "study"))
+
+
+def assert_same_results(study, other):
+    names = study.folder.manifest().results.keys()
+    assert names == other.folder.manifest().results.keys()
+    for name in names:
+        assert_frame_equal(study.result(name).tidy(), other.result(name).tidy(), check_exact=True)
+
+
+def test_stored_results_are_what_the_estimators_return(study):
+    follows, scores = study.follows(), study.scores()
+    for name, direct in {
+        "homophily": chirplab.measure_homophily(follows, scores, nulls=5),
+        "selection": chirplab.estimate_selection(
+            follows, scores, methods=("adjusted", "stergm", "persistence")
+        ),
+        "influence": chirplab.estimate_influence(follows, scores),
+        "structure": chirplab.measure_structure(follows, nulls=5),
+        "dynamics": chirplab.measure_dynamics(scores),
+    }.items():
+        stored = study.result(name)
+        assert type(stored) is type(direct)
+        assert direct.settings.items() <= stored.settings.items()
+        assert_frame_equal(stored.tidy(), direct.tidy())
+        assert_frame_equal(pl.read_parquet(study.path / "results" / f"{name}.parquet"), direct.tidy())
+    assert study.result("selection").settings["scorer"] == "supplied"
+
+
+def test_only_what_a_setting_affects_is_made_again(study):
+    assert study.analyze(**QUICK).seconds == {}
+    assert list(study.analyze(**QUICK, window=5).seconds) == ["selection", "influence"]
+
+
+def test_new_data_outdate_results_until_they_are_made_again(study):
+    study.load(follows=pl.DataFrame({"follower": [0], "followee": [299], "time": ["2024-03-20"]}))
+    for use in (lambda: study.result("homophily"), study.report):
+        with pytest.raises(ChirplabError, match="changed"):
+            use()
+    assert study.analyze(only="homophily", nulls=0).seconds.keys() == {"homophily"}
+    assert study.result("homophily").tidy()["week"].max() == 12
+    assert {file.stem for file in (study.path / "results").iterdir()} == {"homophily", "dynamics"}
+
+
+def test_an_analysis_uses_one_set_of_scores_and_keeps_no_result_of_another(study):
+    study.load(scores=study.scores().select("agent", "week", score=-pl.col("score")), scores_trait="other")
+    with pytest.raises(ChirplabError, match="several sets of scores"):
+        study.analyze()
+    study.analyze(trait="other", only="dynamics")
+    assert study.result("dynamics").tidy()["mean"].max() < 0
+    assert study.folder.manifest().results.keys() == {"dynamics", "structure", "mixing-community"}
+
+
+def test_unscored_documents_are_not_silently_taken_for_silence(tmp_path):
+    platform, study = chirplab.simulate(agents=20, weeks=3, ties=60, text=True), chirplab.Study(tmp_path)
+    study.load(posts=platform.post_log, follows=platform.follow_log)
+    study.score(weeks=[1])
+    with pytest.raises(ChirplabError, match="40 documents have no score"):
+        study.analyze()
+    study.analyze(allow_unscored=True, only="homophily")
+    assert study.result("homophily").dropped["documents not yet scored"] == 40
+
+
+def test_covariates_from_a_file_become_terms_and_editing_it_refits(study, tmp_path):
+    path = tmp_path / "covariates.csv"
+    for scale in (1, 2):
+        study.scores().select("agent", "week", mood=pl.int_range(pl.len()) % 7 * scale).write_csv(path)
+        assert study.analyze(only="influence", covariates=path).seconds.keys() == {"influence"}
+    assert "mood" in study.result("influence").tidy()["term"]
+
+
+def test_an_interrupted_analysis_keeps_its_finished_parts(finished, tmp_path, monkeypatch):
+    def interrupt():
+        raise KeyboardInterrupt
+
+    study = scored_study(tmp_path / "study")
+    with pytest.raises(KeyboardInterrupt), displayed_by(on_progress(15, interrupt, "Homophily")):
+        study.analyze(**QUICK)
+    ran, real = [], weekly._week_rows
+    monkeypatch.setattr(weekly, "_week_rows", lambda job, task: ran.append(task) or real(job, task))
+    study.analyze(**QUICK)
+    assert len(ran) == 5
+    assert_same_results(study, finished)
+
+
+def test_a_week_is_exported_with_its_scores(study, tmp_path):
+    graph = nx.read_graphml(study.export(tmp_path / "week.graphml", week=1))
+    assert set(graph.edges) == set(study.follows().filter(week=1).select("follower", "followee").rows())
+    scores = dict(study.scores().filter(week=1).select("agent", "score").rows())
+    assert nx.get_node_attributes(graph, "score").items() <= scores.items()
+
+
+@pytest.mark.slow
+def test_a_cluster_gives_the_same_results(finished, tmp_path, cluster):
+    study = scored_study(tmp_path / "study")
+    flags = "--nulls", 5, "--mixing", "community", "--scheduler", cluster.scheduler.address
+    assert run_command("analyze", study.path, *flags).returncode == 0
+    assert sum(cluster.run(lambda dask_worker: dask_worker.state.executed_count).values()) > 50
+    assert_same_results(study, finished)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("step", ["analyze", "report"])
+def test_after_kills_at_random_moments_the_same_command_finishes_the_job(step, finished, study):
+    """The analysis changes the seed and back, so that there is always work under way."""
+    began = time.monotonic()
+    flags = ["--nulls", 5, "--mixing", "community"] if step == "analyze" else []
+    assert run_command(step, study.path, *flags, *(["--seed", 1] if flags else [])).returncode == 0
+    took, moments = time.monotonic() - began, random.Random(0)
+    for _ in range(4):
+        with subprocess.Popen(command(step, study.path, *flags), stdout=subprocess.DEVNULL) as process:
+            time.sleep(moments.uniform(0.3, 0.9) * took)
+            process.kill()
+        assert_frame_equal(study.follows(), finished.follows())
+        assert_frame_equal(study.result("influence").tidy(), finished.result("influence").tidy())
+        assert step == "analyze" or (study.path / "report.html").read_text().endswith("</html>")
+    assert run_command(step, study.path, *flags).returncode == 0
+    assert_same_results(study, finished)
+    assert list(study.path.rglob("*.partial")) == []
