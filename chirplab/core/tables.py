@@ -102,7 +102,7 @@ def check_numbers(values: pl.Series, name: str) -> pl.Series:
 
 def check_weeks(values: pl.Series, name: str, gaps_allowed: bool = False) -> pl.Series:
     """Return week numbers as integers from 1 to the limit."""
-    weeks = check_numbers(values, name)
+    weeks = values if values.dtype.is_integer() else check_numbers(values, name)
     if not gaps_allowed:
         refuse_rows(values, weeks.is_null(), name, "is missing", "Give every row a week, or drop the row.")
     refuse_rows(values, (weeks < 1) | (weeks != weeks.floor()), name, "is not a week", "Weeks are 1, 2, 3, …")
@@ -145,11 +145,9 @@ def check_scores(scores: Table) -> pl.DataFrame:
     return checked
 
 
-def check_attributes(attributes: Table, columns: Sequence[str]) -> pl.DataFrame:
+def check_attributes(attributes: Table, columns: Sequence[str], name: str = "attributes") -> pl.DataFrame:
     """Return `agent` and the named attributes, one row for each agent."""
-    frame = as_frame(attributes, "attributes", ["agent", *columns])
-    agents = check_ids(frame["agent"], "attributes")
-    refuse_rows(
-        agents, ~agents.is_first_distinct(), "attributes", "is repeated", "Keep one row for each agent."
-    )
+    frame = as_frame(attributes, name, ["agent", *columns])
+    agents = check_ids(frame["agent"], name)
+    refuse_rows(agents, ~agents.is_first_distinct(), name, "is repeated", "Keep one row for each agent.")
     return frame.with_columns(agents)

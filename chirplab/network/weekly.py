@@ -11,7 +11,7 @@ from chirplab.core.kernels import Array, kernel
 from chirplab.core.limits import MAX_WEEKS
 from chirplab.core.tables import Table, check_follows
 from chirplab.network.graph import Graph
-from chirplab.network.ids import distinct_ids, positions
+from chirplab.network.ids import number_ends, positions
 
 NEVER = MAX_WEEKS + 1  # the end week of a tie that lasts
 
@@ -40,8 +40,7 @@ class WeeklyNetwork:
         The last week is the last with a new tie or a score; without scores, with any change.
         """
         table = check_follows(follows)
-        agents = distinct_ids(table["follower"], table["followee"])
-        follower, followee = positions(table["follower"], agents), positions(table["followee"], agents)
+        agents, follower, followee = number_ends(table["follower"], table["followee"])
         first_week, end_week = table["week"].to_numpy(), table["end_week"].fill_null(NEVER).to_numpy()
         other_weeks = table["end_week"].drop_nulls() if scores is None else scores["week"]
         n_weeks = int(max(first_week.max(initial=0), other_weeks.to_numpy().max(initial=0)))
@@ -54,22 +53,21 @@ class WeeklyNetwork:
             reasons["ties of agents never scored"] = unscored[follower] | unscored[followee]
         kept = np.ones(len(follower), bool)
         for reason, rows in reasons.items():
-            dropped[reason] = int((rows & kept).sum())
+            dropped[reason] = int(np.count_nonzero(rows & kept))
             kept &= ~rows
-        follower, followee, first_week, end_week = (
-            column[kept] for column in (follower, followee, first_week, end_week)
-        )
+        spells = np.stack([follower, followee, first_week, end_week], axis=1)
+        spells = spells if kept.all() else spells.compress(kept, axis=0)
 
-        joined = np.full(len(agents), NEVER, np.int32)
-        np.minimum.at(joined, follower, first_week)
-        np.minimum.at(joined, followee, first_week)
+        joined = _joining_weeks(spells, len(agents))
         order = np.argsort(joined, kind="stable")
-        number = np.argsort(order)
+        number = np.argsort(order).astype(np.int32)
+        for end in (0, 1):
+            spells[:, end] = number.take(spells[:, end])
         order = order[: np.count_nonzero(joined < NEVER)]
-        spells = _merged_spells(len(order), number[follower], number[followee], first_week, end_week)
-        dropped["repeated ties"] = len(follower) - spells.shape[1]
+        follower, followee, first_week, end_week = _merged_spells(spells, len(order))
+        dropped["repeated ties"] = len(spells) - len(follower)
         return cls(
-            agents.gather(order), joined[order], spells[0], spells[1], spells[2], spells[3], n_weeks, dropped
+            agents.gather(order), joined[order], follower, followee, first_week, end_week, n_weeks, dropped
         )
 
     @property
@@ -105,27 +103,49 @@ class WeeklyNetwork:
         return [*((first, min(first + int(window) - 1, self.n_weeks)) for first in firsts), whole]
 
 
-def _merged_spells(
-    n_agents: int, follower: Array, followee: Array, first_week: Array, end_week: Array
-) -> Array:
-    order = np.argsort((follower * n_agents + followee) * NEVER + first_week)
-    spells = np.array([column[order] for column in (follower, followee, first_week, end_week)], np.int32)
-    return np.ascontiguousarray(spells[:, : _merge_overlaps(spells)])
-
-
 @kernel
-def _merge_overlaps(spells: Array) -> int:
-    follower, followee, first_week, end_week = spells[0], spells[1], spells[2], spells[3]
+def _merged_spells(spells: Array, n_agents: int) -> Array:
+    """Order rows of follower, followee, first and end week, join those that meet, and return the columns."""
+    spare = np.empty_like(spells)
+    _sort_into(spare, spells, 2, NEVER)
+    _sort_into(spells, spare, 1, n_agents)
+    _sort_into(spare, spells, 0, n_agents)
+    merged = spells.reshape(4, len(spells))
     last = -1
-    for spell in range(len(follower)):
-        same_pair = last >= 0 and follower[spell] == follower[last] and followee[spell] == followee[last]
-        if same_pair and first_week[spell] <= end_week[last]:
-            end_week[last] = max(end_week[last], end_week[spell])
+    for row in range(len(spare)):
+        same_pair = last >= 0 and spare[row, 0] == merged[0, last] and spare[row, 1] == merged[1, last]
+        if same_pair and spare[row, 2] <= merged[3, last]:
+            merged[3, last] = max(merged[3, last], spare[row, 3])
         else:
             last += 1
             for field in range(4):
-                spells[field, last] = spells[field, spell]
-    return last + 1
+                merged[field, last] = spare[row, field]
+    return merged[:, : last + 1]
+
+
+@kernel
+def _sort_into(target: Array, rows: Array, field: int, n_values: int) -> None:
+    """A stable counting sort, several times quicker here than argsort and a gather."""
+    free = np.zeros(n_values + 1, np.uint64)
+    for row in range(len(rows)):
+        free[np.uint32(rows[row, field] + 1)] += np.uint64(1)
+    for value in range(n_values):
+        free[value + 1] += free[value]
+    for row in range(len(rows)):
+        value = np.uint32(rows[row, field])
+        for column in range(4):
+            target[free[value], column] = rows[row, column]
+        free[value] += np.uint64(1)
+
+
+@kernel
+def _joining_weeks(spells: Array, n_agents: int) -> Array:
+    joined = np.full(n_agents, NEVER, np.int32)
+    for row in range(len(spells)):
+        for end in range(2):
+            agent = np.uint32(spells[row, end])
+            joined[agent] = min(joined[agent], spells[row, 2])
+    return joined
 
 
 @kernel
