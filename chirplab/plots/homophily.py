@@ -1,5 +1,6 @@
 """Weekly assortativity with its null bands."""
 
+import numpy as np
 import polars as pl
 from matplotlib.axes import Axes
 
@@ -33,10 +34,10 @@ def plot_against_nulls(rows: pl.DataFrame, label: str, ax: Axes | None = None) -
         null = rows.filter(pl.col("null_model") == model).sort("week")
         if null["null_mean"].null_count() < null.height:
             week, mean, sd = (null[column].to_numpy() for column in ("week", "null_mean", "null_sd"))
+            if len(week) == 1:
+                week, mean, sd = week + np.array([-0.5, 0.5]), mean.repeat(2), sd.repeat(2)
             ax.fill_between(week, mean - sd, mean + sd, color=colour, alpha=0.3, linewidth=0)
-            ax.plot(
-                week, mean, color=colour, linestyle=dashes, marker="_" if len(week) == 1 else "", label=name
-            )
+            ax.plot(week, mean, color=colour, linestyle=dashes, label=name)
     if len(ax.lines) > 1:
         ax.legend(ncols=4, loc="lower left", bbox_to_anchor=(0, 1), borderaxespad=0.2, columnspacing=1.2)
     ax.set_ylabel(label)

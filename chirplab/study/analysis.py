@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from chirplab.core.errors import ChirplabError, check_choices, check_count
 from chirplab.core.options import takes
 from chirplab.study.base import StudyBase
+from chirplab.study.scoring import parse_weeks
 
 if TYPE_CHECKING:
     from chirplab.core.results import Result
@@ -46,8 +47,10 @@ class AnalyzeOptions:
     only
         Run only these: homophily, selection, influence, structure, dynamics, mixing, drawings, topics,
         reliability.
+    measure_weeks
+        Measure homophily, structure and mixing in these weeks only, such as 4,35-52.
     null_models
-        Any of configuration, joint_degree and block (which needs graph-tool).
+        Any of configuration, joint_degree and block. Block is for homophily, needs graph-tool and is slow.
     measures
         Structure measures by name, or all, which adds modularity and degree-distribution fits.
     mixing
@@ -83,6 +86,7 @@ class AnalyzeOptions:
     scorer: str | None = None
     allow_unscored: bool = False
     only: Sequence[str] = ()
+    measure_weeks: str | None = None
     null_models: Sequence[str] = ("configuration", "joint_degree")
     measures: Sequence[str] = ()
     mixing: Sequence[str] = ()
@@ -106,6 +110,8 @@ class AnalyzeOptions:
             object.__setattr__(self, name, check_count(name, getattr(self, name)))
         if self.window is not None:
             object.__setattr__(self, "window", check_count("window", self.window, 1))
+        if self.measure_weeks is not None:
+            object.__setattr__(self, "measure_weeks", list(parse_weeks(self.measure_weeks)))
         if self.only:
             check_choices("analysis", self.only, ANALYSES)
 

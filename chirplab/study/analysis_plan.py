@@ -12,6 +12,7 @@ import chirplab
 from chirplab.core.errors import InputError, check_choice
 from chirplab.core.executor import Executor
 from chirplab.core.results import Result
+from chirplab.network.nulls import NULL_MODELS
 from chirplab.store import tables
 from chirplab.store.folder import StudyFolder
 from chirplab.store.manifest import Manifest, ScoreSet
@@ -71,7 +72,7 @@ class Plan:
         return None
 
     def homophily(self) -> Iterator[Step]:
-        settings = self._settings("nulls", "seed", "null_models")
+        settings = self._weekly_settings("nulls", "null_models")
         yield self._step("homophily", "measure_homophily", ("follows", "scores"), settings)
 
     def selection(self) -> Iterator[Step]:
@@ -89,8 +90,10 @@ class Plan:
         yield self._step("influence", "estimate_influence", used, settings)
 
     def structure(self) -> Iterator[Step]:
-        settings = self._settings("nulls", "seed", "null_models") | {
-            "measures": self.options.measures or None
+        models = [model for model in self.options.null_models if model != "block"] or list(NULL_MODELS)
+        settings = self._weekly_settings("nulls") | {
+            "null_models": models,
+            "measures": self.options.measures or None,
         }
         yield self._step("structure", "measure_structure", ("follows",), settings)
 
@@ -101,11 +104,10 @@ class Plan:
     def mixing(self) -> Iterator[Step]:
         for column in self.options.mixing:
             check_choice("column of the agents table", column, self._attributes.drop("agent").columns)
-            settings = {
+            settings = self._weekly_settings() | {
                 "by": column,
                 "directed": True,
                 "permutations": self.options.nulls,
-                "seed": self.options.seed,
             }
             name = result_name("mixing", column)
             yield self._step("mixing", "measure_weekly_mixing", ("follows", "attributes"), settings, name)
@@ -135,6 +137,9 @@ class Plan:
 
     def _settings(self, *names: str) -> dict[str, Any]:
         return {name: getattr(self.options, name) for name in names}
+
+    def _weekly_settings(self, *names: str) -> dict[str, Any]:
+        return self._settings("seed", *names) | {"weeks": self.options.measure_weeks}
 
     def _estimator_settings(self, *names: str) -> dict[str, Any]:
         return self._settings("window", "reliability", *names) | {"standardize": not self.options.score_units}
