@@ -4,17 +4,14 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
-from cyclopts import Parameter
-
+from chirplab.cli.flags import FLAGS
 from chirplab.study.scoring import ScoreOptions, Scoring
 from chirplab.study.scoring_summary import BATCHES_PENDING
 
 DEFAULTS = ScoreOptions()
 
 
-def score(
-    study: Path, /, *, options: Annotated[ScoreOptions, Parameter(name="*", negative=())] = DEFAULTS
-) -> None:
+def score(study: Path, /, *, options: Annotated[ScoreOptions, FLAGS] = DEFAULTS) -> None:
     """Score each agent's weekly writing, with the embedded scorer or the LLM named by --model.
 
     Only new or changed documents are scored. A score describes the style of a text, never anyone's gender.

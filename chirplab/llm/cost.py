@@ -28,7 +28,7 @@ class Usage:
 
 
 def money(amount: float) -> str:
-    """Show cents, or two digits of a smaller amount."""
+    """Show cents, or more decimals of a small amount."""
     return f"{amount:,.2f}" if amount >= 0.1 or not amount else f"{amount:.6f}".rstrip("0")
 
 

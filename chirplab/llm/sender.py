@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import math
 import random
 import time
 from typing import Any
@@ -56,6 +57,7 @@ class Sender:
         if options.max_cost is None:
             asyncio.get_running_loop().call_later(1, self.throttle.open)
         self._answered_at = time.monotonic()
+        self._last_good_start = -math.inf  # when the newest request that was answered set out
         self._reached = False
         self._unanswered = 0
 
@@ -65,11 +67,13 @@ class Sender:
     async def send(self, key: str, question: Question) -> None:
         """Add one reply to the journal, or raise."""
         tries = limits = 0
+        failing_since = math.inf
         while True:
             async with self.throttle.slot(question):
                 sent_at, settings = time.monotonic(), self._wire.settings()
                 outcome = await self._post(self._wire.body(question, settings))
                 if not isinstance(outcome, Fault):
+                    self._last_good_start = max(self._last_good_start, sent_at)
                     return self._keep(key, question, self._read(outcome, question, settings))
                 fault = outcome
                 if fatal := self._endpoint.fatal(fault):
@@ -83,7 +87,8 @@ class Sender:
                     self.throttle.slow_down(sent_at, fault.wait or 0)
             limits += fault.kind is Kind.RATE_LIMIT
             tries += fault.kind is not Kind.RATE_LIMIT
-            self._check_patience(fault, tries)
+            failing_since = min(failing_since, time.monotonic())
+            self._check_patience(fault, tries, others_pass=self._last_good_start > failing_since)
             backoff = min(LONGEST_WAIT, FIRST_WAIT * 2 ** min(tries + limits - 1, 20))
             await asyncio.sleep(fault.wait or backoff * random.uniform(0.75, 1))
 
@@ -131,7 +136,7 @@ class Sender:
         self._answered_at, self._unanswered = time.monotonic(), 0
         self.throttle.speed_up()
 
-    def _check_patience(self, fault: Fault, tries: int) -> None:
+    def _check_patience(self, fault: Fault, tries: int, others_pass: bool) -> None:
         if fault.kind is Kind.RATE_LIMIT:
             exhausted = time.monotonic() - self._answered_at > RATE_LIMIT_PATIENCE
         else:
@@ -143,6 +148,7 @@ class Sender:
             f"{self._endpoint.address} gives no answer ({fault}). Every answer so far is kept. "
             "Check the server and --base-url, then run the same command."
         )
-        if fault.kind in (Kind.RATE_LIMIT, Kind.UNAVAILABLE) or self._unanswered >= UNANSWERED_IN_A_ROW:
+        outage = fault.kind is Kind.RATE_LIMIT or (fault.kind is Kind.UNAVAILABLE and not others_pass)
+        if outage or self._unanswered >= UNANSWERED_IN_A_ROW:
             raise ServerTrouble(message)
         raise Unanswered(message, str(fault))

@@ -37,7 +37,7 @@ class ScoreOptions(ScorerOptions):
         Threads for the embedded scorer. By default, one for each core.
     """
 
-    weeks: str | Iterable[int] | None = None
+    weeks: Iterable[int] | str | None = None
     dry_run: bool = False
     batch: bool = False
     wait: float = 30

@@ -68,7 +68,9 @@ class _Job:
     def batches(self) -> Iterator[pl.DataFrame]:
         if self.due.height:
             for batch in stream_documents(self.folder, self.due):
-                yield batch.select(*KEYS, "text")
+                # A copy: a view of the keys would keep the whole batch's posts in memory.
+                keys = batch.select(KEYS)
+                yield pl.DataFrame(keys.to_dict(as_series=False), keys.schema).with_columns(batch["text"])
 
     def save(self, frames: list[pl.DataFrame]) -> None:
         if not any(frame.height for frame in frames):
@@ -77,7 +79,8 @@ class _Job:
         save_scores(self.folder, self.scorer.trait.name, self.scorer.name, rows, self.scorer.provenance)
         self.scored += rows["score"].count()
         self.split += rows["note"].filter(rows["score"].is_not_null()).count()
-        self.missing.update(rows["note"].filter(rows["score"].is_null()))
+        reasons = rows["note"].filter(rows["score"].is_null())
+        self.missing.update(reasons.str.replace(r" \(.*", ""))  # a server's own words stay in the note
 
     def summary(self, **more: Any) -> ScoreSummary:
         manifest = self.folder.manifest()

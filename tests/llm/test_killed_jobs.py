@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 
 import pytest
 
@@ -140,7 +141,18 @@ def test_kill_9_while_a_batch_is_created_does_not_buy_it_twice(study, server, st
     assert len(server.batches) == 1
 
 
-def test_the_embedded_scorer_needs_no_llm_library(study):
-    script = "import sys, chirplab; chirplab.Study(sys.argv[1]).score(); assert 'openai' not in sys.modules"
-    subprocess.run([sys.executable, "-c", script, study.path], check=True)
-    assert study.scores()["score"].count() == DOCUMENTS
+def test_the_embedded_scorer_survives_kill_9_and_loads_no_llm_library(study):
+    script = (
+        "import sys; sys.modules['openai'] = None\n"
+        "import chirplab, chirplab.study.scoring_job as job\n"
+        "job.SECONDS_BETWEEN_SAVES, job.DOCUMENTS_PER_WORKER = 0, 1\n"
+        "chirplab.Study(sys.argv[1]).score(workers=1)"
+    )
+    with subprocess.Popen([sys.executable, "-c", script, study.path]) as job:
+        while job.poll() is None and sum(held.scored for held in study.folder.manifest().score_sets) < 5:
+            time.sleep(0.005)
+        job.kill()
+    kept = study.scores()
+    assert 5 <= kept.height < DOCUMENTS
+    assert study.score().scored == DOCUMENTS - kept.height
+    assert study.scores().head(kept.height).equals(kept)

@@ -153,6 +153,16 @@ def test_a_document_that_breaks_the_server_is_missing_now_and_asked_again_later(
     assert score(["a", "b"])["score"][1] == true_score("b")
 
 
+def test_a_document_that_always_times_out_at_a_gateway_does_not_block_the_others(server, score):
+    server.rule = lambda request: error(504) if request.text == "slow" else honest(request)
+    assert score(["slow", "a", "b", "c"], concurrency=1)["score"].is_null().to_list() == [
+        True,
+        False,
+        False,
+        False,
+    ]
+
+
 def test_a_server_that_breaks_on_everything_stops_the_job(server, score):
     server.rule = lambda request: error(400, "No.")
     with pytest.raises(ServerTrouble):

@@ -3,7 +3,7 @@ import pytest
 
 import chirplab
 from chirplab.cli.main import main
-from chirplab.core.errors import InputError
+from chirplab.core.errors import ChirplabError, InputError
 from chirplab.llm.errors import CapReached
 from chirplab.scoring.embedded import EmbeddedScorer
 from chirplab.study import scoring_job
@@ -174,6 +174,27 @@ def test_the_embedded_scorer_keeps_finished_work_and_does_only_the_rest(study, m
         study.scores()["score"].to_list()
         == EmbeddedScorer().score(study.documents()["text"], None)["score"].to_list()
     )
+
+
+@pytest.mark.parametrize("stem", ["documents", "scores"])
+def test_a_truncated_file_is_named_and_costs_no_answer(study, server, llm, stem):
+    study.score(**llm, weeks=[1])
+    (file,) = study.folder.store.glob(f"{stem}-*.parquet")
+    whole = file.read_bytes()
+    file.write_bytes(whole[: len(whole) // 2])
+    with pytest.raises(ChirplabError, match=file.name):
+        study.score(**llm)
+    file.write_bytes(whole)
+    study.score(**llm)
+    assert len(server.requests) == 12
+
+
+def test_a_folder_that_is_not_a_study_is_left_alone(tmp_path, llm):
+    (tmp_path / "thesis.txt").write_text("precious")
+    for options in ({}, llm, llm | {"dry_run": True}):
+        with pytest.raises(InputError, match="not a study"):
+            chirplab.Study(tmp_path).score(**options)
+    assert [path.name for path in tmp_path.iterdir()] == ["thesis.txt"]
 
 
 def test_weeks_are_read_from_text_or_a_list():
