@@ -1,4 +1,2 @@
 INSERT INTO census
-SELECT read_agent(raw_agent), raw_agent::VARCHAR, rows, first, last
-FROM file_census
-WHERE by_agent AND getvariable('min_posts') > 0;
+SELECT read_agent(raw_agent), raw_agent::VARCHAR, rows, first, last FROM file_census WHERE by_agent;

@@ -1,6 +1,6 @@
--- The rows of the open file that cannot be read, as they were written.
-SELECT row, problem, fault, record, COLUMNS('^raw_')::VARCHAR, count(*) OVER () AS total
+-- The rows of the open files that cannot be read, as they were written.
+SELECT part, row, problem, fault, record, COLUMNS('^raw_')::VARCHAR, count(*) OVER () AS total
 FROM typed
 WHERE problem IS NOT NULL
-ORDER BY row
+ORDER BY part, row
 LIMIT $limit;

@@ -1,14 +1,14 @@
 -- Check and count the rows of the open post log without reading its text. Rows are grouped as they were
 -- written, so that each id, kind and language is cleaned once rather than once a row.
 CREATE OR REPLACE TABLE file_census AS
-SELECT grouping(raw_agent) = 0 AS by_agent, raw_agent, raw_kind, raw_language,
+SELECT grouping(raw_agent) = 0 AS by_agent, part, raw_agent, raw_kind, raw_language,
     count(*) AS rows, count(time) AS timed, min(time) AS first, max(time) AS last
-FROM typed
+FROM (SELECT *, CASE WHEN getvariable('min_posts') > 0 THEN part END AS counted_in FROM typed)
 WHERE NOT getvariable('has_rejects') OR problem IS NULL
-GROUP BY GROUPING SETS ((raw_agent), (raw_kind, raw_language));
+GROUP BY GROUPING SETS ((counted_in, raw_agent), (part, raw_kind, raw_language));
 
 SELECT
-    set_aside(read_kind(raw_kind), raw_language) AS set_aside,
+    part, set_aside(read_kind(raw_kind), raw_language) AS set_aside,
     sum(rows)::BIGINT AS rows, min(first) AS first, max(last) AS last,
     bool_or(timed < rows OR read_kind(raw_kind) IS NULL)
         OR EXISTS (FROM file_census WHERE by_agent AND read_agent(raw_agent) IS NULL) AS any_bad,
@@ -16,5 +16,5 @@ SELECT
     list(DISTINCT coalesce(raw_language::VARCHAR, '')) AS language_spellings
 FROM file_census
 WHERE NOT by_agent
-GROUP BY 1
-ORDER BY 1;
+GROUP BY 1, 2
+ORDER BY 1, 2;

@@ -1,3 +1,5 @@
 COPY (
-    SELECT follower, followee, time, action, true AS wanted FROM typed WHERE problem IS NULL
+    SELECT part, follower, followee, time, action, true AS wanted
+    FROM typed
+    WHERE NOT getvariable('has_rejects') OR problem IS NULL
 ) TO $path (FORMAT parquet, USE_TMP_FILE false, PRESERVE_ORDER false);

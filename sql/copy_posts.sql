@@ -9,10 +9,10 @@ COPY (
         FROM raw
         WHERE wanted OR raw_agent IN (SELECT cast_to_type(spelling, (SELECT raw_agent FROM raw LIMIT 0)) FROM unsure)
     )
-    SELECT agent, time, post_id,
+    SELECT part, agent, time, post_id,
         wanted AND problem IS NULL AS wanted,
         CASE WHEN wanted THEN text ELSE md5(raw_text::VARCHAR) END AS text,
         coalesce(NOT regexp_matches(raw_text::VARCHAR, '^[\s\pZ]*[^\s\pZ]'), true) AS blank
     FROM read_rows('chosen')
-    WHERE NOT $has_rejects OR problem IS NULL
+    WHERE NOT getvariable('has_rejects') OR problem IS NULL
 ) TO $path (FORMAT parquet, USE_TMP_FILE false, PRESERVE_ORDER false);

@@ -1,13 +1,16 @@
--- All copies of each log as one view. The variable named after the log describes its copies, in lists.
-CREATE MACRO logged(name) AS TABLE
-SELECT *,
-    (file_index::BIGINT << 40) + file_row_number AS id,
-    file_index::INTEGER + 1 AS copy,
-    CASE WHEN getvariable(name).any_replaced
-        THEN len(list_filter(getvariable(name).replaced[copy], lambda span: time BETWEEN span[1] AND span[2])) > 0
+-- The study's copies of each log as one view. A copy may hold several of the user's files, each a `part`;
+-- the table `sources` lists those that still count.
+CREATE OR REPLACE MACRO logged(name) AS TABLE
+SELECT copies.*, source, load, from_dump,
+    CASE WHEN len(spans) > 0
+        THEN len(list_filter(spans, lambda span: time BETWEEN span[1] AND span[2])) > 0
         ELSE false
     END AS replaced
-FROM read_parquet(getvariable(name).paths, hive_partitioning = false);
+FROM (
+    SELECT *, file_index::INTEGER AS copy, (file_index::BIGINT << 40) + file_row_number AS id
+    FROM read_parquet(getvariable(name), hive_partitioning = false)
+) AS copies
+JOIN (FROM sources WHERE log = name) AS listed USING (copy, part);
 
-CREATE VIEW logged_posts AS FROM logged('posts');
-CREATE VIEW logged_follows AS FROM logged('follows');
+CREATE OR REPLACE VIEW logged_posts AS FROM logged('posts');
+CREATE OR REPLACE VIEW logged_follows AS FROM logged('follows');

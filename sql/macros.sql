@@ -5,36 +5,39 @@ SET Calendar = 'gregorian';
 SET enable_progress_bar = false;
 
 -- Trimming and normalising are slow, and few values need either.
+CREATE MACRO is_plain(text) AS strlen(text) = length(text) AND NOT (prefix(text, ' ') OR suffix(text, ' '));
+
 CREATE MACRO as_text(value) AS CASE
+    WHEN value::VARCHAR = '' THEN NULL
+    WHEN is_plain(value::VARCHAR) THEN value::VARCHAR
     WHEN regexp_matches(value::VARCHAR, '^[ \xa0]|[ \xa0]$|[\x{300}-\x{36f}\x{1160}-\x{11ff}\x{3099}\x{309a}]')
         THEN nullif(nfc_normalize(trim(value::VARCHAR)), '')
-    ELSE nullif(value::VARCHAR, '')
+    ELSE value::VARCHAR
 END;
 
 -- An id that passed through a float is whole again ("12.0") or has lost digits ("1.7e+18").
 CREATE MACRO as_id(value) AS CASE
     WHEN NOT contains(value::VARCHAR, '.') AND NOT contains(value::VARCHAR, '+') THEN as_text(value)
-    WHEN regexp_full_match(as_text(value), '-?\d([.,]\d+)?[eE]\+\d+|-?\d{16,}\.0') THEN NULL
-    ELSE regexp_replace(as_text(value), '^(-?\d+)\.0$', '\1')
+    WHEN regexp_full_match(trim(value::VARCHAR), '-?\d([.,]\d+)?[eE]\+\d+|-?\d{16,}\.0') THEN NULL
+    ELSE regexp_replace(nfc_normalize(trim(value::VARCHAR)), '^(-?\d+)\.0$', '\1')
 END;
 
-CREATE MACRO is_gap(value) AS coalesce(lower(as_text(value)) IN ('na', 'n/a', 'nan', 'null', 'none'), true);
+CREATE MACRO is_gap(value) AS coalesce(lower(trim(value::VARCHAR)) IN ('', 'na', 'n/a', 'nan', 'null', 'none'), true);
 
 -- Where the decimal mark is a comma, 1.234 may be a thousand and more; elsewhere, 1,234 may.
 CREATE MACRO as_number(value, decimal_comma) AS CASE
-    WHEN NOT regexp_full_match(as_text(value), '[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?') THEN NULL
-    WHEN decimal_comma AND regexp_full_match(as_text(value), '[-+]?[1-9]\d{0,2}\.\d{3}') THEN NULL
-    WHEN NOT decimal_comma AND regexp_full_match(as_text(value), '[-+]?[1-9]\d{0,2},\d{3}') THEN NULL
-    WHEN isfinite(try_cast(replace(as_text(value), ',', '.') AS DOUBLE))
-        THEN try_cast(replace(as_text(value), ',', '.') AS DOUBLE)
+    WHEN NOT regexp_full_match(value, '\s*[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?\s*') THEN NULL
+    WHEN decimal_comma AND regexp_full_match(value, '\s*[-+]?[1-9]\d{0,2}\.\d{3}\s*') THEN NULL
+    WHEN NOT decimal_comma AND regexp_full_match(value, '\s*[-+]?[1-9]\d{0,2},\d{3}\s*') THEN NULL
+    WHEN isfinite(try_cast(replace(value, ',', '.') AS DOUBLE)) THEN try_cast(replace(value, ',', '.') AS DOUBLE)
 END;
 
 CREATE MACRO as_whole(number, lowest, highest) AS
     CASE WHEN number = floor(number) AND number BETWEEN lowest AND highest THEN number::BIGINT END;
 
 CREATE MACRO language_tag(value) AS CASE
-    WHEN lower(as_text(value)) IN ('english', 'eng') THEN 'en'
-    ELSE split_part(replace(lower(as_text(value)), '_', '-'), '-', 1)
+    WHEN lower(trim(value::VARCHAR)) IN ('english', 'eng') THEN 'en'
+    ELSE split_part(replace(lower(trim(value::VARCHAR)), '_', '-'), '-', 1)
 END;
 
 -- Years 1000 to 9999: anything else is a two-digit year, or no date at all.

@@ -4,13 +4,12 @@ CREATE TABLE repeated_posts AS
 WITH
     live AS NOT MATERIALIZED (
         SELECT *,
-            getvariable('posts').from_dump[copy] AND post_id IS NOT NULL AS by_id,
+            from_dump AND post_id IS NOT NULL AS by_id,
             CASE WHEN by_id THEN hash(agent, post_id) ELSE hash(agent, time) END AS slot
         FROM logged_posts
         WHERE NOT replaced
     ),
     alike AS MATERIALIZED (
-        SELECT *, getvariable('posts').loads[copy] AS load
         FROM live
         WHERE slot IN (SELECT slot FROM live GROUP BY slot HAVING count(*) > 1)
     ),
@@ -25,7 +24,7 @@ WITH
     -- Identical posts count as often as they have different ids, or as one file repeats them.
     numbered AS (
         SELECT *, CASE
-            WHEN post_id IS NULL THEN row_number() OVER (PARTITION BY agent, time, text, wanted, post_id, copy)
+            WHEN post_id IS NULL THEN row_number() OVER (PARTITION BY agent, time, text, wanted, post_id, source)
             ELSE dense_rank() OVER (PARTITION BY agent, time, text, wanted ORDER BY post_id NULLS LAST)
         END AS occurrence
         FROM latest

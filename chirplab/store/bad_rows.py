@@ -35,9 +35,9 @@ def check_rows(table: InputTable, advice: str = "") -> pl.DataFrame:
         row = bad.row(0, named=True)
         reason, cure = _explain(table, row)
         others = f" (and {row['total'] - 1:,} more)" if row["total"] > 1 else ""
-        raise InputError(f"{table.name}, {table.unit} {row['row']}{others}: {reason}. {cure}{advice}")
+        raise InputError(f"{table.files[row['part']].place(row['row'])}{others}: {reason}. {cure}{advice}")
     rejects = [
-        (table.name, row["row"], _explain(table, row)[0], _record(table, row))
+        (table.files[row["part"]].name, row["row"], _explain(table, row)[0], _record(table, row))
         for row in bad.iter_rows(named=True)
     ]
     return pl.DataFrame(rejects, REJECTS, orient="row")
@@ -45,11 +45,7 @@ def check_rows(table: InputTable, advice: str = "") -> pl.DataFrame:
 
 def _explain(table: InputTable, row: dict[str, Any]) -> tuple[str, str]:
     if row["fault"]:
-        cure = (
-            f"Put quotes round any field that holds the separator."
-            if table.format == "csv"
-            else "Correct it."
-        )
+        cure = "Put quotes round any field that holds the separator." if table.shape.layout else "Correct it."
         return f"the line {row['fault']}", cure
     column = table.schema.columns[row["problem"]]
     value = row[f"raw_{column.name}"]

@@ -1,7 +1,7 @@
 """From the copied rows to the study's agents, documents, ties and ready-made scores."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
 
@@ -9,41 +9,15 @@ import polars as pl
 
 from chirplab.core.errors import InputError
 from chirplab.store import weeks
-from chirplab.store.database import Database, literal_path
+from chirplab.store.database import Database
 from chirplab.store.documents import POSTS_PER_BATCH, write_documents
 from chirplab.store.filters import Filters
 from chirplab.store.folder import StudyFolder
 from chirplab.store.manifest import SUPPLIED, Funnel, Manifest, Source, StoredTable
 from chirplab.store.parquet import fingerprint, read_frame, write_frame
 from chirplab.store.scores import conform, match_documents, put_scores
-from chirplab.store.staging import scratch_file
 
 REPLACED = "replaced by a later row"
-COPY_COLUMNS = {
-    "posts": {
-        **dict.fromkeys(["agent", "post_id", "text"], pl.String),
-        **dict.fromkeys(["wanted", "blank"], pl.Boolean),
-    },
-    "follows": dict.fromkeys(["follower", "followee", "action"], pl.String),
-}
-
-
-def open_copies(folder: StudyFolder, database: Database, sources: Sequence[Source]) -> None:
-    """Make the views `logged_posts` and `logged_follows`, which are empty if there is no such log."""
-    for table, columns in COPY_COLUMNS.items():
-        empty = scratch_file(database.scratch)
-        pl.DataFrame(schema={**columns, "time": pl.Int64}).write_parquet(empty)
-        copies = [source for source in sources if source.table == table]
-        # The empty copy comes last, and gives each list its type.
-        described = {
-            "paths": [literal_path(path) for path in [*(folder.store / copy.file for copy in copies), empty]],
-            "loads": [*(copy.load for copy in copies), 0],
-            "from_dump": [*("platform" in copy.reading["file"] for copy in copies), False],
-            "replaced": [*(copy.replaced for copy in copies), [[0, 0]]],
-            "any_replaced": any(copy.replaced for copy in copies),
-        }
-        database.set(**{table: described})
-    database.run("logged")
 
 
 @dataclass
@@ -90,11 +64,9 @@ class Builder:
         filtered_by = pl.concat(
             [pl.DataFrame(schema=dict.fromkeys(["language", "gender"], pl.String)), profiles], how="diagonal"
         )
-        self.database.connection.register(
-            "profiles", filtered_by.select("agent", "language", "gender").to_arrow()
-        )
-        self.database.connection.register("supplied", supplied.select("agent").to_arrow())
-        languages = language_tags(self.database, filters.agent_languages)
+        self.database.put("profiles", filtered_by.select("agent", "language", "gender"))
+        self.database.put("supplied", supplied.select("agent"))
+        languages = self.database.language_tags(filters.agent_languages)
         self.database.run(
             "filter_agents", languages=languages, genders=filters.genders, min_posts=filters.min_posts
         )
@@ -198,7 +170,7 @@ class Builder:
 
     def _record(self, table: str, funnel: Funnel) -> None:
         assert funnel.rows_in == funnel.kept + sum(funnel.dropped.values()), f"{table}: {funnel} loses rows"
-        from_dump = all("platform" in source.reading["file"] for source in self._sources(table))
+        from_dump = all(source.from_dump for source in self._sources(table))
         if not funnel.kept and not (table == "follows" and from_dump and "documents" in self.manifest.tables):
             reasons = "; ".join(f"{count:,} {reason}" for reason, count in funnel.dropped.items())
             raise InputError(
@@ -213,8 +185,3 @@ class Builder:
 
     def _reach(self, week: pl.Series) -> None:
         self.manifest.weeks = max(self.manifest.weeks, int(week.to_numpy().max()))
-
-
-def language_tags(database: Database, languages: list[str]) -> list[str]:
-    query = "SELECT language_tag(unnest($languages::VARCHAR[]))"
-    return [tag for (tag,) in database.connection.execute(query, {"languages": languages}).fetchall()]

@@ -1,11 +1,11 @@
 """Copying checked rows into the study, so that later loads do not need the earlier logs.
 
-A post log is scanned twice: once to check and count every row, and once for the text that is wanted.
+A log is scanned twice: once to check and count every row, and once for the rows that are wanted.
 """
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 
 import polars as pl
@@ -19,23 +19,22 @@ from chirplab.store.filters import Filters
 from chirplab.store.folder import StudyFolder
 from chirplab.store.input_table import InputTable
 from chirplab.store.manifest import Source
-from chirplab.store.offers import OpenOffer
+from chirplab.store.offers import Batch
 from chirplab.store.parquet import write_frame
 from chirplab.store.reader import collect
 
 BAD_ROWS = "bad rows, listed in rejects.csv"
 ADVICE = " --skip-bad-rows leaves such rows out and lists them."
+LOGS = ("posts", "follows")
 
 
-@dataclass
-class Tally:
-    """The good rows of one table, by the reason they are set aside (None for the wanted), and its bad rows."""
+@dataclass(frozen=True)
+class Census:
+    """`counts` has the good `rows` of each `part`, with their `first` and `last` time, for each reason
+    that they are `set_aside` (null for the wanted)."""
 
-    rows: dict[str | None, int] = field(default_factory=dict)
-    first: int | None = None
-    last: int | None = None
-    rejects: pl.DataFrame = field(default_factory=REJECTS.to_frame)
-    copying: dict[str, object] = field(default_factory=dict)  # parameters of the step that copies it
+    counts: pl.DataFrame
+    rejects: pl.DataFrame
 
 
 def copy_settings(table: str, filters: Filters, time_zone: str) -> dict[str, object]:
@@ -46,98 +45,102 @@ def copy_settings(table: str, filters: Filters, time_zone: str) -> dict[str, obj
 
 
 def copy_tables(
-    folder: StudyFolder, database: Database, opened: Sequence[OpenOffer], filters: Filters, time_zone: str
+    folder: StudyFolder, database: Database, batches: Sequence[Batch], filters: Filters, time_zone: str
 ) -> list[Source]:
-    database.set(kinds=filters.kinds, min_posts=filters.min_posts)
+    """Copy each batch to one file, and describe each of its offers. `database` has the table `active`."""
+    database.set(
+        kinds=filters.kinds, languages=database.language_tags(filters.languages), min_posts=filters.min_posts
+    )
     database.run("start_census")
-    logs = [item.table for item in opened if item.table.schema.name in ("posts", "follows")]
-    sources = []
-    with track("Reading the logs", len(logs) + len(opened)) as advance:
-        tallies = {}
+    logs = [batch.table for batch in batches if batch.table.schema.name in LOGS]
+    sources: list[Source] = []
+    with track("Reading the logs", len(logs) + len(batches)) as advance:
+        censuses = {}
         for table in logs:
-            tallies[table] = _take_census(table, filters)
+            censuses[table] = _take_census(table, filters)
             advance()
         database.run("find_active")
-        for item in opened:
-            table = item.table
-            file, tally = (
-                _copy_log(folder, table, tallies[table]) if table in tallies else _copy_whole(folder, table)
+        for batch in batches:
+            table, name = batch.table, batch.table.schema.name
+            file, census = (
+                _copy_log(folder, table, censuses[table]) if name in LOGS else _copy_whole(folder, table)
             )
-            sources.append(
-                _source(folder, item, file, tally, copy_settings(table.schema.name, filters, time_zone))
-            )
+            sources += _sources(folder, batch, file, census, copy_settings(name, filters, time_zone))
             advance()
-    if not (filters.min_posts and any(source.table == "posts" for source in sources)):
-        return sources
-    active = {"active": write_frame(folder, "active", database.connection.table("active").pl())}
-    return [
-        replace(source, further_files=source.further_files | active) if source.table == "posts" else source
-        for source in sources
-    ]
+    if filters.min_posts and (posts := [source for source in sources if source.table == "posts"]):
+        active = write_frame(folder, "active", database.connection.table("active").pl())
+        for source in posts:
+            source.further_files["active"] = active
+    return sources
 
 
-def _take_census(table: InputTable, filters: Filters) -> Tally:
+def _take_census(table: InputTable, filters: Filters) -> Census:
     database, name = table.database, table.schema.name
     if name == "posts" and filters.languages and "language" not in table.places:
         raise InputError(
             f"{table.name} has no column 'language' to filter by. Map yours with --columns language=NAME."
         )
-    tally = Tally()
     count = partial(database.frame, f"census_{name}")
     database.set(has_rejects=False)
-    counts = table.query(count)
-    if counts["any_bad"].any():
-        tally.rejects = check_rows(table, ADVICE)
+    census = Census(table.query(count), REJECTS.to_frame())
+    if census.counts["any_bad"].any():
+        rejects = check_rows(table, ADVICE)
         database.set(has_rejects=True)
-        counts = table.query(count)
-    if name == "posts":
+        census = Census(table.query(count), rejects)
+    if name == "posts" and filters.min_posts:
         database.run("add_to_census")
-        wanted = counts.filter(pl.col("set_aside").is_null())
-        tally.copying = {"has_rejects": tally.rejects.height > 0} | {
-            spellings: next(iter(wanted[spellings].to_list()), [])
-            for spellings in ("kind_spellings", "language_spellings")
-        }
-    tally.rows = dict(counts.select("set_aside", "rows").iter_rows())
-    tally.first, tally.last = counts.select(pl.col("first").min(), pl.col("last").max()).row(0)
-    return tally
+    return census
 
 
-def _copy_log(folder: StudyFolder, table: InputTable, tally: Tally) -> tuple[str, Tally]:
+def _copy_log(folder: StudyFolder, table: InputTable, census: Census) -> tuple[str, Census]:
     database, path = table.database, folder.new_file(table.schema.name)
+    wanted = census.counts.filter(pl.col("set_aside").is_null())
+    spellings = {
+        name: wanted[name].explode().unique().to_list()
+        for name in wanted.columns
+        if name.endswith("spellings")
+    }
+    database.set(has_rejects=census.rejects.height > 0)
     with atomic_write(path) as scratch:
-        table.query(partial(database.run, f"copy_{table.schema.name}", path=str(scratch), **tally.copying))
-    if database.row("count_copied", path=literal_path(path))[0] != tally.rows.get(None, 0):
+        table.query(partial(database.run, f"copy_{table.schema.name}", path=str(scratch), **spellings))
+    if database.row("count_copied", path=literal_path(path))[0] != wanted["rows"].sum():
         table.reading = replace(table.reading, skip_bad_rows=False)
         check_rows(table)  # the census reads no text, so it misses a text past the limit
         raise InputError(f"{table.name} changed while it was being read. Load it again when it is complete.")
-    return path.name, tally
+    return path.name, census
 
 
-def _copy_whole(folder: StudyFolder, table: InputTable) -> tuple[str, Tally]:
+def _copy_whole(folder: StudyFolder, table: InputTable) -> tuple[str, Census]:
     rows, rejects = collect(table, ADVICE)
-    tally = Tally({None: rows.height}, rejects=rejects)
-    if table.schema.name == "scores":
-        tally.first, tally.last = rows.select(first=pl.col("week").min(), last=pl.col("week").max()).row(0)
-    return write_frame(folder, table.schema.name, rows), tally
-
-
-def _source(
-    folder: StudyFolder, item: OpenOffer, file: str, tally: Tally, settings: dict[str, object]
-) -> Source:
-    set_aside = {reason: count for reason, count in tally.rows.items() if reason}
-    dropped = Counter(item.dropped) + Counter(set_aside) + Counter({BAD_ROWS: tally.rejects.height})
-    return Source(
-        table=item.table.schema.name,
-        name=item.offer.name,
-        stamp=item.offer.stamp,
-        reading={"file": item.offer.reading, "study": settings},
-        file=file,
-        rows_in=tally.rows.get(None, 0) + dropped.total(),
-        dropped=dict(dropped),
-        load=item.offer.load,
-        first=tally.first,
-        last=tally.last,
-        further_files={"rejects": write_frame(folder, "rejects", tally.rejects)}
-        if tally.rejects.height
-        else {},
+    week = pl.col("week") if table.schema.name == "scores" else pl.lit(None, pl.Int64)
+    counts = rows.select(
+        part=0, set_aside=pl.lit(None, pl.String), rows=pl.len(), first=week.min(), last=week.max()
     )
+    return write_frame(folder, table.schema.name, rows), Census(counts, rejects)
+
+
+def _sources(
+    folder: StudyFolder, batch: Batch, file: str, census: Census, settings: dict[str, object]
+) -> Iterator[Source]:
+    by_part: list[list[dict]] = [[] for _ in batch.offers]
+    for row in census.counts.select("part", "set_aside", "rows", "first", "last").iter_rows(named=True):
+        by_part[row["part"]].append(row)
+    rejects = census.rejects.partition_by("file", as_dict=True)
+    for part, (offer, counts) in enumerate(zip(batch.offers, by_part, strict=True)):
+        rejected = rejects.get((batch.table.files[part].name,))
+        dropped = Counter(batch.dropped) + Counter({row["set_aside"]: row["rows"] for row in counts})
+        dropped += Counter({BAD_ROWS: 0 if rejected is None else rejected.height})
+        yield Source(
+            table=batch.table.schema.name,
+            name=offer.name,
+            stamp=offer.stamp,
+            reading={"file": offer.reading, "study": settings},
+            file=file,
+            part=part,
+            rows_in=dropped.total(),
+            dropped={reason: count for reason, count in dropped.items() if reason},
+            load=offer.load,
+            first=min((row["first"] for row in counts), default=None),
+            last=max((row["last"] for row in counts), default=None),
+            further_files={} if rejected is None else {"rejects": write_frame(folder, "rejects", rejected)},
+        )

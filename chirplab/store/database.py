@@ -37,6 +37,16 @@ class Database:
     def row(self, step: str, **parameters: Any) -> tuple[Any, ...]:
         return self.run(step, **parameters).fetchall()[0]
 
+    def put(self, name: str, frame: pl.DataFrame) -> None:
+        """Make a table of a frame."""
+        self.connection.register("frame", frame.to_arrow())
+        self.connection.execute(f"CREATE OR REPLACE TABLE {name} AS FROM frame")
+
+    def language_tags(self, languages: list[str]) -> list[str]:
+        """The user's languages, spelt as the logs' are once read."""
+        query = "SELECT language_tag(unnest($languages::VARCHAR[]))"
+        return [tag for (tag,) in self.connection.execute(query, {"languages": languages}).fetchall()]
+
     def set(self, **variables: Any) -> None:
         """Bind values for views and macros, which cannot take parameters."""
         for name, value in variables.items():

@@ -12,13 +12,15 @@ from chirplab.core.errors import InputError, check_count
 from chirplab.core.files import atomic_write
 from chirplab.core.progress import track
 from chirplab.store import weeks
-from chirplab.store.building import Builder, language_tags, open_copies
+from chirplab.store.building import Builder
+from chirplab.store.copies import open_copies
 from chirplab.store.copying import copy_settings, copy_tables
-from chirplab.store.database import Database, connect, literal_path
-from chirplab.store.filters import Filters, check_date
+from chirplab.store.database import Database, connect
+from chirplab.store.filters import Filters, check_date, describe
 from chirplab.store.folder import StudyFolder
+from chirplab.store.input_table import InputTable
 from chirplab.store.manifest import Calendar, Manifest, Source
-from chirplab.store.offers import DUMP, Offer, OpenOffer, open_offer
+from chirplab.store.offers import DUMP, Batch, Offer, open_offers
 from chirplab.store.parquet import read_frame
 from chirplab.store.paths import stamp
 from chirplab.store.schema import likely_name, name_key
@@ -53,17 +55,14 @@ class Load:
             weeks.check_zone(settings["time_zone"]) if "time_zone" in settings else calendar.time_zone
         )
         self.period = check_count("--period", settings.get("period", calendar.period), 1)
-        self.opened: list[OpenOffer] = []
+        self.opened: list[InputTable] = []
 
     def run(self) -> tuple[Manifest, bool, list[str]]:
         """The study's new state, whether there was anything to do, and notes for the user."""
-        new = [offer for offer in self.offers if not self._is_held(offer)]
-        calendar = self.before.calendar and Calendar(self.start, self.time_zone, self.period)
-        if not new and (self.held, self.filters.chosen(), calendar) == (
-            self.before.sources,
-            self.before.filters,
-            self.before.calendar,
-        ):
+        new = self._new_offers()
+        calendar = Calendar(self.start, self.time_zone, self.period) if self.start else None
+        settled = self.filters.chosen() == self.before.filters and calendar == self.before.calendar
+        if settled and not new:
             _write_rejects(self.folder, self.before)
             return self.before, False, []
         with connect(self.folder.scratch, self.time_zone) as database:
@@ -72,22 +71,42 @@ class Load:
                 self._add(database, again)
             manifest = replace(self.before, sources=self.held, filters=self.filters.chosen())
             with track("Building the weekly tables"):
-                self._find_active(database, self.held)
                 open_copies(self.folder, database, self.held)
                 manifest.calendar = self._calendar(database)
                 Builder(self.folder, database, manifest, self.filters).build()
         self.folder.commit(manifest)
         _write_rejects(self.folder, manifest)
-        return manifest, True, [*dict.fromkeys(self._unused_columns())]
+        return manifest, True, [*dict.fromkeys(self._notes())]
 
     def _is_current(self, source: Source) -> bool:
         return source.reading["study"] == copy_settings(source.table, self.filters, self.time_zone)
 
-    def _is_held(self, offer: Offer) -> bool:
-        same = [source for source in self.held if _is_version(source, offer) and source.stamp == offer.stamp]
-        return bool(same) and all(
-            source.reading["file"] == offer.reading and self._is_current(source) for source in same
-        )
+    def _new_offers(self) -> list[Offer]:
+        """Offers that the study does not hold as they would be read now."""
+        offered = {offer.name for offer in self.offers}
+        # Naming an earlier table of scores or agents again puts it back on top of those loaded since.
+        overruled = {
+            table: max(
+                (source.load for source in self.held if source.table == table and source.name not in offered),
+                default=0,
+            )
+            for table in ("agents", "scores")
+        }
+        held: dict[tuple[str, ...], bool] = {}
+        for source in self.held:
+            key = (
+                DUMP if source.from_dump else source.table,
+                source.name,
+                source.stamp,
+                repr(source.reading["file"]),
+            )
+            on_top = source.from_dump or source.load >= overruled.get(source.table, 0)
+            held[key] = held.get(key, True) and on_top and self._is_current(source)
+        return [
+            offer
+            for offer in self.offers
+            if not held.get((offer.table, offer.name, offer.stamp, repr(offer.reading)))
+        ]
 
     def _to_read_again(self) -> list[Offer]:
         """Earlier logs whose copies were made under other settings."""
@@ -98,60 +117,41 @@ class Load:
             if stamp(Path(source.name)) != source.stamp:
                 name = source.name if Path(source.name).is_absolute() else "an in-memory table"
                 raise InputError(
-                    f"These settings need the earlier {source.table} to be read again, but {name} has changed or gone. "
-                    "Name all the logs, with --replace; unchanged documents keep their scores."
+                    f"New filters or a new time zone mean reading the earlier {source.table} again, but {name} has "
+                    f"changed or gone. Keep the study's filters ({describe(self.before.filters) or 'none'}), or name "
+                    "all the logs with --replace; unchanged documents keep their scores."
                 )
-            table = DUMP if "platform" in source.reading["file"] else source.table
+            table = DUMP if source.from_dump else source.table
             offers[table, source.name] = Offer(
                 table, source.name, source.stamp, source.reading["file"], Path(source.name), source.load
             )
         return list(offers.values())
 
     def _add(self, database: Database, offers: Sequence[Offer]) -> None:
-        opened = [item for offer in offers for item in open_offer(database, offer, self._skips(offer))]
-        _check_mapping(opened)
-        self.opened += opened
-        lasting = [
-            source
-            for source in self.held
-            if self._is_current(source) and not any(_is_version(source, offer) for offer in offers)
+        batches = open_offers(database, offers, self._skips)
+        _check_mapping(batches)
+        self.opened += [batch.table for batch in batches]
+        names = {offer.name for offer in offers}
+        lasting = [source for source in self.held if self._is_current(source) and source.name not in names]
+        open_copies(self.folder, database, lasting)
+        if self.filters.min_posts:
+            database.run("copied_active", min_posts=self.filters.min_posts)
+        sources = copy_tables(self.folder, database, batches, self.filters, self.time_zone)
+        _refuse_empty(batches, sources)
+        latest = {_identity(source.table, source.name, source.reading["file"]): source for source in sources}
+        left = [
+            give_way(self.folder, database, earlier, later)
+            if (later := latest.get(_identity(earlier.table, earlier.name, earlier.reading["file"])))
+            else earlier
+            for earlier in self.held
         ]
-        self._find_active(database, lasting, from_copies=True)
-        database.set(languages=language_tags(database, self.filters.languages))
-        sources = copy_tables(self.folder, database, opened, self.filters, self.time_zone)
-        _refuse_empty(opened, sources)
-        for later in sources:
-            versions = [
-                source
-                for source in self.held
-                if (source.table, source.name) == (later.table, later.name)
-                and _trait(source.reading["file"]) == _trait(later.reading["file"])
-            ]
-            left = [give_way(self.folder, database, earlier, later) for earlier in versions]
-            self.held = [
-                *(source for source in self.held if source not in versions),
-                *filter(None, left),
-                later,
-            ]
+        self.held = [*filter(None, left), *sources]
 
     def _skips(self, offer: Offer) -> bool:
         """A file whose bad rows were once accepted can be read again without asking twice."""
         return self.skip_bad_rows or any(
             source.stamp == offer.stamp and "rejects" in source.further_files for source in self.held
         )
-
-    def _find_active(self, database: Database, sources: Sequence[Source], from_copies: bool = False) -> None:
-        database.connection.execute("CREATE OR REPLACE TABLE active (agent VARCHAR)")
-        listed = [source for source in sources if "active" in source.further_files]
-        if listed:
-            lists = [
-                literal_path(self.folder.store / file)
-                for file in {source.further_files["active"] for source in listed}
-            ]
-            database.run("listed_active", lists=lists)
-        if listed and from_copies:
-            copies = [literal_path(self.folder.store / source.file) for source in listed]
-            database.run("copied_active", copies=copies, min_posts=self.filters.min_posts)
 
     def _calendar(self, database: Database) -> Calendar | None:
         logs = [source for source in self.held if source.table in ("posts", "follows")]
@@ -164,45 +164,51 @@ class Load:
         )
 
     def _place(self, time: int) -> str:
-        for table in (item.table for item in self.opened if "time" in item.table.places):
-            table.number_lines()
-            if (row := table.query(partial(table.database.row, "row_at_time", time=time))[0]) is not None:
-                return f"{table.name}, {table.unit} {row}"
+        for table in self.opened:
+            find = partial(table.database.row, "row_at_time", time=time)
+            if "time" in table.places and table.query(find)[0]:
+                table.number_lines()
+                part, row = table.query(find)[0]
+                return table.files[part].place(row)
         return "A row that was loaded earlier"
 
-    def _unused_columns(self) -> Iterator[str]:
-        for table in (item.table for item in self.opened):
-            unused = [name for place, name in enumerate(table.header) if place not in table.places.values()]
+    def _notes(self) -> Iterator[str]:
+        if self.before.sources and self.filters.chosen() != self.before.filters:
+            yield f"Filters before this load: {describe(self.before.filters) or 'none'}"
+        for table in self.opened:
+            header, name = table.shape.header, table.schema.name
+            read = {
+                ours: header[place]
+                for ours, place in table.places.items()
+                if header[place] not in table.shape.assumed
+            }
+            unused = [theirs for theirs in header if theirs not in read.values()]
             for column in table.schema.columns:
-                if column.name not in table.found and (likely := likely_name(column, unused)):
+                if column.name not in read and (likely := likely_name(column, unused)):
                     yield (
-                        f"The column {likely!r} of the {table.schema.name} was not read as {column.name}. "
-                        f"If it should be, add --columns {table.schema.name}.{column.name}={likely}"
+                        f"The column {likely!r} of the {name} was not read as {column.name}. "
+                        f"If it should be, add --columns {name}.{column.name}={likely}"
                     )
 
 
-def _trait(reading: Mapping[str, Any]) -> str | None:
-    return reading.get("trait")
+def _identity(table: str, name: str, reading: Mapping[str, Any]) -> tuple[str, str, str | None]:
+    """What versions of one file share."""
+    return table, name, reading.get("trait")
 
 
-def _is_version(source: Source, offer: Offer) -> bool:
-    same_use = offer.table in (source.table, DUMP) and _trait(source.reading["file"]) == _trait(offer.reading)
-    return source.name == offer.name and same_use
-
-
-def _check_mapping(opened: Sequence[OpenOffer]) -> None:
+def _check_mapping(batches: Sequence[Batch]) -> None:
     """A mistyped name for an optional column would otherwise pass in silence."""
-    present = {name_key(name) for item in opened for name in item.table.header}
-    for table in (item.table for item in opened):
+    tables = [batch.table for batch in batches]
+    present = {name_key(name) for table in tables for name in table.shape.header}
+    for table in tables:
         if absent := [theirs for theirs in table.schema.mapping.values() if name_key(theirs) not in present]:
-            raise InputError(
-                f"--columns names {absent[0]!r}, but {table.name} has only: {', '.join(table.header)}."
-            )
+            columns = ", ".join(table.shape.header)
+            raise InputError(f"--columns names {absent[0]!r}, but {table.name} has only: {columns}.")
 
 
-def _refuse_empty(opened: Sequence[OpenOffer], sources: Sequence[Source]) -> None:
+def _refuse_empty(batches: Sequence[Batch], sources: Sequence[Source]) -> None:
     filled = {source.table for source in sources if source.rows_in}
-    if empty := [item.table.name for item in opened if item.table.schema.name not in filled]:
+    if empty := [batch.table.name for batch in batches if batch.table.schema.name not in filled]:
         raise InputError(f"{empty[0]} is empty: it has no rows. Export it again, or leave it out.")
 
 

@@ -42,7 +42,7 @@ class Funnel:
 
 @dataclass(frozen=True)
 class Source:
-    """One version of a file, frame or dump that was loaded, and the study's copy of its rows.
+    """One version of a file, frame or dump that was loaded, whose rows are `part` of a stored file.
 
     `first` and `last` bound its times in Unix microseconds, or its weeks. Rows in the `replaced`
     spans gave way to a later version. `dropped` counts the rows that the copy leaves out. `further_files`
@@ -54,6 +54,7 @@ class Source:
     stamp: str
     reading: dict[str, Any]
     file: str
+    part: int
     rows_in: int
     dropped: dict[str, int]
     load: int
@@ -61,6 +62,10 @@ class Source:
     last: int | None = None
     replaced: list[list[int]] = field(default_factory=list)
     further_files: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def from_dump(self) -> bool:
+        return "platform" in self.reading["file"]
 
 
 @dataclass(frozen=True)

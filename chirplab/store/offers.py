@@ -2,8 +2,8 @@
 
 import hashlib
 import os
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,7 +15,8 @@ import pyarrow.parquet as pq
 from chirplab.core.errors import InputError, check_choice
 from chirplab.core.progress import track
 from chirplab.store.database import Database
-from chirplab.store.input_table import InputTable, Reading
+from chirplab.store.input_file import InputFile, Reading, open_file
+from chirplab.store.input_table import InputTable
 from chirplab.store.paths import find_files, stamp
 from chirplab.store.reader import open_frame
 from chirplab.store.schema import Schema
@@ -39,10 +40,10 @@ class Offer:
 
 
 @dataclass(frozen=True)
-class OpenOffer:
-    """`dropped` counts the rows that an importer left out."""
+class Batch:
+    """Offers that are read in one scan. `dropped` counts the rows that an importer left out."""
 
-    offer: Offer
+    offers: list[Offer]
     table: InputTable
     dropped: dict[str, int] = field(default_factory=dict)
 
@@ -95,23 +96,34 @@ def dump_offer(platform: str | None, dump: Any) -> Offer:
     return Offer(DUMP, str(path), stamp(path), reading, path)
 
 
-def open_offer(database: Database, offer: Offer, skip_bad_rows: bool) -> list[OpenOffer]:
-    """The tables in an offer: one, or up to three from a dump."""
-    if offer.table == DUMP:
-        return _open_dump(database, offer, Reading(skip_bad_rows=skip_bad_rows))
-    schema = Schema.named(offer.table, offer.reading["columns"])
-    if offer.name.startswith(FRAME):
-        reading = Reading(time_format=offer.reading["time_format"], skip_bad_rows=skip_bad_rows)
-        return [OpenOffer(offer, open_frame(database, offer.path, schema, reading))]
-    reading = Reading(
-        encoding=offer.reading["encoding"],
-        time_format=offer.reading["time_format"],
-        skip_bad_rows=skip_bad_rows,
-    )
-    return [OpenOffer(offer, InputTable(database, offer.path, schema, reading))]
+def open_offers(database: Database, offers: Sequence[Offer], skips: Callable[[Offer], bool]) -> list[Batch]:
+    """Check each header. Logs of one shape go together, since a folder may hold thousands."""
+    batches: list[Batch] = []
+    alike: dict[tuple[Reading, str, str, object], list[tuple[Offer, InputFile]]] = defaultdict(list)
+    for offer in offers:
+        if offer.table == DUMP:
+            batches += _open_dump(database, offer, Reading(skip_bad_rows=skips(offer)))
+            continue
+        schema = Schema.named(offer.table, offer.reading["columns"])
+        reading = Reading(
+            encoding=offer.reading["encoding"],
+            time_format=offer.reading["time_format"],
+            skip_bad_rows=skips(offer),
+        )
+        is_frame = offer.name.startswith(FRAME)
+        file = (open_frame if is_frame else open_file)(database, offer.path, schema, reading)
+        alone = is_frame or offer.table in ("agents", "scores")
+        alike[reading, offer.table, repr(offer.reading), offer.name if alone else file.shape].append(
+            (offer, file)
+        )
+    for (reading, table, *_), members in alike.items():
+        together, files = zip(*members, strict=True)
+        schema = Schema.named(table, together[0].reading["columns"])
+        batches.append(Batch(list(together), InputTable(database, files, schema, reading)))
+    return batches
 
 
-def _open_dump(database: Database, offer: Offer, reading: Reading) -> list[OpenOffer]:
+def _open_dump(database: Database, offer: Offer, reading: Reading) -> list[Batch]:
     from chirplab.platforms.importers import IMPORTERS
 
     dropped: Counter[str] = Counter()
@@ -138,8 +150,6 @@ def _open_dump(database: Database, offer: Offer, reading: Reading) -> list[OpenO
                 pa.schema((column.name, pa.string()) for column in schema.columns).empty_table(), paths[table]
             )
         if table in paths:
-            name = f"{offer.name} (its {table})"
-            opened.append(
-                OpenOffer(offer, InputTable(database, paths[table], schema, reading, name), reasons)
-            )
+            file = open_file(database, paths[table], schema, reading, f"{offer.name} (its {table})")
+            opened.append(Batch([offer], InputTable(database, [file], schema, reading), reasons))
     return opened

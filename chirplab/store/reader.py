@@ -13,7 +13,9 @@ from chirplab.core.files import PathLike
 from chirplab.core.tables import Table
 from chirplab.store.bad_rows import REJECTS, check_rows
 from chirplab.store.database import Database, connect, identifier
-from chirplab.store.input_table import InputTable, Reading
+from chirplab.store.conversions import as_number
+from chirplab.store.input_file import InputFile, Reading, open_file
+from chirplab.store.input_table import InputTable
 from chirplab.store.paths import find_files
 from chirplab.store.schema import Schema
 from chirplab.store.staging import stage_frame
@@ -51,19 +53,18 @@ def read_table(
     expected, reading = Schema.named(schema, columns, required), Reading(encoding=check_encoding(encoding))
     with tempfile.TemporaryDirectory() as scratch, connect(Path(scratch)) as database:
         if isinstance(source, str | os.PathLike):
-            tables = [InputTable(database, path, expected, reading) for path in find_files(source)]
+            files = [open_file(database, path, expected, reading) for path in find_files(source)]
         else:
-            tables = [
-                open_frame(database, stage_frame(database.scratch, source, expected), expected, reading)
-            ]
+            files = [open_frame(database, stage_frame(database.scratch, source, expected), expected, reading)]
+        tables = [InputTable(database, [file], expected, reading) for file in files]
         frame = pl.concat([collect(table)[0] for table in tables], how="diagonal_relaxed")
     if frame.is_empty():
         raise InputError(f"{tables[0].name} has no rows below its header. Export it again.")
     return frame
 
 
-def open_frame(database: Database, staged: Path, schema: Schema, reading: Reading) -> InputTable:
-    return InputTable(database, staged, schema, reading, f"The {schema.name} table", first_row=0)
+def open_frame(database: Database, staged: Path, schema: Schema, reading: Reading) -> InputFile:
+    return open_file(database, staged, schema, reading, f"The {schema.name} table", first_row=0)
 
 
 def check_encoding(encoding: str | None) -> str:
@@ -75,10 +76,10 @@ def check_encoding(encoding: str | None) -> str:
 
 
 def collect(table: InputTable, advice: str = "") -> tuple[pl.DataFrame, pl.DataFrame]:
-    """A table's good rows, and its rejects."""
+    """The good rows of a table with one file, and its rejects."""
     loose = [column.name for column in table.schema.columns if column.type == "any"]
     free = {name: identifier(f"raw_{name}") for name in loose} | {
-        table.header[place]: f"other_{place}" for place in table.others
+        table.shape.header[place]: f"other_{place}" for place in table.others
     }
     fixed = [name for name in table.places if name not in loose]
 
@@ -105,7 +106,7 @@ def collect(table: InputTable, advice: str = "") -> tuple[pl.DataFrame, pl.DataF
 
 def _inferred(table: InputTable, raw: str) -> str:
     """SQL for a column that no schema describes. Codes such as 007, and long ids, stay text."""
-    number = table.as_number(raw)
+    number = as_number(f"{raw}::VARCHAR", "VARCHAR", table.shape)
     kind, numeric, whole = table.database.connection.execute(
         f"""SELECT any_value(typeof({raw})),
             bool_and(value IS NOT NULL AND NOT regexp_matches(as_text({raw}), '^[-+]?(0\\d|\\d{{16}})')),
@@ -129,7 +130,7 @@ def _check_key(table: InputTable, frame: pl.DataFrame, advice: str) -> pl.DataFr
         row = repeated.row(0, named=True)
         shown = ", ".join(f"{name} {row[name]!r}" for name in key)
         raise InputError(
-            f"{table.name}, {table.unit} {row[' row']}: a duplicate of {shown}. Keep one row for each {what}.{advice}"
+            f"{table.files[0].place(row[' row'])}: a duplicate of {shown}. Keep one row for each {what}.{advice}"
         )
     return frame.filter(later | (values.n_unique().over(key) > 1)).select(
         file=pl.lit(table.name),

@@ -53,6 +53,10 @@ class Schema:
         ]
         return cls(name, columns=columns, mapping=mapping or {}, **stored)
 
+    @property
+    def keeps_others(self) -> bool:
+        return self.other_columns == "keep"
+
     def match(self, header: Sequence[str]) -> dict[str, int]:
         """The place in `header` of each of our columns that it has, whatever the case and spacing."""
         keys = [name_key(name) for name in header]
@@ -73,7 +77,7 @@ class Schema:
     def check_header(self, name: str, header: Sequence[str]) -> None:
         """Refuse a header that lacks a required column, or has one of our columns twice."""
         keys = [name_key(theirs) for theirs in header]
-        used = range(len(header)) if self.other_columns == "keep" else self.match(header).values()
+        used = range(len(header)) if self.keeps_others else self.match(header).values()
         if twice := [header[place] for place in used if keys[place] and keys.count(keys[place]) > 1]:
             raise InputError(f"{name} has two columns named {twice[0]!r}. Rename or remove one.")
         if not (missing := self.missing(header)):

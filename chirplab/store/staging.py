@@ -46,7 +46,7 @@ def stage_frame(scratch: Path, table: Table, schema: Schema) -> Path:
     names = column_names(table, name)
     header = [str(column) for column in names]
     schema.check_header(name, header)
-    used = range(len(names)) if schema.other_columns == "keep" else schema.match(header).values()
+    used = range(len(names)) if schema.keeps_others else schema.match(header).values()
     columns = {header[place]: _with_whole_characters(table[names[place]]) for place in sorted(set(used))}
     frame = as_frame(columns, name, list(columns))
     if mixed := [column for column, kind in frame.schema.items() if kind == pl.Object]:

@@ -9,7 +9,6 @@ import io
 import json
 import lzma
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -34,9 +33,10 @@ Record = tuple[int, Sequence[str | None], str | None]
 class Layout:
     """Where a delimited file's table begins. `skip` counts the lines up to the end of the header."""
 
-    header: list[str]
+    header: tuple[str, ...]
     delimiter: str
     skip: int
+    spaced: bool  # spaces follow, or are, the delimiter
 
 
 def lines(path: Path, encoding: str) -> Iterator[str]:
@@ -62,56 +62,49 @@ def lines(path: Path, encoding: str) -> Iterator[str]:
 
 
 def find_layout(path: Path, schema: Schema, encoding: str) -> Layout:
-    """The header is the line, and the delimiter the mark, that give the most of the wanted columns."""
+    """The header is the first line in which some delimiter parts all the required columns."""
     csv.field_size_limit(MAX_RECORD_BYTES)
-    with closing(lines(path, encoding)) as every:  # type: ignore[type-var]
-        head = [line[:100_000] for line in islice(every, HEAD_LINES)]
-    layouts = [
-        Layout(
-            [name.strip() for name in next(csv.reader([line], delimiter=mark, skipinitialspace=True))],
-            mark,
-            skip,
-        )
-        for skip, line in enumerate(head, 1)
-        for mark in DELIMITERS + " "
-        if line.strip()
-    ]
-    if not layouts:
+    head = [line[:100_000] for line in islice(lines(path, encoding), HEAD_LINES)]
+    if not "".join(head).strip():
         raise InputError(f"{path} is empty. Export it again, or leave it out.")
     if "\0" in head[0]:
         raise InputError(
             f"{path} is not {encoding.upper()} text. Name its encoding, such as --encoding utf-16."
         )
-    if fitting := [
-        layout for layout in layouts if schema.match(layout.header) and not schema.missing(layout.header)
-    ]:
-        return max(
-            fitting,
-            key=lambda layout: (
-                layout.delimiter != " ",
-                len(schema.match(layout.header)),
-                len(layout.header) > 1,
-            ),
-        )
+    tried = []
+    for marks in (DELIMITERS, " "):
+        for skip, line in enumerate(head, 1):
+            layouts = [_layout(line, mark, skip) for mark in marks]
+            fitting = [
+                layout
+                for layout in layouts
+                if schema.match(layout.header) and not schema.missing(layout.header)
+            ]
+            if fitting:
+                return max(fitting, key=lambda layout: len(layout.header))
+            tried += layouts
+    # With no names to go by, it is the first line that is as wide as the rows below it.
+    filled = [layout for layout in tried if any(layout.header)]
+    return next((layout for layout in filled if _heads_a_table(layout, head)), filled[0])
 
-    def is_table(layout: Layout) -> tuple[bool, int, bool]:
-        """With no names to go by: the first line as wide as the rows below it, with no blank between names."""
-        below = csv.reader(
-            head[layout.skip : layout.skip + 5], delimiter=layout.delimiter, skipinitialspace=True
-        )
-        widths = {len(row) for row in below if any(row)}
-        names = sum(map(bool, layout.header))
-        even = names > 1 and widths <= {len(layout.header)} and all(layout.header[1:names])
-        return even and layout.delimiter != " ", -layout.skip * even, layout.delimiter != " " or even
 
-    return max([layout for layout in layouts if layout.skip <= 20] or layouts, key=is_table)
+def _layout(line: str, delimiter: str, skip: int) -> Layout:
+    names = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+    spaced = delimiter == " " or line.count(delimiter + " ") >= max(len(names) - 1, 1)
+    return Layout(tuple(name.strip() for name in names), delimiter, skip, spaced)
+
+
+def _heads_a_table(layout: Layout, head: Sequence[str]) -> bool:
+    below = csv.reader(head[layout.skip : layout.skip + 5], delimiter=layout.delimiter, skipinitialspace=True)
+    widths = {len(row) for row in below if any(row)}
+    return sum(map(bool, layout.header)) > 1 and widths == {len(layout.header)}
 
 
 def csv_records(path: Path, layout: Layout, encoding: str) -> Iterator[Record]:
     rows = csv.reader(
         islice(lines(path, encoding), layout.skip, None),
         delimiter=layout.delimiter,
-        skipinitialspace=True,
+        skipinitialspace=layout.spaced,
         strict=True,
     )
     width = len(layout.header)

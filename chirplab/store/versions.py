@@ -44,4 +44,6 @@ def _compare(
         "earlier": literal_path(folder.store / earlier.file),
         "later": literal_path(folder.store / later.file),
     }
-    return database.row("compare_versions", first=first, last=last, **paths)
+    return database.row(
+        "compare_versions", first=first, last=last, earlier_part=earlier.part, later_part=later.part, **paths
+    )

@@ -177,3 +177,19 @@ def test_later_scores_and_attributes_win(tmp_path):
     assert study.scores(trait="lean")["score"].to_list() == [1, 2]
     with pytest.raises(InputError, match="several sets.*--trait 'lean'.*--trait 'score'"):
         study.scores()
+    study.load(scores=first)
+    assert study.scores(trait="score")["score"].to_list() == [1, 2, 4]
+
+
+def test_one_file_of_a_folder_changes(tmp_path):
+    for day in range(3):
+        write(tmp_path / "logs" / f"{day}.csv", daily([day]))
+    study = loaded(tmp_path, posts=tmp_path / "logs")
+    write(tmp_path / "logs" / "1.csv", daily([1], "corrected"))
+    write(tmp_path / "logs" / "3.csv", daily([2, 3]))
+    study.load(posts=tmp_path / "logs")
+    assert texts(study) == ["day 0", "corrected 1", "day 2", "day 3"]
+    write(tmp_path / "logs" / "4.csv", daily([4]))
+    write(tmp_path / "logs" / "5.csv", "agent,time,text\n\na,never,x\n")
+    with pytest.raises(InputError, match=r"5\.csv, line 3"):
+        study.load(posts=tmp_path / "logs")
