@@ -2,8 +2,8 @@
 
     odds of a new tie i→j in week t + 1  =  sender(i,t) · receiver(j,t) · exp(θ·|X(i,t) − X(j,t)| + controls)
 
-Setting new ties against swapped pairs removes those effects (see `swap_model`). The `guards` deal with what else
-makes similar agents meet, and `attenuation` with noisy scores.
+Setting new ties against swapped pairs removes those effects (see `swap_model`). The `guards` deal with what
+else makes similar agents meet, and `attenuation` with noisy scores.
 """
 
 from dataclasses import asdict, dataclass, field

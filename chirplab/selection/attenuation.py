@@ -42,16 +42,14 @@ class GapEffect:
         numbers = self._numbers(plain, 0.0)
         share, error = self._further_noise(0.0, gaps, plain) if plain.z(0) >= VERY_CLEAR else (0.0, 0.0)
         if not error:
-            note = (
-                "These ties cannot show how noisy the scores are. Noise would hide selection, not feign it."
-            )
+            note = "The ties cannot show how noisy scores are. Noise would hide selection, not feign it."
             return numbers, plain.faults, Guard("noise", False, None, note)
         if share < CLEAR * error:
-            # At worst, the effect shrinks with the square of the reliability, or its power 3/2 if standardised.
+            # At worst the effect shrinks as reliability², or as reliability to the 3/2 if standardised.
             power = 2 - self.standardize / 2
             growth = (1 - np.clip(share, -MAX_NOISE, MAX_NOISE)) ** -power
             _stretch(numbers[0], self._numbers(plain, 0.0, power * min(error, MAX_NOISE))[0] * growth, True)
-            note = "No noise in the scores is evident. The interval's far end allows for as much as may be hidden."
+            note = "No noise is evident in the scores. The interval's far end allows for hidden noise."
             return numbers, plain.faults, Guard("noise", False, None, note)
         return self._corrected(plain, share, error)
 
@@ -69,7 +67,7 @@ class GapEffect:
         _stretch(uncorrected, numbers[0], doubtful)
         numbers[0, [LOW, HIGH, P_VALUE]] = uncorrected[[LOW, HIGH, P_VALUE]]
         note = (
-            f"Earlier scores predict ties beyond last week's, as they would at a reliability of {1 - share:.2f}. "
+            f"Earlier scores help to predict ties, as they would at a reliability of {1 - share:.2f}. "
             f"Allowing for that noise multiplied the estimate by {growth:.2f}."
         )
         return numbers, fit.faults, Guard("noise", True, 1 - share, note)
@@ -79,7 +77,7 @@ class GapEffect:
         return self.sample.fit(gaps), gaps
 
     def _further_noise(self, share: float, gaps: Array, fit: SwapFit) -> tuple[float, float]:
-        """How much more of the variance is noise, by one Gauss-Newton step, and the error of that; or zeros."""
+        """The further share of noise, by one Gauss-Newton step, and its error; zeros if unknown."""
         shrunk = self.sample.gap_contrast(share * self.variance, NOISE_STEP * self.variance)
         joint = self.sample.fit(gaps, (shrunk - gaps) / NOISE_STEP, start=np.insert(fit.coefficients, 1, 0))
         if joint.faults.keys() & {0, 1}:

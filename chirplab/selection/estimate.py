@@ -35,7 +35,7 @@ def estimate_selection(
     goodness: int = 0,
     engine: str = "exact",
     tergm_method: str = "CMLE",
-    max_pairs: int = 4_000_000,
+    max_pairs: int = 5_000_000,
     seed: int = 0,
     executor: Executor | None = None,
 ) -> SelectionResult:
@@ -45,9 +45,10 @@ def estimate_selection(
     window contributes. The methods are:
 
     `adjusted`
-        Rate of a first contact i→j = sender(i,t) · receiver(j,t) · exp(absdiff · |z_i − z_j|). The effects absorb each
-        agent's activity and popularity in each week. Guards deal with stale scores, communities, triadic
-        closure and noisy scores; `tidy("guards")` says what they did. No score is filled from a later week.
+        Rate of a first contact i→j = sender(i,t) · receiver(j,t) · exp(absdiff · |z_i − z_j|). The
+        effects absorb each agent's activity and popularity in each week. Guards deal with stale scores,
+        communities, triadic closure and noisy scores; `tidy("guards")` says what they did. No score comes
+        from a later week. Intervals are lopsided, since hidden noise could only make the effect larger.
     `stergm`
         The published formation STERGM, with `edges`, `mutual` and `absdiff`, by its exact conditional
         likelihood. At risk are the ordered pairs among the nodes of week t + 1 that are not tied in week t.

@@ -8,6 +8,7 @@ import polars as pl
 from scipy.special import stdtr, stdtrit
 
 from chirplab.core.kernels import Array
+from chirplab.core.multiplicity import holm
 
 Window = tuple[int, int]
 KEYS = {"first_week": pl.Int64, "last_week": pl.Int64, "method": pl.String}
@@ -18,7 +19,7 @@ ONE_WEEK = "A window of one week holds no step from one week to the next."
 
 @dataclass(frozen=True, eq=False)
 class WindowFit:
-    """`numbers` comes from `wald`, or is None if the window has no answer; `faults` says why terms have none."""
+    """`numbers` is as `wald` gives it, or None if there is no answer; `faults` says why terms have none."""
 
     terms: Sequence[str]
     numbers: Array | None = None
@@ -59,13 +60,6 @@ def coefficient_table(fits: Fits) -> pl.DataFrame:
                 row["p_holm"] = p_holm
     schema = KEYS | {"term": pl.String} | dict.fromkeys(NUMBERS, pl.Float64)
     return pl.DataFrame(rows, schema=schema | {"n_events": pl.Int64, "note": pl.String})
-
-
-def holm(p_values: Array) -> Array:
-    order = np.argsort(p_values)
-    corrected = np.empty(len(order))
-    corrected[order] = np.minimum(np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1)), 1)
-    return corrected
 
 
 def fit_table(fits: Fits) -> pl.DataFrame:

@@ -60,7 +60,7 @@ def goodness_of_fit(
     ):
         totals[task[0]] = totals.get(task[0], 0) + counts
     labels = [(statistic, label) for statistic, bins in BINS.items() for label in bins]
-    rows = []
+    rows: list[tuple[object, ...]] = []
     for window, fit in zip(windows, fits, strict=True):
         for place, label in enumerate(labels):
             if window not in totals:

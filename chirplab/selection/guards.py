@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from chirplab.core.kernels import Array
-from chirplab.selection.strata import Communities
 from chirplab.selection.sample import Sample
+from chirplab.selection.strata import Communities
 from chirplab.selection.swap_model import CLEAR
 from chirplab.selection.swaps import OTHER_PATH, TWO_PATH
 
@@ -29,7 +29,7 @@ class Guard:
 
 
 def guard_stale_scores(age: Array, scores_change: bool, carry: int | None) -> tuple[Array, Guard]:
-    """Choose ties by the `age` of the older of their two scores. A stale score attenuates like a noisy one."""
+    """Choose ties by the `age` of their older score. A stale score attenuates like a noisy one."""
     if carry is None:
         carry = 0 if scores_change and np.count_nonzero(age == 0) >= MIN_FRESH_TIES else int(age.max())
     usable = age <= carry

@@ -129,16 +129,22 @@ def _sampling_variance(theta: Array, cells: Cells) -> Array:
 
 
 def _blocks(every: Sequence[Cells], size: int = 2**13) -> Iterator[Cells]:
-    """Regroup cells into blocks that fit the processor's cache. Each sample stays whole."""
+    """Cut or join cells into blocks that fit the processor's cache. Each sample stays whole."""
     yield from (cells for cells in every if cells.draws and len(cells.weight))
+    listed = [cells for cells in every if not cells.draws]
+    large = [cells for cells in listed if len(cells.weight) > size]
     for both in (False, True):
-        if alike := [cells for cells in every if not cells.draws and (cells.backward is not None) == both]:
-            weight = np.concatenate([cells.weight for cells in alike])
-            forward = np.hstack([cells.forward for cells in alike])
-            backward = np.hstack(
-                [cells.backward for cells in alike if cells.backward is not None] or [forward]
-            )
+        if small := [one for one in listed if len(one.weight) <= size and (one.backward is not None) == both]:
+            weight = np.concatenate([one.weight for one in small])
             used = np.flatnonzero(weight)
-            for first in range(0, len(used), size):
-                part = used[first : first + size]
-                yield Cells(weight[part], forward.take(part, 1), backward.take(part, 1) if both else None)
+            forward = np.hstack([one.forward for one in small]).take(used, 1)
+            backward = [one.backward for one in small if one.backward is not None]
+            large.append(Cells(weight[used], forward, np.hstack(backward).take(used, 1) if both else None))
+    for cells in large:
+        for first in range(0, len(cells.weight), size):
+            part = slice(first, first + size)
+            yield Cells(
+                cells.weight[part],
+                cells.forward[:, part],
+                None if cells.backward is None else cells.backward[:, part],
+            )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from chirplab.core.kernels import Array
-from chirplab.network.communities import _fingerprints as fingerprints
+from chirplab.network.communities import fingerprints
 from chirplab.network.graph import Graph
 from chirplab.selection.history import TieHistory
 from chirplab.selection.strata import Communities

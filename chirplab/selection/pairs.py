@@ -26,9 +26,12 @@ def node_classes(covariates: Covariates) -> tuple[Array, Array]:
 
 
 def count_cells(covariates: Covariates, model: str) -> int:
-    """An upper bound on the number of cells that `every_pair` makes."""
-    n_classes, n_ties = len(node_classes(covariates)[0]), covariates.graph.n_ties
-    return min(n_classes**2, n_ties) + n_classes * (n_classes + 1) // 2 * (model == "formation")
+    """About how many cells `every_pair` makes."""
+    graph, (member, node_class) = covariates.graph, node_classes(covariates)
+    n_classes = len(member)
+    tied = np.sort(node_class[graph.follower] * n_classes + node_class[graph.followee])
+    untied = n_classes * (n_classes + 1) // 2 if model == "formation" else 0
+    return int(np.count_nonzero(np.diff(tied, prepend=-1))) + untied
 
 
 def every_pair(covariates: Covariates, model: str) -> list[Cells]:

@@ -126,11 +126,11 @@ def _fit_gaps(stergm: Stergm, window: Window, tables: list[GapTable]) -> tuple[l
 def _fit_pairs(stergm: Stergm, window: Window) -> tuple[list[Changes], Maximum]:
     weeks, model = range(*window), stergm.model
     sizes = np.array([pairs.count_cells(stergm.covariates(week, window), model) for week in weeks])
-    # A drawn pair costs more than a listed one, and a quarter as many give small errors.
+    # A drawn pair costs more than a listed one, and a fifth as many give small errors.
     allowed = (
         sizes
         if sizes.sum() <= stergm.max_pairs
-        else np.full(len(weeks), max(stergm.max_pairs // (4 * len(weeks)), MIN_DRAWS))
+        else np.full(len(weeks), max(stergm.max_pairs // (5 * len(weeks)), MIN_DRAWS))
     )
     steps = []
     for week, size, draws in zip(weeks, sizes, allowed, strict=True):

@@ -47,7 +47,7 @@ class Communities:
         return cls(community, _lead(seen, community) >= SURE_LEAD, modularity)
 
     def strata(self, follower: Array, followee: Array) -> Array:
-        """By the followee's community if that is sure, or else the follower's; and by whether the tie leaves it."""
+        """By the followee's community if it is sure, else the follower's; and by whether ties leave it."""
         sending, receiving = self.of_agent[follower], self.of_agent[followee]
         inside = sending == receiving
         return np.select(

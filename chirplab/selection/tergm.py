@@ -68,9 +68,9 @@ def _refuse_if_large(stergm: Stergm) -> None:
     pairs = network.n_agents**2 * (network.n_weeks - 1)
     if pairs > max(MAX_PAIRS, stergm.max_pairs):
         raise InputError(
-            f"tergm would need about {pairs * BYTES_PER_PAIR / 1e9:,.0f} GB for {network.n_agents:,} agents over "
-            f'{network.n_weeks:,} weeks. Use engine="exact", which fits the same model in little memory; or, if '
-            f"the machine has that much, set max_pairs={pairs}."
+            f"tergm would need about {pairs * BYTES_PER_PAIR / 1e9:,.0f} GB for {network.n_agents:,} agents "
+            f'over {network.n_weeks:,} weeks. Use engine="exact", which fits the same model in little '
+            f"memory; or, if the machine has that much, set max_pairs={pairs}."
         )
 
 

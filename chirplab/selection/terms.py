@@ -130,22 +130,28 @@ def pair_value(term: Term, of_nodes: Array, follower: Array, followee: Array) ->
 
 def two_paths(graph: Graph, follower: Array, followee: Array) -> Array:
     """For each pair, the number of agents k with follower → k → followee."""
-    ends = follower.astype(np.int64), followee.astype(np.int64)
-    return _two_paths(graph.start, graph.followee, *ends, np.argsort(follower))
+    count, busier_follower = np.empty(len(follower)), graph.out_degree[follower] > graph.in_degree[followee]
+    sides = (graph, follower), (graph.reversed, followee)
+    for chosen, ((long, busy), (short, quiet)) in ((busier_follower, sides), (~busier_follower, sides[::-1])):
+        pairs = np.flatnonzero(chosen)
+        pairs = pairs[np.argsort(busy[pairs])]
+        ends = busy[pairs].astype(np.int64), quiet[pairs].astype(np.int64)
+        count[pairs] = _count_shared(long.start, long.followee, short.start, short.followee, *ends)
+    return count
 
 
 @kernel
-def _two_paths(start: Array, followed: Array, follower: Array, followee: Array, order: Array) -> Array:
-    count = np.empty(len(order))
-    paths = np.zeros(len(start), np.int64)
-    counted_for = np.full(len(start), -1)
-    node = -1
-    for pair in order:
-        if follower[pair] != node:
-            node = follower[pair]
-            for middle in followed[start[node] : start[node + 1]]:
-                for end in followed[start[middle] : start[middle + 1]]:
-                    paths[end] = paths[end] * (counted_for[end] == node) + 1
-                    counted_for[end] = node
-        count[pair] = paths[followee[pair]] * (counted_for[followee[pair]] == node)
+def _count_shared(
+    long_start: Array, long: Array, short_start: Array, short: Array, busy: Array, quiet: Array
+) -> Array:
+    """Mark each busy node's long list once, and look up its partners' short lists."""
+    count = np.zeros(len(busy), np.int64)
+    marked_for = np.full(len(long_start), -1, np.int32)
+    for pair in range(len(busy)):
+        node = busy[pair]
+        if pair == 0 or node != busy[pair - 1]:
+            for middle in long[long_start[node] : long_start[node + 1]]:
+                marked_for[np.uint32(middle)] = node
+        for middle in short[short_start[quiet[pair]] : short_start[quiet[pair] + 1]]:
+            count[pair] += marked_for[np.uint32(middle)] == node
     return count
