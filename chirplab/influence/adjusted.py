@@ -86,17 +86,19 @@ def _verdict(low: float, high: float) -> tuple[str, list[str]]:
         return "none found", []
     if np.isinf(high):
         return "cannot tell", [UNBOUNDED]
-    return "cannot tell", [f"The data cannot tell no influence from one of {LARGE_EFFECT} in score units."]
+    return "cannot tell", ["The data cannot tell: they fit both no influence and a large one."]
 
 
 def _caveats(profile: NoiseProfile, directed: bool, misfit_p: float) -> list[str]:
     caveats = []
     if directed:
-        caveats.append("Tied agents share shocks, so only the direction of ties counts as evidence.")
+        caveats.append(
+            "Neighbours move together in the same week, so only the excess of followees' pull over followers' is counted."
+        )
     if profile.is_capped:
         caveats.append(
-            f"Assumes a noise share of at most {profile.shares[-1]:.2f}; more would enlarge the effect, "
-            "so give the scorer's reliability if you know it."
+            f"The interval assumes that scorer noise is at most {profile.shares[-1]:.0%} of a week's random "
+            "movement; more noise would hide a larger effect."
         )
     if misfit_p < MISFIT_LEVEL:
         caveats.append("Scores do not follow the model's one-week memory, so the sizes are approximate.")

@@ -20,7 +20,7 @@ import numpy as np
 from chirplab.core.errors import NotEstimable
 from chirplab.core.kernels import Array
 from chirplab.influence.filtering import expected_scores, forward_deviations, moments_by_agent, surprises
-from chirplab.influence.inference import NO_VARIATION, Coefficient, invert, solve
+from chirplab.influence.inference import COLLINEAR, NO_VARIATION, Coefficient, invert, solve
 from chirplab.influence.sample import Sample, lagged, less_group_weeks
 from chirplab.influence.ties import divide
 
@@ -101,17 +101,17 @@ class Dynamics:
         spare = errors[:, OLDER] - errors @ (
             total[OLDER, 1:] @ response
         )  # allows for the fitted coefficients
-        has_spare = spare @ spare > NO_VARIATION * (errors[:, LATEST] @ errors[:, LATEST])
+        has_spare = spare @ spare > COLLINEAR * (errors[:, LATEST] @ errors[:, LATEST])
         z = spare.sum() / np.sqrt(spare @ spare) if has_spare else 0.0
         variance = np.mean((columns @ weights) ** 2)
-        if variance <= NO_VARIATION * np.mean(columns[:, 0] ** 2):
+        if variance <= COLLINEAR * np.mean(columns[:, 0] ** 2):
             raise NotEstimable("The model fits exactly, so there is no error to estimate.")
         return Fit(noise, moments, used, persistence, abs(step) < SETTLED, z, noise * variance)
 
     def _combination(self, covariance_with_own: Array) -> Array:
         """One instrument for each coefficient: the two of the agent's own past merge by least squares."""
         used = np.eye(len(self.products))[LATEST:DIRECTED]
-        weights = np.linalg.lstsq(self.products[:2, :2], covariance_with_own[:2], rcond=NO_VARIATION)[0]
+        weights = np.linalg.lstsq(self.products[:2, :2], covariance_with_own[:2], rcond=COLLINEAR)[0]
         used[0, :2] = weights if weights[LATEST] > 0 else (0, 1)
         return used
 
@@ -123,7 +123,8 @@ class Dynamics:
         } | {f"The covariate {name!r}": values for name, values in sample.covariates.items()}
         left = self.products[LATEST:, LATEST:].copy()  # of each instrument, after those before it
         for place, (name, values) in enumerate(sources.items()):
-            if left[place, place] <= NO_VARIATION * np.nanmean(values**2) * len(sample.agent):
+            rounding = NO_VARIATION * np.nanmean(values**2) * len(sample.agent)
+            if left[place, place] <= max(rounding, COLLINEAR * self.products.diagonal()[LATEST + place]):
                 raise NotEstimable(f"{name} does not vary beyond the effects and the other terms.")
             left -= np.outer(left[place], left[place]) / left[place, place]
 

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from numbers import Real
 
-import polars as pl
+import numpy as np
 
 from chirplab.core.errors import InputError, NotEstimable, check_choices
 from chirplab.core.executor import Executor, as_executor
@@ -83,13 +83,20 @@ def estimate_influence(
     windows = data.network.windows(window)
     extra = covariate_arrays(covariates, data.network)
 
-    fits = {}
+    fits, dropped = {}, dict(data.dropped)
     if "adjusted" in methods:
-        job = _Job(Platform.build(data, extra, communities), standardize, reliability)
-        fits |= job.run(executor, ["adjusted"], windows, "Adjusted influence")
+        platform = Platform.build(data, extra, communities)
+        fits |= _Job(platform, standardize, reliability).run(
+            executor, ["adjusted"], windows, "Adjusted influence"
+        )
+        used = fits["adjusted", *windows[-1]][0]["peer"].get("n_obs", 0)
+        dropped["scores that end no usable change (adjusted)"] = (
+            int(np.isfinite(data.panel.observed).sum()) - used
+        )
     if published := [method for method in methods if method != "adjusted"]:
-        job = _Job(RegressionPanel.build(data, extra, fill, "iv" in methods, executor), standardize, None)
-        fits |= job.run(executor, published, windows, "Published influence")
+        panel = RegressionPanel.build(data, extra, fill, "iv" in methods, executor)
+        fits |= _Job(panel, standardize, None).run(executor, published, windows, "Published influence")
+        dropped |= panel.left_out()
     settings = {
         "window": window and int(window),
         "methods": list(methods),
@@ -99,7 +106,7 @@ def estimate_influence(
         "communities": "found" if communities is None else "given",
         "reliability": reliability and float(reliability),
     }
-    return InfluenceResult.from_fits(fits, settings, data.dropped)
+    return InfluenceResult.from_fits(fits, settings, dropped)
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,9 @@ from chirplab.core.kernels import Array
 Rows = dict[str, dict[str, Any]]  # a fit's part of the result table, by term
 
 LEVEL = 0.05
-NO_VARIATION = 1e-11  # share of a variable's sum of squares below which only rounding is left
+
+# Shares of a sum of squares that are only rounding: after subtracting values, and after subtracting their products.
+NO_VARIATION, COLLINEAR = 1e-20, 1e-11
 
 
 class Coefficient(NamedTuple):
@@ -58,7 +60,7 @@ def solve(moments: Array) -> list[Coefficient]:
         # How all the coefficients move when this one is held at another value and the rest are refitted.
         rest = np.arange(len(estimates)) != term
         direction = np.ones(len(estimates))
-        direction[rest] = -np.linalg.lstsq(total[:, 1:][rest][:, rest], total[rest, 1 + term])[0]
+        direction[rest] = -invert(total[:, 1:][rest][:, rest]) @ total[rest, 1 + term]
         e, f = errors[:, term], moments[:, :, 1:] @ direction @ inverse[term]
         coefficients.append(Coefficient(estimate, e @ e, e @ f, f @ f))
     return coefficients

@@ -50,6 +50,22 @@ class RegressionPanel:
             values[-1, :, 1:] = distance_two_mean(data.network, scores[:, :-1], executor)
         return cls(["self", "peer", *covariates], values)
 
+    def left_out(self) -> dict[str, int]:
+        """The whole period's weekly changes that the published estimators cannot use, by reason."""
+        known, n_terms = np.isfinite(self.values), len(self.terms)
+        usable = known[: 1 + n_terms].all(axis=0)
+        reasons = {
+            "changes without a scored followee (ols, iv)": known[0] & ~known[2],
+            "changes without a covariate (ols, iv)": known[0] & known[2] & ~usable,
+            "an agent's only change (ols, iv)": usable.sum(axis=1) == 1,
+        }
+        if len(known) > 1 + n_terms:
+            fitted = usable.sum(axis=1) >= 2
+            with_instrument = (usable & known[-1]).sum(axis=1)
+            lost = usable.sum(axis=1) - np.where(with_instrument >= 2, with_instrument, 0)
+            reasons["further changes for want of an instrument (iv)"] = lost[fitted]
+        return {reason: int(rows.sum()) for reason, rows in reasons.items()}
+
 
 def influence_panel(
     follows: Table,

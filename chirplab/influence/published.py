@@ -10,7 +10,15 @@ import numpy as np
 from chirplab.core.errors import NotEstimable
 from chirplab.core.kernels import Array
 from chirplab.influence.effects import absorb
-from chirplab.influence.inference import NO_VARIATION, Rows, anderson_rubin_set, critical_t, p_value, solve
+from chirplab.influence.inference import (
+    COLLINEAR,
+    NO_VARIATION,
+    Rows,
+    anderson_rubin_set,
+    critical_t,
+    p_value,
+    solve,
+)
 from chirplab.influence.panel import RegressionPanel
 
 CHANGE, SELF, PEER = 0, 1, 2
@@ -24,7 +32,9 @@ def fit_published(
     labels = ["The change in score", "The agent's own score", "The followees' mean score"]
     labels += [f"The covariate {name!r}" for name in panel.terms[2:]]
     labels += ["The instrument (the mean score two steps away)"] * iv
-    values, present = _sample(panel.values[: len(labels), :, first_week : last_week + 1], iv)
+    needs = "a followee" + " and the covariates" * (len(panel.terms) > 2)
+    needs += " and an instrument (someone two steps away)" * iv
+    values, present = _sample(panel.values[: len(labels), :, first_week : last_week + 1], needs)
     n_obs, n_agents, n_weeks = int(present.sum()), len(present), int(present.any(axis=0).sum())
     n_terms = len(panel.terms)
     residual_freedom = n_obs - n_agents - n_weeks - n_terms + 1
@@ -32,7 +42,8 @@ def fit_published(
         raise NotEstimable(f"Too few rows: {n_obs} from {n_agents} agents, for the agent and week effects.")
 
     size = np.einsum("vat,vat->v", values, values)
-    spread = np.sqrt(np.maximum(size - values.sum(axis=(1, 2)) ** 2 / n_obs, 0))
+    np.subtract(values, values.sum(axis=(1, 2), keepdims=True) / n_obs, out=values, where=present)
+    spread = np.sqrt(np.einsum("vat,vat->v", values, values))
     absorb(values, present)
     products = np.einsum("vat,wat->avw", values, values)  # each agent's cross-products hold all that follows
     total = products.sum(axis=0)
@@ -50,7 +61,7 @@ def fit_published(
     scales = spread[regressors] / spread[CHANGE] if standardize else np.ones(n_terms)
     for term, coefficient, scale in zip(panel.terms, coefficients, scales, strict=True):
         estimate, error = coefficient.estimate * scale, np.sqrt(coefficient.variance * small_sample) * scale
-        if not error > NO_VARIATION * abs(estimate):
+        if not error > COLLINEAR * abs(estimate):
             raise NotEstimable("The model fits exactly, so there is no error to estimate.")
         rows[term] = {
             "estimate": estimate,
@@ -81,12 +92,11 @@ def fit_published(
     return rows
 
 
-def _sample(values: Array, iv: bool) -> tuple[Array, Array]:
+def _sample(values: Array, needs: str) -> tuple[Array, Array]:
     """The complete rows of agents who have at least two, with zeros elsewhere."""
     complete = np.isfinite(values).all(axis=0)
     agents = complete.sum(axis=1) >= 2
     if not agents.any():
-        needs = "a followee and an instrument (someone two steps away)" if iv else "a followee"
         raise NotEstimable(f"No agent has two weekly changes with {needs}.")
     kept = values.compress(agents, axis=1)
     np.copyto(kept, 0, where=~complete[agents])
@@ -96,21 +106,16 @@ def _sample(values: Array, iv: bool) -> tuple[Array, Array]:
 def _check_variation(
     total: Array, size: Array, labels: list[str], regressors: list[int], instruments: list[int]
 ) -> None:
-    flat = [
-        label
-        for label, left, whole in zip(labels, total.diagonal(), size, strict=True)
-        if left <= NO_VARIATION * whole
-    ]
-    if flat:
+    if flat := [labels[column] for column in np.flatnonzero(total.diagonal() <= NO_VARIATION * size)]:
         raise NotEstimable(
             " ".join(f"{label} does not vary beyond agent and week effects." for label in flat)
         )
     for columns in (regressors, instruments):
         for place, column in enumerate(columns):
-            if _residual_squares(total, column, columns[:place]) <= NO_VARIATION * size[column]:
+            if _residual_squares(total, column, columns[:place]) <= COLLINEAR * total[column, column]:
                 raise NotEstimable(f"{labels[column]} is collinear with the other terms.")
     norms = np.sqrt(total.diagonal())
-    if np.linalg.cond((total / np.outer(norms, norms))[np.ix_(instruments, regressors)]) > 1 / NO_VARIATION:
+    if np.linalg.cond((total / np.outer(norms, norms))[np.ix_(instruments, regressors)]) > 1 / COLLINEAR:
         raise NotEstimable("The instrument is unrelated to the followees' mean score.")
 
 

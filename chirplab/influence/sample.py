@@ -75,8 +75,8 @@ class Sample:
         if self.n_agents < FEWEST_AGENTS:
             needs = "a followee and the covariates" if self.covariates else "a followee"
             raise NotEstimable(
-                f"Only {self.n_agents} agents have two changes between scored weeks, with {needs}; "
-                f"{FEWEST_AGENTS} are needed."
+                f"Too few agents have two changes between scored weeks, with {needs}: {self.n_agents} of the "
+                f"{FEWEST_AGENTS} needed."
             )
 
         self.ties = Ties.between(platform.network, origin, last_week)

@@ -12,7 +12,7 @@ from scipy import special
 from chirplab.core.kernels import Array
 from chirplab.influence.dynamics import PERSISTENCE_RANGE, gaps_at_own_mean
 from chirplab.influence.filtering import expected_scores, forward_deviations, surprises
-from chirplab.influence.inference import NO_VARIATION, p_value, solve
+from chirplab.influence.inference import COLLINEAR, p_value, solve
 from chirplab.influence.sample import Sample, lagged, less_group_weeks
 from chirplab.influence.ties import divide
 
@@ -50,7 +50,7 @@ class SharedShocks:
 
         instrument = sample.centred(sample.at_rows(stand_in_surprises, lag=1), everyone)
         products = instrument[:, None] * np.column_stack([residuals, rows[:, -1]])
-        if not sample.community.any() or abs(products[:, 1].sum()) <= NO_VARIATION * residuals @ residuals:
+        if not sample.community.any() or abs(products[:, 1].sum()) <= COLLINEAR * residuals @ residuals:
             return cls(same_week_p, None, None)
         (placebo,) = solve(np.add.reduceat(products, sample.start[:-1])[:, None])
         return cls(same_week_p, float(placebo.estimate), p_value(placebo.statistic(0), sample.n_agents - 1))

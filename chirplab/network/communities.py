@@ -98,6 +98,3 @@ def _move_nodes(start: Array, neighbour: Array, weight: Array, community: Array,
                     adjacent = np.uint64(neighbour[link])
                     settled[adjacent] &= community[adjacent] == best
     return community
-
-
-_fingerprints = fingerprints
