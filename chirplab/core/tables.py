@@ -102,7 +102,7 @@ def check_numbers(values: pl.Series, name: str) -> pl.Series:
 
 def check_weeks(values: pl.Series, name: str, gaps_allowed: bool = False) -> pl.Series:
     """Return week numbers as integers from 1 to the limit."""
-    weeks = values if values.dtype.is_integer() else check_numbers(values, name)
+    weeks = values if values.dtype in (pl.Int32, pl.Int64) else check_numbers(values, name)
     if not gaps_allowed:
         refuse_rows(values, weeks.is_null(), name, "is missing", "Give every row a week, or drop the row.")
     refuse_rows(values, (weeks < 1) | (weeks != weeks.floor()), name, "is not a week", "Weeks are 1, 2, 3, …")

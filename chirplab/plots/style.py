@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any, ParamSpec
 
-from matplotlib import cycler, rc_context
+from matplotlib import cycler, rcParams
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogFormatter, MaxNLocator, NullFormatter
 
@@ -37,8 +37,13 @@ def styled(draw: Callable[Arguments, Axes]) -> Callable[Arguments, Axes]:
 
     @wraps(draw)
     def draw_in_style(*args: Arguments.args, **keywords: Arguments.kwargs) -> Axes:
-        with rc_context(STYLE):
+        # rc_context would also undo what a notebook sets up at its first figure, and hide all later ones.
+        users = {name: rcParams[name] for name in STYLE}
+        rcParams.update(STYLE)
+        try:
             ax = draw(*args, **keywords)
+        finally:
+            rcParams.update(users)
         for axis in (ax.xaxis, ax.yaxis):
             if isinstance(axis.get_major_formatter(), LogFormatter):  # its labels need math text
                 axis.set_major_formatter("{x:g}")

@@ -45,3 +45,8 @@ def test_ids_stay_exact_and_distinct():
         {"agent": [7, 1700000000000000001], "week": [1, 1], "score": [1, 2]},
     )
     assert sorted(data.network.agents) == sorted(ids[1:])
+
+
+def test_weeks_of_a_narrow_integer_type_do_not_overflow():
+    follows = pd.DataFrame(FOLLOWS | {"week": [1, 127]}).astype("int8")
+    assert ScoredNetwork.from_tables(follows, SCORES).network.n_weeks == 127
