@@ -3,7 +3,7 @@
     X(i,t) − X(i,t−1) = self·X(i,t−1) + peer·P(i,t−1) + agent effect + community × week effect + shock
 
 X is the true score, which is seen with noise, and only in the weeks when the agent was scored. `sample` picks
-the rows, `dynamics` holds the moment conditions, `noise` the inference, and `shocks` decides on the instrument.
+the rows, `dynamics` holds the moment conditions, `noise` the inference, and `shocks` chooses the instrument.
 """
 
 from typing import Any
@@ -93,7 +93,7 @@ def _caveats(profile: NoiseProfile, directed: bool, misfit_p: float) -> list[str
     caveats = []
     if directed:
         caveats.append(
-            "Neighbours move together in the same week, so only the excess of followees' pull over followers' is counted."
+            "Neighbours share shocks, so only the followees' pull beyond the followers' is counted."
         )
     if profile.is_capped:
         caveats.append(

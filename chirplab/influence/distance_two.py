@@ -4,13 +4,17 @@ The weeks in which a tie is in force are the bits of one word, so a two-step pat
 weeks: it exists in the weeks `first tie & second tie`. Memory follows the ties.
 """
 
+from typing import Any
+
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.cpython.unsafe import numbers
 
 from chirplab.core.executor import Executor
 from chirplab.core.kernels import Array, kernel
 from chirplab.influence.ties import Ties, divide
 from chirplab.network.weekly import WeeklyNetwork
+
+trailing_zeros: Any = numbers.trailing_zeros
 
 WEEKS_PER_WORD = 63  # the top bit stays clear, so that words are plain positive integers
 AGENTS_PER_TASK = 4096

@@ -50,6 +50,10 @@ class Fit:
     def coefficients(self, directed: bool) -> list[Coefficient]:
         used = self.used.copy()
         if directed:
+            if np.sum(self.moments[:, DIRECTED] ** 2) <= COLLINEAR * np.sum(self.moments[:, FOLLOWEES] ** 2):
+                raise NotEstimable(
+                    "Neighbours share shocks, and mutual ties cannot tell those from influence."
+                )
             used[1, [FOLLOWEES, DIRECTED]] = 0, 1
         return solve(used @ self.moments)
 

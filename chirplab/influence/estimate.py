@@ -52,7 +52,8 @@ def estimate_influence(
         share. "ols" and "iv" are the published estimators, which these can mislead; "iv" instruments P with
         the mean score of those two steps away.
     standardize
-        Rescale by the standard deviations in each fit's sample. Samples differ, so compare methods with False.
+        Rescale by the standard deviations in each fit's sample. Samples differ, so use False to compare
+        methods.
     covariates
         `agent`, `week` and numeric columns, each of which becomes a term. A value of week t enters the change
         into week t; lag a covariate that the score may move. Changes that lack a value are left out.
@@ -70,10 +71,10 @@ def estimate_influence(
     Returns
     -------
     InfluenceResult
-        One row for each method, window and term, with 95% intervals clustered by agent. Adjusted intervals and
-        p-values are Anderson-Rubin's: they may be lopsided or infinite, and `std_error` is a finite interval's
-        width over 2 × 1.96. `p_holm` corrects for the number of windows. A window that cannot be estimated has
-        nulls and a `note`. Further tables: "guards" and "assumptions".
+        One row for each method, window and term, with 95% intervals clustered by agent. Adjusted intervals
+        and p-values are Anderson-Rubin's: an interval may be lopsided or infinite, and `std_error` is a
+        finite one's width over 2 × 1.96. `p_holm` corrects for the number of windows. A window that cannot
+        be estimated has nulls and a `note`. Further tables: "guards" and "assumptions".
     """
     methods = check_choices("method", methods, METHODS)
     if reliability is not None and not (isinstance(reliability, Real) and 0 < reliability <= 1):
@@ -83,7 +84,8 @@ def estimate_influence(
     windows = data.network.windows(window)
     extra = covariate_arrays(covariates, data.network)
 
-    fits, dropped = {}, dict(data.dropped)
+    fits: dict[Task, Answer] = {}
+    dropped = dict(data.dropped)
     if "adjusted" in methods:
         platform = Platform.build(data, extra, communities)
         fits |= _Job(platform, standardize, reliability).run(

@@ -12,7 +12,7 @@ Rows = dict[str, dict[str, Any]]  # a fit's part of the result table, by term
 
 LEVEL = 0.05
 
-# Shares of a sum of squares that are only rounding: after subtracting values, and after subtracting their products.
+# Shares of a sum of squares that are only rounding: after subtracting values, and after subtracting products.
 NO_VARIATION, COLLINEAR = 1e-20, 1e-11
 
 

@@ -1,8 +1,8 @@
 """Inference that allows for an unknown amount of scorer noise.
 
-The noise share is the scorer's error variance over that plus the variance of a week's true shock. The model is
-fitted along a range of shares. A coefficient's value is rejected only if it fails at every share: its statistic
-is the least, over shares, of its Anderson-Rubin statistic plus the share's misfit.
+The noise share is the scorer's error variance over that plus the variance of a week's true shock. The model
+is fitted along a range of shares. A coefficient's value is rejected only if it fails at every share: its
+statistic is the least, over shares, of its Anderson-Rubin statistic plus the share's misfit.
 """
 
 from dataclasses import dataclass

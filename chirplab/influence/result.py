@@ -61,12 +61,12 @@ ASSUMPTIONS = {
         "before their followers cannot be told from influence.",
     ),
     "ols": (
-        "Filled scores are true scores, the panel is long, ties do not respond to scores, and neighbours share "
-        "no shocks.",
+        "Filled scores are true scores, the panel is long, ties do not respond to scores, and neighbours "
+        "share no shocks.",
     ),
     "iv": (
-        "Filled scores are true scores, the panel is long, and agents two steps away share no shocks with an "
-        "agent and reach it only through its followees.",
+        "Filled scores are true scores, the panel is long, and agents two steps away share no shocks with "
+        "an agent and reach it only through its followees.",
     ),
 }
 FAILS_HOLM = "The data cannot tell: the effect is not significant after correcting for the number of windows."
@@ -76,9 +76,9 @@ class InfluenceResult(Result):
     """One row for each method, window and term. Each method's last window is the whole period.
 
     `p_holm` corrects one method's term across the windows; the whole period keeps its own p-value. `ar_low`,
-    `ar_high` and `ar_shape` give the Anderson-Rubin set: an "interval", the "whole line", or "two rays", which
-    is everything outside the two ends. On adjusted peer rows, `verdict` is "positive", "negative", "none found"
-    (the interval also rules out ±0.2 in score units) or "cannot tell".
+    `ar_high` and `ar_shape` give the Anderson-Rubin set: an "interval", the "whole line", or "two rays",
+    which is everything outside the two ends. On adjusted peer rows, `verdict` is "positive", "negative",
+    "none found" (the interval also rules out ±0.2 in score units) or "cannot tell".
 
     The further tables are "assumptions", for each method, and "guards": for each adjusted fit, the number of
     communities, the tests for shared shocks, whether the directed instrument was used, and the noise share.

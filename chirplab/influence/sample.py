@@ -6,10 +6,10 @@ import numpy as np
 
 from chirplab.core.errors import InputError, NotEstimable
 from chirplab.core.kernels import Array
+from chirplab.core.tables import Table, check_attributes
 from chirplab.influence.effects import week_effects
 from chirplab.influence.filtering import usable_changes
 from chirplab.influence.ties import Ties, divide
-from chirplab.core.tables import Table, check_attributes
 from chirplab.network.communities import find_communities
 from chirplab.network.graph import Graph
 from chirplab.network.ids import align

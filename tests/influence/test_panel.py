@@ -1,0 +1,70 @@
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from chirplab.influence import distance_two
+from chirplab.influence.panel import influence_panel
+
+
+def literal_panel(follows, scores, n_weeks, fill):
+    """The panel's definition, with sets and dictionaries."""
+    score = {(agent, week): value for agent, week, value in scores.rows()}
+    agents = set(scores["agent"])
+    for agent in agents if fill else ():
+        last = score[min(key for key in score if key[0] == agent)]
+        for week in range(1, n_weeks + 1):
+            last = score.setdefault((agent, week), last)
+
+    def mean(others, week):
+        values = [score[other, week] for other in others if (other, week) in score]
+        return np.mean(values) if values else None
+
+    rows = []
+    for week in range(1, n_weeks):
+        followees = {agent: set() for agent in agents}
+        for follower, followee, first, end in follows.rows():
+            if first <= week < end and follower != followee and {follower, followee} <= agents:
+                followees[follower].add(followee)
+        for agent, direct in followees.items():
+            if {(agent, week), (agent, week + 1)} <= score.keys() and mean(direct, week) is not None:
+                two_steps = set().union(*(followees[other] for other in direct)) - direct - {agent}
+                own, change = score[agent, week], score[agent, week + 1] - score[agent, week]
+                rows.append((agent, week + 1, change, own, mean(direct, week), mean(two_steps, week)))
+    return sorted(rows)
+
+
+def random_platform(seed, n_agents, n_ties, n_weeks):
+    rng = np.random.default_rng(seed)
+    first = rng.integers(1, n_weeks + 1, n_ties)
+    ends = {name: rng.integers(0, n_agents, n_ties) for name in ("follower", "followee")}
+    follows = pl.DataFrame(ends | {"week": first, "end_week": first + rng.integers(0, n_weeks, n_ties)})
+    scored = rng.random((n_agents, n_weeks)) < 0.7
+    scored[0, -1] = True
+    agent, week = np.nonzero(scored)
+    return follows, pl.DataFrame({"agent": agent, "week": week + 1, "score": rng.normal(50, 10, len(agent))})
+
+
+def assert_literal(follows, scores, n_weeks, fill):
+    expected = np.array(literal_panel(follows, scores, n_weeks, fill), float).reshape(-1, 6)
+    assert influence_panel(follows, scores, fill=fill).to_numpy() == pytest.approx(expected, nan_ok=True)
+
+
+@given(
+    st.integers(0, 999),
+    st.integers(2, 12),
+    st.integers(0, 80),
+    st.sampled_from([2, 7, 64, 130]),
+    st.booleans(),
+)
+def test_the_panel_matches_its_definition_with_unfollows_and_long_logs(seed, n_agents, n_ties, n_weeks, fill):
+    assert_literal(*random_platform(seed, n_agents, n_ties, n_weeks), n_weeks, fill)
+
+
+def test_a_hub_that_follows_everyone_is_exact_across_tasks(monkeypatch):
+    monkeypatch.setattr(distance_two, "AGENTS_PER_TASK", 7)
+    follows, scores = random_platform(0, 40, 120, 6)
+    spokes = pl.DataFrame({"follower": 0, "followee": np.arange(40), "week": 2, "end_week": 6})
+    fans = spokes.select(follower="followee", followee="follower", week=1, end_week=5)
+    assert_literal(pl.concat([follows, spokes, fans], how="vertical_relaxed"), scores, 6, True)
