@@ -82,8 +82,8 @@ def _draw(personas: pl.DataFrame, table: pl.DataFrame, name: str, rng: np.random
     drawn = [column for column in attributes if column not in given]
     if not drawn or table.is_empty():
         raise InputError(f"{name} draws nothing. It needs a new attribute, and a row with a positive weight.")
-    # The order in which a file lists its rows must not change who is drawn.
-    table = table.sort(*attributes, "weight")
+    # The order of a file's rows and columns must not change who is drawn.
+    table = table.sort(*sorted(attributes), "weight")
     options = _rows_by(table, given)
     uniform, picked = rng.random(personas.height), np.empty(personas.height, np.int64)
     for values, members in _rows_by(personas, given).items():

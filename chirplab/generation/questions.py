@@ -76,7 +76,10 @@ def network_query(template: str, members: str, node_of: Mapping[str, int]) -> Qu
         return list(pairs.values())
 
     names = list(node_of)
-    schema = _object(friendships={"type": "array", "items": _array(_name_schema(node_of), 2, 2)})
+    # A small model may never end the list. Local servers cannot compile a large bound.
+    n_pairs = len(names) * (len(names) - 1) // 2
+    bound = {"maxItems": n_pairs} if n_pairs <= MAX_ENUM else {}
+    schema = _object(friendships={"type": "array", "items": _array(_name_schema(node_of), 2, 2)} | bound)
     instruction = 'List each friendship once. Answer in JSON: {"friendships": [["name", "name"], ...]}'
     typical = {
         "friendships": [list(pair) for gap in (1, 2) for pair in zip(names, names[gap:], strict=False)]

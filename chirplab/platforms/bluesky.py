@@ -4,16 +4,41 @@ from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from pathlib import Path
+from typing import Any
 
+import msgspec
 import polars as pl
 
 from chirplab.platforms.batches import BATCH_ROWS, Batch, Post, in_batches
-from chirplab.platforms.records import Record, files_in, json_lines
+from chirplab.platforms.records import files_in, json_record, lines, refuse
 
 POST, REPOST, FOLLOW = "app.bsky.feed.post", "app.bsky.feed.repost", "app.bsky.graph.follow"
+COLLECTIONS = frozenset({POST, REPOST, FOLLOW})
 EPOCH = datetime(1970, 1, 1)
 PLAUSIBLE_MICROSECONDS = range(10**15, 10**16)  # the years 2001 to 2286
 FOLLOW_RECORD = pl.Schema({"follower": pl.String, "key": pl.String, "followee": pl.String, "time": pl.Int64})
+
+
+class _Record(msgspec.Struct, gc=False):
+    """Jetstream passes on whatever a client wrote, so an odd value is no fault in the capture."""
+
+    text: Any = None
+    langs: Any = None
+    reply: Any = None
+    subject: Any = None
+
+
+class _Commit(msgspec.Struct, gc=False):
+    operation: str
+    collection: str
+    rkey: str
+    record: _Record | None = None
+
+
+class _Event(msgspec.Struct, gc=False):
+    did: str
+    time_us: int
+    commit: _Commit | None = None
 
 
 def read(dump: Path, dropped: Counter[str]) -> Iterator[Batch]:
@@ -25,51 +50,63 @@ def read(dump: Path, dropped: Counter[str]) -> Iterator[Batch]:
         yield "follows", batch
 
 
+def _events(path: Path) -> Iterator[tuple[int, _Event]]:
+    decode = msgspec.json.Decoder(_Event).decode
+    for number, line in lines(path):
+        try:
+            event = decode(line)
+        except (ValueError, RecursionError):
+            # The standard library reads a BOM and half an emoji, and has the words for a damaged line.
+            record = json_record(line, path, number)
+            try:
+                event = msgspec.convert(record.fields, _Event)
+            except msgspec.ValidationError as error:
+                record.refuse(f"this is no Jetstream event ({error})")
+        yield number, event
+
+
 def _posts(files: list[Path], follow_records: list[pl.DataFrame], dropped: Counter[str]) -> Iterator[Post]:
     """Yield the posts, and set aside follow records, which can be joined only when all are in."""
     pending: list[tuple[str, str, str | None, int]] = []
-    for event in (event for path in files for event in json_lines(path)):
-        author, commit = event.text("did"), event.child("commit")
-        collection = commit.text("collection", "")
-        if collection not in (POST, REPOST, FOLLOW):
-            dropped["posts: like or other event"] += 1
-            continue
-        # The record's own createdAt is whatever its client claimed.
-        if (time := event.integer("time_us")) not in PLAUSIBLE_MICROSECONDS:
-            event.refuse(f"time_us {time} is not in microseconds since 1970")
-        operation, key = commit.text("operation"), commit.text("rkey")
-        if collection != FOLLOW:
-            if operation != "create":
-                dropped["posts: edit or deletion of an earlier post"] += 1
-            elif post := _post(author, time, f"at://{author}/{collection}/{key}", commit):
-                yield post
+    others = 0
+    for path in files:
+        for number, event in _events(path):
+            commit = event.commit
+            if commit is None or commit.collection not in COLLECTIONS:
+                others += 1
+            elif event.time_us not in PLAUSIBLE_MICROSECONDS:
+                refuse(path, f"line {number}", f"time_us {event.time_us} is not in microseconds since 1970")
+            elif commit.collection != FOLLOW:
+                if commit.operation != "create":
+                    dropped["posts: edit or deletion of an earlier post"] += 1
+                elif post := _post(event, commit):
+                    yield post
+                else:
+                    dropped["posts: record without text"] += 1
+            elif commit.operation == "delete":
+                pending.append((event.did, commit.rkey, None, event.time_us))
+            elif commit.record and isinstance(subject := commit.record.subject, str) and subject.isascii():
+                pending.append((event.did, commit.rkey, subject, event.time_us))
             else:
-                dropped["posts: record without text"] += 1
-            continue
-        subject = commit.child("record").fields.get("subject")
-        if operation == "delete":
-            pending.append((author, key, None, time))
-        elif isinstance(subject, str) and subject.isascii() and subject.startswith("did:"):
-            pending.append((author, key, subject, time))
-        else:
-            dropped["follows: record without an account to follow"] += 1
-        if len(pending) == BATCH_ROWS:
-            follow_records.append(pl.DataFrame(pending, FOLLOW_RECORD, orient="row"))
-            pending.clear()
+                dropped["follows: record without an account to follow"] += 1
+            if len(pending) == BATCH_ROWS:
+                follow_records.append(pl.DataFrame(pending, FOLLOW_RECORD, orient="row"))
+                pending.clear()
     follow_records.append(pl.DataFrame(pending, FOLLOW_RECORD, orient="row"))
+    dropped += Counter({"posts: like or other event": others})
 
 
-def _post(author: str, microseconds: int, address: str, commit: Record) -> Post | None:
-    time = EPOCH + timedelta(0, 0, microseconds)
-    if commit.fields["collection"] == REPOST:
-        return Post(author, time, "", address, "repost")
-    # Jetstream passes on whatever a client wrote, so an odd record is no fault in the capture.
-    record = commit.child("record").fields
-    text, languages = record.get("text"), record.get("langs")
-    if not isinstance(text, str):
+def _post(event: _Event, commit: _Commit) -> Post | None:
+    # The record's own createdAt is whatever its client claimed.
+    time = EPOCH + timedelta(0, 0, event.time_us)
+    address, record = f"at://{event.did}/{commit.collection}/{commit.rkey}", commit.record
+    if commit.collection == REPOST:
+        return Post(event.did, time, "", address, "repost")
+    if record is None or not isinstance(record.text, str):
         return None
-    language = str(languages[0]).partition("-")[0].lower() if languages and type(languages) is list else None
-    return Post(author, time, text, address, "comment" if record.get("reply") else "original", language)
+    has_language = record.langs and isinstance(record.langs, list)
+    language = str(record.langs[0]).partition("-")[0].lower() if has_language else None
+    return Post(event.did, time, record.text, address, "comment" if record.reply else "original", language)
 
 
 def _follow_log(records: pl.DataFrame, dropped: Counter[str]) -> pl.DataFrame:

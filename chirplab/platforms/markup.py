@@ -2,7 +2,7 @@
 
 import re
 
-from markdown_it import MarkdownIt
+import cmarkgfm
 from selectolax.lexbor import LexborHTMLParser
 
 _NOT_OWN_WORDS = "blockquote, q, pre, code, kbd, script, style, .math-container"
@@ -14,8 +14,7 @@ _FORMULA = re.compile(
     re.S,
 )
 _WEB_ADDRESS = re.compile(r"https?://\S+")
-_MARKDOWN_SIGNS = re.compile(r"[*_`\[<>#&\\~|]|^(?: {4}|\t| *(?:[-+=]|\d+[.)]))", re.M)
-_MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+_MARKDOWN_SIGNS = re.compile(r"[*_`\[<>#&\\~|\n]")
 
 
 def from_html(html: str) -> str:
@@ -26,17 +25,19 @@ def from_html(html: str) -> str:
     return from_plain(page.text())
 
 
-def from_markdown(markdown: str, inline: bool = False) -> str:
-    """Return the words of a Markdown text; `inline` is for platforms that have no block markup."""
+def from_markdown(markdown: str) -> str:
+    """Return the words of a Markdown text."""
     if not _MARKDOWN_SIGNS.search(markdown):
         return from_plain(markdown)
     # Formulas go first, because their stars and underscores would be read as emphasis.
-    markdown = _FORMULA.sub(" ", markdown) if "`" not in markdown else markdown
-    return from_html(_MARKDOWN.renderInline(markdown) if inline else _MARKDOWN.render(markdown))
+    markdown = _FORMULA.sub(" ", markdown) if "$" in markdown and "`" not in markdown else markdown
+    # These platforms show a tag as typed; and half an emoji cannot be encoded.
+    source = markdown.replace("<", "&lt;").encode(errors="replace").decode()
+    return from_html(cmarkgfm.markdown_to_html_with_extensions(source, extensions=["table", "strikethrough"]))
 
 
 def from_plain(text: str) -> str:
     """Return a text without formulas, web addresses or runs of space."""
     if "$" in text or "\\begin" in text:
         text = _FORMULA.sub(" ", text)
-    return " ".join(_WEB_ADDRESS.sub(" ", text).split())
+    return " ".join((_WEB_ADDRESS.sub(" ", text) if "://" in text else text).split())

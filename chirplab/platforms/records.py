@@ -90,11 +90,11 @@ def json_file(path: Path) -> Record:
     """Read a file that holds one object."""
     if path.stat().st_size > MAX_RECORD_BYTES:
         refuse(path, "", TOO_LARGE, "Remove that file.")
-    return _parsed(path.read_bytes(), path, None)
+    return json_record(path.read_bytes(), path, None)
 
 
-def json_lines(path: Path) -> Iterator[Record]:
-    """Yield the object on each line of a file, which may be compressed."""
+def lines(path: Path) -> Iterator[tuple[int, bytes]]:
+    """Yield each line that is not blank, with its number, from a file that may be compressed."""
     number = 0
     try:
         with io.BufferedReader(pa.input_stream(path), CHUNK_BYTES) as file:
@@ -103,12 +103,12 @@ def json_lines(path: Path) -> Iterator[Record]:
                 if len(line) > MAX_RECORD_BYTES:
                     refuse(path, f"line {number}", TOO_LARGE)
                 if not line.isspace():
-                    yield _parsed(line, path, number)
+                    yield number, line
     except OSError as error:
         refuse(path, f"after line {number}", f"cannot be read ({error})", "Copy or compress it again.")
 
 
-def _parsed(data: bytes, path: Path, line: int | None) -> Record:
+def json_record(data: bytes, path: Path, line: int | None) -> Record:
     try:
         fields = json.loads(data.removeprefix(BOM_UTF8).decode())
         if isinstance(fields, dict):

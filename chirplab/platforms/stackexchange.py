@@ -76,7 +76,10 @@ def _rows(dump: Path, dropped: Counter[str]) -> Iterator[Post | Follow]:
     for row in xml_rows(dump / "Comments.xml", "comments"):
         if (user := _author(row, "UserId", dropped)) is not None:
             agent, time = str(user), row.time("CreationDate")
-            text = from_markdown(_QUOTATION.sub(" ", row.text("Text", "")), inline=True)
+            text = row.text("Text", "")
+            if '"' in text or "“" in text or ">" in text:  # the search is slow, and most have none
+                text = _QUOTATION.sub(" ", text)
+            text = from_markdown(text.strip())
             yield Post(agent, time, text, f"comment-{row.integer('Id')}", "comment")
             yield from reply_tie(agent, owners.get(row.integer("PostId")), time, dropped)
 

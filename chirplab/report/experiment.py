@@ -144,6 +144,11 @@ def _structure(findings: Findings) -> list[Block]:
             partial(plot_pooled_degrees, degrees, not findings.is_growth),
         ),
     ]
+    notes = compared.tidy("values").drop_nulls("note").unique("measure", keep="first", maintain_order=True)
+    blocks[2:2] = [
+        f"{label_of(name)}, in some or all networks: {note}."
+        for name, note in notes["measure", "note"].rows()
+    ]
     if compared.settings["reference"]:
         source = "your reference networks"
         if not findings.has_own_reference:

@@ -20,6 +20,7 @@ from chirplab.generation.options import (
 )
 from chirplab.generation.personas import sample_personas, shuffle_attributes
 from chirplab.generation.prompts import load_templates
+from chirplab.study.experiment_attributes import read_attributes
 from chirplab.study.experiment_results import Experiment
 
 DEFAULT_PERSONAS = 50
@@ -40,7 +41,7 @@ def to_condition(options: GrowOptions | GenerateOptions, varied: Mapping[str, st
 def _personas(options: GenerateOptions) -> pl.DataFrame:
     if options.personas is not None:
         name = _name(options.personas, "personas")
-        personas = _read(options.personas, "personas", name).drop("run", strict=False)
+        personas = read_attributes(options.personas, "personas", name).drop("run", strict=False)
         if not 2 <= personas.height <= MAX_NODES or personas.drop("id", strict=False).is_empty():
             raise InputError(
                 f"{name} must have from 2 to {MAX_NODES:,} personas, and a column for each attribute."
@@ -49,7 +50,7 @@ def _personas(options: GenerateOptions) -> pl.DataFrame:
         sources = options.distributions
         sources = [] if sources is None else sources if isinstance(sources, list | tuple) else [sources]
         named = {_name(source, f"distribution {place}"): source for place, source in enumerate(sources, 1)}
-        tables = {name: _read(source, "distribution", name) for name, source in named.items()}
+        tables = {name: read_attributes(source, "distribution", name) for name, source in named.items()}
         personas = sample_personas(options.nodes or DEFAULT_PERSONAS, options.seed, options.all_ages, tables)
     if reserved := [name for name in personas.columns if name in RESERVED_NAMES and name != "id"]:
         raise InputError(f"An attribute cannot be called {reserved[0]!r}. Rename that column.")
@@ -60,29 +61,6 @@ def _personas(options: GenerateOptions) -> pl.DataFrame:
 
 def _name(source: Any, otherwise: str) -> str:
     return str(source) if isinstance(source, str | os.PathLike) else otherwise
-
-
-def _read(source: Any, schema: str, name: str) -> pl.DataFrame:
-    """Attributes get lower-case names, so that Race in one table is race in the next."""
-    from chirplab.store.reader import read_table
-    from chirplab.store.schema import name_key
-
-    table = read_table(source, schema).rename(name_key)
-    if nested := [column.name for column in table if column.dtype.is_nested()]:
-        raise InputError(f"{name}: column {nested[0]!r} holds lists or records. Write its values as text.")
-    return table.select(
-        column.fill_nan(None)
-        if column.dtype.is_float()
-        else column
-        if column.dtype.is_numeric()
-        else _text(column)
-        for column in table
-        if column.null_count() < table.height
-    )
-
-
-def _text(column: pl.Series) -> pl.Series:
-    return column.cast(pl.String).str.strip_chars().replace("", None)
 
 
 def _weights(given: Any) -> dict[str, float]:

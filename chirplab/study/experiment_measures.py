@@ -118,9 +118,9 @@ class Measured:
 
     @cached_property
     def structure(self) -> pl.DataFrame:
-        """`set`, `network`, `measure` and `value`."""
+        """`set`, `network`, `measure`, `value` and `note`."""
         measures = GROWTH_MEASURES if self.is_growth else FRIENDSHIP_MEASURES
-        parts = [describe_networks(self.sets, measures, executor=self.executor).drop("note")]
+        parts = [describe_networks(self.sets, measures, executor=self.executor)]
         if self._uses_published:
             real = (
                 published("real_networks")
@@ -133,7 +133,7 @@ class Measured:
             parts.append(
                 self.degrees.select("set", "network", measure=pl.lit(NODE_MEASURE), value=NODE_MEASURE)
             )
-        return pl.concat(parts, how="vertical_relaxed")
+        return pl.concat(parts, how="diagonal_relaxed")
 
     @cached_property
     def mixing(self) -> dict[str, pl.DataFrame]:
@@ -151,7 +151,7 @@ class Measured:
                 else pl.format("{} by {}", "measure", "attribute")
             )
             mixing = self.mixing["measures"].select("set", "network", name.alias("measure"), "value")
-            values = pl.concat([values, mixing], how="vertical_relaxed")
+            values = pl.concat([values, mixing], how="diagonal_relaxed")
         if by is None:
             return compare_values(
                 values, REAL if self.reference is not None or self._uses_published else None

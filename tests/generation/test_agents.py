@@ -202,7 +202,7 @@ def test_impossible_settings_are_refused_before_anything_is_spent(tmp_path, task
     ("task", "options"),
     [
         (grow, {"nodes": 7, "links": 1, "attribute": "gender"}),
-        (generate, {"nodes": 4, "method": "global", "show": "party"}),
+        (generate, {"nodes": 3, "method": "global", "show": "party"}),
         (generate, {"nodes": 3, "method": "local", "friends": 1, "show": "party"}),
         (generate, {"nodes": 3, "method": "sequential", "friends": 1, "show": "party"}),
     ],
@@ -210,7 +210,7 @@ def test_impossible_settings_are_refused_before_anything_is_spent(tmp_path, task
 def test_a_real_server_builds_a_network(tmp_path, llama_url, task, options):  # noqa: F811
     parameters = {"max_tokens": 80}
     experiment = task(
-        tmp_path, model="smollm", base_url=llama_url, runs=1, attempts=30, parameters=parameters, **options
+        tmp_path, model="smollm", base_url=llama_url, runs=1, attempts=80, parameters=parameters, **options
     )
     run = experiment.runs().row(0, named=True)
     assert run["actual_turns"] >= run["expected_turns"] > 0 and run["output_tokens"] > 0

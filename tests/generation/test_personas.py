@@ -99,3 +99,17 @@ def test_a_spreadsheet_export_gives_the_same_personas(tmp_path):
             (1, "8", "Rome", 41),
             (2, "9", None, 50),
         ]
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("OSLO,40", "both 'Oslo' and 'OSLO'"),
+        ("Rome,about 40", "holds numbers, but also 'about 40'"),
+        ("Total,120", "ends in a row of totals"),
+    ],
+)
+def test_slips_that_would_make_a_new_group_are_refused(tmp_path, row, message):
+    (tmp_path / "panel.csv").write_text(f"town,age\nOslo,30\nRome,40\nOslo,50\n{row}\n")
+    with pytest.raises(InputError, match=rf"panel\.csv.*{message}"):
+        generate(tmp_path / "out", rule="logit", weights={}, personas=tmp_path / "panel.csv")

@@ -74,9 +74,9 @@ def test_bluesky_unfollows_find_their_follows_in_any_order_and_file(tmp_path_fac
     [
         (FOLLOWS[0][:50], "damaged or cut short"),
         ("[1]", "expected a JSON object"),
-        ('{"agent": 1}', "did is missing"),
+        ('{"agent": 1}', "missing required field `did`"),
         (FOLLOWS[0].replace(str(START), "1725000000"), "not in microseconds"),
-        ("[" * 500_000, "nested past the limit"),
+        ('{"a":' * 500_000, "nested past the limit"),
         (" " * MAX_RECORD_BYTES + "{}", "past the limit of 16 MB"),
     ],
     ids=["cut", "list", "other", "seconds", "deep", "huge"],

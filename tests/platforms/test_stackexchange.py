@@ -68,10 +68,9 @@ def test_html_keeps_only_own_words(html, words):
 
 
 def test_markdown_keeps_only_own_words():
-    text = (
-        "# Hi\n\n> quoted\nstill quoted\n\n**Bold** [link](http://a.b) `code` a<b\n\n```\nblock\n```\n- end"
-    )
-    assert from_markdown(text) == "Hi Bold link a<b end"
+    text = "# Hi\n\n> quoted\nstill quoted\n\n**Bold** [link](http://a.b) `code` a <code> b"
+    text += "\n\n```\nblock\n```\n- end"
+    assert from_markdown(text) == "Hi Bold link a <code> b end"
 
 
 @given(st.lists(st.text("abcé漢", min_size=1), max_size=8))
