@@ -53,7 +53,7 @@ def set_rows(name: str, caption: str, draws: Sequence[Draw], n_sets: int) -> Fig
             elif names == left:
                 ax.tick_params(labelleft=False)
             ax.set_xlabel(fill(ax.get_xlabel(), 22))
-            ax.locator_params("x", nbins=4)
+            ax.locator_params("x", nbins=4 if max(map(abs, ax.get_xlim())) > 0.01 else 2)
         for ax in axes[len(draws) :]:
             ax.remove()
 
