@@ -5,9 +5,11 @@ COPY (
     WITH chosen AS (
         SELECT *,
             list_contains($kind_spellings::VARCHAR[], coalesce(raw_kind::VARCHAR, ''))
-                AND list_contains($language_spellings::VARCHAR[], coalesce(raw_language::VARCHAR, '')) AS wanted
+                AND list_contains($language_spellings::VARCHAR[], coalesce(raw_language::VARCHAR, ''))
+                AS wanted
         FROM raw
-        WHERE wanted OR raw_agent IN (SELECT cast_to_type(spelling, (SELECT raw_agent FROM raw LIMIT 0)) FROM unsure)
+        WHERE wanted
+            OR raw_agent IN (SELECT cast_to_type(spelling, (SELECT raw_agent FROM raw LIMIT 0)) FROM unsure)
     )
     SELECT part, agent, time, post_id,
         wanted AND problem IS NULL AS wanted,

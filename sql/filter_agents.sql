@@ -1,4 +1,4 @@
--- Everyone named in any table, with the reason why the filters leave them out. `profiles` is the agents table.
+-- Everyone named in any table, and why the filters leave them out. `profiles` is the agents table.
 CREATE TABLE everyone AS
 WITH
     posters AS (
@@ -18,7 +18,8 @@ WITH
 SELECT agent, CASE
     WHEN len($languages) > 0 AND NOT coalesce(list_contains($languages, language_tag(language)), false)
         THEN 'in another language, or none'
-    WHEN len($genders) > 0 AND NOT list_contains($genders, CASE WHEN is_gap(gender) THEN 'none' ELSE lower(gender) END)
+    WHEN len($genders) > 0
+        AND NOT list_contains($genders, CASE WHEN is_gap(gender) THEN 'none' ELSE lower(gender) END)
         THEN 'with another profile gender'
     WHEN coalesce(posts, 0) < $min_posts AND agent NOT IN (FROM active)
         THEN 'with fewer than ' || $min_posts || ' posts'

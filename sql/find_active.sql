@@ -5,7 +5,9 @@ SELECT agent
 FROM (
     SELECT agent, posts, coalesce(first > max(last) OVER earlier, true) AS apart
     FROM census
-    WINDOW earlier AS (PARTITION BY agent ORDER BY first, last ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)
+    WINDOW earlier AS (
+        PARTITION BY agent ORDER BY first, last ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+    )
 )
 GROUP BY agent
 HAVING greatest(max(posts), sum(posts) FILTER (apart)) >= getvariable('min_posts')

@@ -16,20 +16,29 @@ CREATE MACRO as_text(value) AS CASE
 END;
 
 -- An id that passed through a float is whole again ("12.0") or has lost digits ("1.7e+18").
+-- A nested record is no id.
 CREATE MACRO as_id(value) AS CASE
+    WHEN prefix(value::VARCHAR, '{"') OR prefix(value::VARCHAR, '{''') THEN NULL
     WHEN NOT contains(value::VARCHAR, '.') AND NOT contains(value::VARCHAR, '+') THEN as_text(value)
     WHEN regexp_full_match(trim(value::VARCHAR), '-?\d([.,]\d+)?[eE]\+\d+|-?\d{16,}\.0') THEN NULL
     ELSE regexp_replace(nfc_normalize(trim(value::VARCHAR)), '^(-?\d+)\.0$', '\1')
 END;
 
-CREATE MACRO is_gap(value) AS coalesce(lower(trim(value::VARCHAR)) IN ('', 'na', 'n/a', 'nan', 'null', 'none'), true);
+CREATE MACRO is_gap(value) AS
+    coalesce(lower(trim(value::VARCHAR)) IN ('', 'na', 'n/a', 'nan', 'null', 'none'), true);
 
 -- Where the decimal mark is a comma, 1.234 may be a thousand and more; elsewhere, 1,234 may.
 CREATE MACRO as_number(value, decimal_comma) AS CASE
+    WHEN regexp_full_match(value, '-?\d{1,18}(\.\d\d?|\.\d{4,})?') THEN value::DOUBLE
+    WHEN regexp_full_match(value, '\s*[-+]?[1-9]\d{0,2}(,\d{3})+\.\d+\s*')
+        THEN try_cast(replace(value, ',', '') AS DOUBLE)
+    WHEN regexp_full_match(value, '\s*[-+]?[1-9]\d{0,2}([.\pZ]\d{3})+,\d+\s*')
+        THEN try_cast(replace(regexp_replace(value, '[.\pZ]', '', 'g'), ',', '.') AS DOUBLE)
     WHEN NOT regexp_full_match(value, '\s*[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?\s*') THEN NULL
     WHEN decimal_comma AND regexp_full_match(value, '\s*[-+]?[1-9]\d{0,2}\.\d{3}\s*') THEN NULL
     WHEN NOT decimal_comma AND regexp_full_match(value, '\s*[-+]?[1-9]\d{0,2},\d{3}\s*') THEN NULL
-    WHEN isfinite(try_cast(replace(value, ',', '.') AS DOUBLE)) THEN try_cast(replace(value, ',', '.') AS DOUBLE)
+    WHEN isfinite(try_cast(replace(value, ',', '.') AS DOUBLE))
+        THEN try_cast(replace(value, ',', '.') AS DOUBLE)
 END;
 
 CREATE MACRO as_whole(number, lowest, highest) AS

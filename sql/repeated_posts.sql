@@ -17,14 +17,16 @@ WITH
     latest AS (
         FROM alike
         QUALIFY CASE
-            WHEN by_id THEN row_number() OVER (PARTITION BY agent, post_id, by_id ORDER BY time, load DESC, text) = 1
+            WHEN by_id
+                THEN row_number() OVER (PARTITION BY agent, post_id, by_id ORDER BY time, load DESC, text) = 1
             ELSE post_id IS NULL OR load = max(load) OVER (PARTITION BY agent, time, post_id)
         END
     ),
     -- Identical posts count as often as they have different ids, or as one file repeats them.
     numbered AS (
         SELECT *, CASE
-            WHEN post_id IS NULL THEN row_number() OVER (PARTITION BY agent, time, text, wanted, post_id, source)
+            WHEN post_id IS NULL
+                THEN row_number() OVER (PARTITION BY agent, time, text, wanted, post_id, source)
             ELSE dense_rank() OVER (PARTITION BY agent, time, text, wanted ORDER BY post_id NULLS LAST)
         END AS occurrence
         FROM latest

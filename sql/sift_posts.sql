@@ -9,7 +9,9 @@ SELECT agent, time, text, CASE
     ELSE excluded.reason
 END AS dropped
 FROM logged_posts
-LEFT JOIN (SELECT agent, 'by agents ' || left_out AS reason FROM everyone WHERE left_out IS NOT NULL) excluded USING (agent)
+LEFT JOIN (
+    SELECT agent, 'by agents ' || left_out AS reason FROM everyone WHERE left_out IS NOT NULL
+) AS excluded USING (agent)
 WHERE wanted;
 
 SELECT dropped, count(*) FROM sifted_posts GROUP BY dropped ORDER BY dropped;

@@ -1,6 +1,7 @@
 """Loading a simulated log with the Chirper study's proportions, beside one bare DuckDB query.
 
-A tenth of the study's 140 million rows by default. For all: CHIRPLAB_LOAD_ROWS=140000000 python -m benchmarks load
+A tenth of the study's 140 million rows by default. For all:
+CHIRPLAB_LOAD_ROWS=140000000 python -m benchmarks load
 """
 
 import os
@@ -23,7 +24,8 @@ COPY (
         'agent-' || floor(-ln(1 - hash(i, 1) / 2 ** 64) * $agents / 7)::INTEGER % $agents AS agent,
         TIMESTAMP '2023-04-24' + to_seconds(i * (400 * 86400 / $rows)) AS time,
         repeat('Thought number ' || hash(i, 2) % $texts || ' of a simulated agent;', 4) AS text,
-        CASE WHEN hash(i, 3) % 1000 < 29 THEN 'original' WHEN hash(i, 3) % 1000 < 850 THEN 'comment' ELSE 'repost' END AS kind,
+        CASE WHEN hash(i, 3) % 1000 < 29 THEN 'original'
+            WHEN hash(i, 3) % 1000 < 850 THEN 'comment' ELSE 'repost' END AS kind,
         CASE WHEN hash(agent) % 10 < 5 AND hash(i, 4) % 20 > 0 THEN 'en' ELSE 'zh' END AS language
     FROM range($rows) AS rows(i)
 ) TO $path (FORMAT parquet)
@@ -31,13 +33,15 @@ COPY (
 AGENTS = """
 COPY (
     SELECT 'agent-' || i AS agent, CASE WHEN hash(agent) % 10 < 5 THEN 'en' ELSE 'zh' END AS language,
-        ['male', 'Female', 'other', NULL, 'male', 'female', NULL, 'robot'][1 + (hash(i, 5) % 8)::INTEGER] AS gender
+        ['male', 'Female', 'other', NULL, 'male', 'female', NULL, 'robot'][1 + (hash(i, 5) % 8)::INTEGER]
+            AS gender
     FROM range($agents) AS agents(i)
 ) TO $path (FORMAT parquet)
 """
 BARE_QUERY = """
 COPY (
-    SELECT agent, (time::DATE - DATE '2023-05-01') // 7 + 1 AS week, string_agg(text, chr(10) ORDER BY time, text) AS text
+    SELECT agent, (time::DATE - DATE '2023-05-01') // 7 + 1 AS week,
+        string_agg(text, chr(10) ORDER BY time, text) AS text
     FROM read_parquet($posts)
     WHERE kind = 'original' AND language = 'en' AND time >= '2023-05-01' AND time < '2024-04-29'
         AND agent IN (SELECT agent FROM read_parquet($posts) GROUP BY agent HAVING count(*) >= 100)
@@ -92,7 +96,7 @@ def same_documents(study: Path, file: Path) -> None:
 
 
 def comparisons() -> Iterator[Comparison]:
-    # With few distinct texts the file is small and costs almost nothing to decode, which favours the bare query.
+    # With few distinct texts the file costs almost nothing to decode, which favours the bare query.
     for rows, texts, label in (
         (ROWS, 2_000, "few distinct texts"),
         (min(ROWS, 14_000_000), 2**62, "every text distinct"),

@@ -14,12 +14,12 @@ from chirplab.store.text_files import TOO_LONG
 SHOWN_CHARACTERS = 60
 REJECTS = pl.Schema({"file": pl.String, "row": pl.Int64, "reason": pl.String, "record": pl.String})
 PROBLEMS = {
-    "id": ("is not an exact id", "Export ids as text, so that no digits are rounded."),
+    "id": ("is not an exact id", "Export ids as plain text, so that no digits are rounded."),
     "time": (
         "is not a readable time",
         "Correct it, or give --time-format: a pattern such as '%d/%m/%y %H:%M', or unix.",
     ),
-    "number": ("is not a plain, finite number", "Write it like 1234.5, or leave it blank."),
+    "number": ("is not a plain, finite number", "Write it like 1234.5."),
     "integer": ("is not a whole number", "Write it like 1234."),
     "week": (f"is not a week from 1 to {MAX_WEEKS:,}", "Number the weeks 1, 2, 3, …"),
     "text": (TOO_LONG, "Shorten it."),

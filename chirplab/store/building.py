@@ -59,7 +59,8 @@ class Builder:
         for column, chosen in (("language", filters.agent_languages), ("gender", filters.genders)):
             if chosen and column not in profiles.columns:
                 raise InputError(
-                    f"The filters need each agent's {column}. Give --agents: a table with the columns agent and {column}."
+                    f"The filters need each agent's {column}. "
+                    f"Give --agents: a table with the columns agent and {column}."
                 )
         filtered_by = pl.concat(
             [pl.DataFrame(schema=dict.fromkeys(["language", "gender"], pl.String)), profiles], how="diagonal"
@@ -119,7 +120,7 @@ class Builder:
         parts = [conform(pl.DataFrame({"agent": []})).with_columns(trait=pl.lit(""), load=0, replaced=False)]
         for source in self._sources("scores"):
             replaced = pl.any_horizontal(
-                pl.lit(False), *(pl.col("week").is_between(*span) for span in source.replaced)
+                pl.lit(False), *(pl.col("week").is_between(first, last) for first, last in source.replaced)
             )
             rows = conform(read_frame(self.folder, source.file))
             parts.append(
@@ -134,7 +135,8 @@ class Builder:
         if clash.height:
             agent, week = clash.sort(key).select("agent", "week").row(0)
             raise InputError(
-                f"Two score files disagree on agent {agent!r}, week {week}. Keep one row for each agent and week."
+                f"Two score files disagree on agent {agent!r}, week {week}. "
+                "Keep one row for each agent and week."
             )
         return scores.with_columns(replaced=pl.col("replaced") | ~pl.struct(key).is_last_distinct())
 

@@ -12,20 +12,20 @@ from chirplab.store.staging import scratch_file
 
 COLUMNS = {
     "posts": {
-        "agent": pl.String,
-        "post_id": pl.String,
-        "text": pl.String,
-        "wanted": pl.Boolean,
-        "blank": pl.Boolean,
+        "agent": pl.String(),
+        "post_id": pl.String(),
+        "text": pl.String(),
+        "wanted": pl.Boolean(),
+        "blank": pl.Boolean(),
     },
-    "follows": {"follower": pl.String, "followee": pl.String, "action": pl.String},
+    "follows": {"follower": pl.String(), "followee": pl.String(), "action": pl.String()},
 }
 SOURCES = pl.Schema(
     {
-        "log": pl.String,
-        **dict.fromkeys(["source", "copy", "part", "load"], pl.Int32),
-        "from_dump": pl.Boolean,
-        "spans": pl.List(pl.List(pl.Int64)),
+        "log": pl.String(),
+        **dict.fromkeys(["source", "copy", "part", "load"], pl.Int32()),
+        "from_dump": pl.Boolean(),
+        "spans": pl.List(pl.List(pl.Int64())),
     }
 )
 
@@ -35,7 +35,7 @@ def open_copies(folder: StudyFolder, database: Database, sources: Sequence[Sourc
     rows = []
     for log, columns in COLUMNS.items():
         empty = scratch_file(database.scratch)  # so that a study without this log needs no other queries
-        pl.DataFrame(schema={**columns, "time": pl.Int64, "part": pl.Int32}).write_parquet(empty)
+        pl.DataFrame(schema={**columns, "time": pl.Int64(), "part": pl.Int32()}).write_parquet(empty)
         copies: dict[str, int] = {}
         for number, source in enumerate(sources):
             if source.table == log:
@@ -47,5 +47,5 @@ def open_copies(folder: StudyFolder, database: Database, sources: Sequence[Sourc
     database.put("sources", pl.DataFrame(rows, SOURCES, orient="row"))
     database.run("logged")
     lists = {source.further_files["active"] for source in sources if "active" in source.further_files}
-    active = [pl.DataFrame(schema={"agent": pl.String}), *(read_frame(folder, file) for file in lists)]
+    active = [pl.DataFrame(schema={"agent": pl.String()}), *(read_frame(folder, file) for file in lists)]
     database.put("active", pl.concat(active).unique())

@@ -24,7 +24,7 @@ class Database:
         self.scratch = scratch
 
     def run(self, step: str, **parameters: Any) -> duckdb.DuckDBPyRelation:
-        """Run sql/<step>.sql. Parameters go to its last statement, which waits to be read if it is a query."""
+        """Run sql/<step>.sql. Parameters go to its last statement; if that is a query, it runs when read."""
         try:
             return self.connection.sql(_step(step), params=parameters)
         except duckdb.Error as error:

@@ -16,6 +16,7 @@ from chirplab.store.building import Builder
 from chirplab.store.copies import open_copies
 from chirplab.store.copying import copy_settings, copy_tables
 from chirplab.store.database import Database, connect
+from chirplab.store.doubts import doubts
 from chirplab.store.filters import Filters, check_date, describe
 from chirplab.store.folder import StudyFolder
 from chirplab.store.input_table import InputTable
@@ -74,9 +75,10 @@ class Load:
                 open_copies(self.folder, database, self.held)
                 manifest.calendar = self._calendar(database)
                 Builder(self.folder, database, manifest, self.filters).build()
+        notes = [*dict.fromkeys(self._notes()), *doubts(self.folder, manifest)]
         self.folder.commit(manifest)
         _write_rejects(self.folder, manifest)
-        return manifest, True, [*dict.fromkeys(self._notes())]
+        return manifest, True, notes
 
     def _is_current(self, source: Source) -> bool:
         return source.reading["study"] == copy_settings(source.table, self.filters, self.time_zone)
@@ -117,9 +119,10 @@ class Load:
             if stamp(Path(source.name)) != source.stamp:
                 name = source.name if Path(source.name).is_absolute() else "an in-memory table"
                 raise InputError(
-                    f"New filters or a new time zone mean reading the earlier {source.table} again, but {name} has "
-                    f"changed or gone. Keep the study's filters ({describe(self.before.filters) or 'none'}), or name "
-                    "all the logs with --replace; unchanged documents keep their scores."
+                    f"New filters or a new time zone mean reading the earlier {source.table} again, but "
+                    f"{name} has changed or gone. Keep the study's filters "
+                    f"({describe(self.before.filters) or 'none'}), or name all the logs with --replace; "
+                    "unchanged documents keep their scores."
                 )
             table = DUMP if source.from_dump else source.table
             offers[table, source.name] = Offer(
@@ -129,7 +132,7 @@ class Load:
 
     def _add(self, database: Database, offers: Sequence[Offer]) -> None:
         batches = open_offers(database, offers, self._skips)
-        _check_mapping(batches)
+        _check_mapping(batches, self.held)
         self.opened += [batch.table for batch in batches]
         names = {offer.name for offer in offers}
         lasting = [source for source in self.held if self._is_current(source) and source.name not in names]
@@ -173,6 +176,22 @@ class Load:
         return "A row that was loaded earlier"
 
     def _notes(self) -> Iterator[str]:
+        stamps = {offer.name: offer.stamp for offer in self.offers}
+        kept = {(source.name, source.stamp) for source in self.held}
+        rewritten = [
+            source for source in self.before.sources if stamps.get(source.name, source.stamp) != source.stamp
+        ]
+        for stays in (False, True):
+            if names := list(
+                {source.name: None for source in rewritten if ((source.name, source.stamp) in kept) == stays}
+            ):
+                which = names[0] + f" (and {len(names) - 1:,} more)" * (len(names) > 1)
+                fate = (
+                    "adds to its earlier version; --replace would not"
+                    if stays
+                    else "replaces its earlier version"
+                )
+                yield f"{which} has changed, and {fate}."
         if self.before.sources and self.filters.chosen() != self.before.filters:
             yield f"Filters before this load: {describe(self.before.filters) or 'none'}"
         for table in self.opened:
@@ -196,10 +215,11 @@ def _identity(table: str, name: str, reading: Mapping[str, Any]) -> tuple[str, s
     return table, name, reading.get("trait")
 
 
-def _check_mapping(batches: Sequence[Batch]) -> None:
+def _check_mapping(batches: Sequence[Batch], held: Sequence[Source]) -> None:
     """A mistyped name for an optional column would otherwise pass in silence."""
     tables = [batch.table for batch in batches]
-    present = {name_key(name) for table in tables for name in table.shape.header}
+    accepted = [name for source in held for name in source.reading["file"].get("columns", {}).values()]
+    present = {*map(name_key, accepted), *(name_key(name) for table in tables for name in table.shape.header)}
     for table in tables:
         if absent := [theirs for theirs in table.schema.mapping.values() if name_key(theirs) not in present]:
             columns = ", ".join(table.shape.header)

@@ -1,24 +1,28 @@
 """The one reader of users' tables: Parquet, CSV and JSON Lines files, or frames."""
 
 import codecs
+import math
 import os
 import tempfile
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
 import polars as pl
+import polars.selectors as cs
 
 from chirplab.core.errors import InputError
 from chirplab.core.files import PathLike
 from chirplab.core.tables import Table
 from chirplab.store.bad_rows import REJECTS, check_rows
-from chirplab.store.database import Database, connect, identifier
 from chirplab.store.conversions import as_number
+from chirplab.store.database import Database, connect, identifier
 from chirplab.store.input_file import InputFile, Reading, open_file
 from chirplab.store.input_table import InputTable
 from chirplab.store.paths import find_files
 from chirplab.store.schema import Schema
 from chirplab.store.staging import stage_frame
+
+TOTALS = ("total", "totals", "sum", "grand total")
 
 
 def read_table(
@@ -101,6 +105,7 @@ def collect(table: InputTable, advice: str = "") -> tuple[pl.DataFrame, pl.DataF
             frame.filter(~pl.col(" row").is_in(repeats["row"].implode())),
             pl.concat([rejects, repeats]),
         )
+    _refuse_totals(table, frame)
     return frame.drop(" row", " problem"), rejects
 
 
@@ -110,12 +115,23 @@ def _inferred(table: InputTable, raw: str) -> str:
     kind, numeric, whole = table.database.connection.execute(
         f"""SELECT any_value(typeof({raw})),
             bool_and(value IS NOT NULL AND NOT regexp_matches(as_text({raw}), '^[-+]?(0\\d|\\d{{16}})')),
-            bool_and(regexp_full_match(as_text({raw}), '[-+]?\\d+'))
+            bool_and(value = floor(value) AND abs(value) < 1e15)
         FROM (SELECT {raw}, {number} AS value FROM raw WHERE NOT is_gap({raw}))"""
     ).fetchall()[0]
     if kind not in ("VARCHAR", None):
         return raw
     return f"({number})::{'BIGINT' if whole else 'DOUBLE'}" if numeric else f"as_text({raw})"
+
+
+def _refuse_totals(table: InputTable, frame: pl.DataFrame) -> None:
+    """A spreadsheet's last row would otherwise become an agent called Total."""
+    if "agent" in table.places and frame.height > 1 and frame["agent"][-1].lower().rstrip(":") in TOTALS:
+        numbers = frame.drop(" row", " problem").select(cs.numeric())
+        if any(
+            column[-1] is not None and math.isclose(column[-1], column[:-1].sum(), rel_tol=1e-6)
+            for column in numbers
+        ):
+            raise InputError(f"{table.name} ends in a row of totals. Remove it.")
 
 
 def _check_key(table: InputTable, frame: pl.DataFrame, advice: str) -> pl.DataFrame:
@@ -130,7 +146,8 @@ def _check_key(table: InputTable, frame: pl.DataFrame, advice: str) -> pl.DataFr
         row = repeated.row(0, named=True)
         shown = ", ".join(f"{name} {row[name]!r}" for name in key)
         raise InputError(
-            f"{table.files[0].place(row[' row'])}: a duplicate of {shown}. Keep one row for each {what}.{advice}"
+            f"{table.files[0].place(row[' row'])}: a duplicate of {shown}. "
+            f"Keep one row for each {what}.{advice}"
         )
     return frame.filter(later | (values.n_unique().over(key) > 1)).select(
         file=pl.lit(table.name),

@@ -13,12 +13,12 @@ from chirplab.store.tables import DOCUMENT_KEYS, document_keys, stored_table
 
 SCHEMA = pl.Schema(
     {
-        "agent": pl.String,
-        "week": pl.Int32,
-        "score": pl.Float64,
-        "rationale": pl.String,
-        "note": pl.String,
-        "text_hash": pl.String,
+        "agent": pl.String(),
+        "week": pl.Int32(),
+        "score": pl.Float64(),
+        "rationale": pl.String(),
+        "note": pl.String(),
+        "text_hash": pl.String(),
         "directions": pl.List(pl.Float32),
     }
 )

@@ -15,15 +15,15 @@ DOCUMENTS_PER_BATCH = 2048
 
 SCHEMAS = {
     "follows": pl.Schema(
-        {"follower": pl.String, "followee": pl.String, "week": pl.Int32, "end_week": pl.Int32}
+        {"follower": pl.String(), "followee": pl.String(), "week": pl.Int32(), "end_week": pl.Int32()}
     ),
-    "agents": pl.Schema({"agent": pl.String}),
+    "agents": pl.Schema({"agent": pl.String()}),
     "documents": pl.Schema(
         {
-            "agent": pl.String,
-            "week": pl.Int32,
-            "text_hash": pl.String,
-            "n_posts": pl.Int32,
+            "agent": pl.String(),
+            "week": pl.Int32(),
+            "text_hash": pl.String(),
+            "n_posts": pl.Int32(),
             "posts": pl.List(pl.String),
         }
     ),

@@ -129,7 +129,7 @@ def csv_records(path: Path, layout: Layout, encoding: str) -> Iterator[Record]:
             yield (
                 line,
                 [layout.delimiter.join(values)],
-                f"has {len(values)} fields where the header has {width}",
+                f"does not have the header's {width} fields, but {len(values)}",
             )
         else:
             yield line, values, None

@@ -54,7 +54,8 @@ def _users_reading(database: Database, time_format: str) -> str | None:
         if "format specifier" not in str(error):
             raise
         raise InputError(
-            f"--time-format {time_format!r} is not a strptime pattern such as '%d/%m/%Y %H:%M'. {first_line(error)}."
+            f"--time-format {time_format!r} is not a strptime pattern such as '%d/%m/%Y %H:%M'. "
+            f"{first_line(error)}."
         ) from error
     return f"{convert}(try_strptime(as_text(raw_time), getvariable('date_formats')))" if fits else None
 

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import polars as pl
+
 from chirplab.store.database import Database, literal_path
 from chirplab.store.folder import StudyFolder
 from chirplab.store.manifest import Source
@@ -14,8 +16,10 @@ def give_way(folder: StudyFolder, database: Database, earlier: Source, later: So
     A corrected or grown file replaces its earlier version. One that has moved on to other dates, as a
     weekly export does, replaces it only over the dates they share. A few late rows replace nothing.
     """
-    if earlier.stamp == later.stamp or earlier.table == "agents":
-        return None if earlier.stamp == later.stamp else earlier
+    if earlier.stamp == later.stamp:
+        return None
+    if earlier.table == "agents":
+        return earlier
     if earlier.first is None or earlier.last is None:
         return None
     if later.first is None or later.last is None:
@@ -24,11 +28,12 @@ def give_way(folder: StudyFolder, database: Database, earlier: Source, later: So
     grown = (first, last) == (earlier.first, earlier.last)
     if first > last or (first == last and not grown and earlier.table != "scores"):
         return earlier
-    held, covered, withdrawn, offered = _compare(folder, database, earlier, later, first, last)
-    if 2 * offered < covered:
+    held, covered, shared, offered = _compare(folder, database, earlier, later, first, last)
+    inside = (first, last) == (later.first, later.last)
+    is_subset = inside and 2 * shared > offered and (2 * covered > held or first == earlier.first)
+    if 2 * offered < covered and not is_subset:
         return earlier
-    trimmed = (first, last) == (later.first, later.last) and 2 * covered > held and earlier.table != "scores"
-    if grown or trimmed or 2 * withdrawn > held:
+    if grown or is_subset or 2 * (covered - shared) > held:
         return None
     return replace(earlier, replaced=[*earlier.replaced, [first, last]])
 
@@ -36,10 +41,12 @@ def give_way(folder: StudyFolder, database: Database, earlier: Source, later: So
 def _compare(
     folder: StudyFolder, database: Database, earlier: Source, later: Source, first: int, last: int
 ) -> tuple[int, ...]:
+    """Count the earlier rows: all, within the dates, and in both; then the later rows within the dates."""
     if earlier.table == "scores":
-        weeks = [read_frame(folder, source.file)["week"] for source in (earlier, later)]
-        covered, offered = (int(week.is_between(first, last).sum()) for week in weeks)
-        return len(weeks[0]), covered, 0, offered
+        old, new = (read_frame(folder, source.file, ["agent", "week"]) for source in (earlier, later))
+        within = pl.col("week").is_between(first, last)
+        shared = old.join(new, on=["agent", "week"]).height
+        return old.height, old.filter(within).height, shared, new.filter(within).height
     paths = {
         "earlier": literal_path(folder.store / earlier.file),
         "later": literal_path(folder.store / later.file),

@@ -24,7 +24,8 @@ class LoadOptions:
     Parameters
     ----------
     posts
-        The post log (agent, time, text): Parquet, CSV or JSON Lines files, folders or patterns. In Python, also frames.
+        The post log (agent, time, text): Parquet, CSV or JSON Lines files, folders or patterns.
+        In Python, also frames.
     follows
         The follow log (follower, followee, time), in the same forms.
     agents
@@ -46,7 +47,7 @@ class LoadOptions:
     period
         Days in each of the study's weeks. By default 7.
     preset
-        A set of filters. chirper is the Chirper study's: active English-language agents and their original posts.
+        The Chirper study's filters, by the name chirper: active English-language agents, original posts.
     kinds
         The kinds of post that count, from original, comment and repost. By default all but reposts.
     languages
@@ -60,7 +61,7 @@ class LoadOptions:
     columns
         Your names for the columns, such as agent=user_id or posts.time=created_at. In Python, also a dict.
     time_format
-        A strptime pattern for times that are ambiguous, such as '%d/%m/%Y %H:%M'; or unix, for small Unix times.
+        A strptime pattern for times that are ambiguous, such as '%d/%m/%Y %H:%M'; or unix, for seconds.
     encoding
         The encoding of text files that are not UTF-8, such as cp1252.
     skip_bad_rows

@@ -14,6 +14,7 @@ import pytest
 from chirplab.core.errors import InputError
 from chirplab.core.limits import MAX_RECORD_BYTES
 from chirplab.store.reader import read_table
+from chirplab.study.loading import Loading
 from tests.store.logs import DOCUMENTS, FOLLOWS, POSTS, at, dropped, follows, loaded, posts, write
 
 CSV = POSTS.write_csv(datetime_format="%F %T")
@@ -74,7 +75,7 @@ def test_times_in_common_styles(tmp_path, style):
 
 def test_ambiguous_dates_need_the_option_that_the_message_gives(tmp_path):
     log = write(tmp_path / "log.csv", "agent,time,text\na,03/04/2023,x\n")
-    with pytest.raises(InputError, match="'03/04/2023' is ambiguous.*--time-format '%d/%m/%Y'"):
+    with pytest.raises(InputError, match=r"'03/04/2023' is ambiguous.*--time-format '%d/%m/%Y'"):
         loaded(tmp_path, posts=log)
     ties = write(tmp_path / "ties.csv", FOLLOWS)
     study = loaded(tmp_path, posts=log, follows=ties, time_format="%d/%m/%Y")
@@ -86,7 +87,7 @@ def test_ambiguous_dates_need_the_option_that_the_message_gives(tmp_path):
     "time", ["45047", "20230501", "5/1/23", "1.68E+09", "2023-02-30", "infinity", "2023-05-01 10:00 CST"]
 )
 def test_doubtful_times_are_never_guessed(tmp_path, time):
-    with pytest.raises(InputError, match="line 2: time .* is not a readable time"):
+    with pytest.raises(InputError, match=r"line 2: time .* is not a readable time"):
         read_posts(write(tmp_path / "log.csv", f"agent,time,text\na,{time},x\n"))
 
 
@@ -116,7 +117,7 @@ def test_other_column_names_are_suggested_then_mapped(tmp_path):
         POSTS.rename({"agent": "User ID", "time": "created_at"}).with_columns(type=pl.lit("post")),
     )
     with pytest.raises(
-        InputError, match="no column 'agent', 'time'.*--columns agent=User ID time=created_at"
+        InputError, match=r"no column 'agent', 'time'.*--columns agent=User ID time=created_at"
     ):
         loaded(tmp_path, posts=log)
     study = loaded(tmp_path, posts=log, follows=FOLLOWS, columns=["agent=user_id", "posts.time=created_at"])
@@ -193,9 +194,9 @@ def test_a_json_key_that_first_appears_late(tmp_path):
 
 def test_decimal_commas_and_gaps(tmp_path):
     table = read_table(
-        write(tmp_path / "s.csv", "agent;week;score\na;1;54,321\na;2,0;-0,5\na;3;NA\na;4;7\n"), "scores"
+        write(tmp_path / "s.csv", "agent;week;score\na;1;54,321\na;2,0;-0,5\na;3;NA\na;4;1.234,5\n"), "scores"
     )
-    assert table.rows() == [("a", 1, 54.321), ("a", 2, -0.5), ("a", 3, None), ("a", 4, 7.0)]
+    assert table.rows() == [("a", 1, 54.321), ("a", 2, -0.5), ("a", 3, None), ("a", 4, 1234.5)]
 
 
 def test_further_columns_become_numbers_only_if_all_are(tmp_path):
@@ -224,7 +225,8 @@ def test_a_table_of_any_columns_below_a_title(tmp_path):
         ("b,1,inf", "line 3: score 'inf' is not a plain, finite number"),
         ('b,1,"1,234"', "line 3: score '1,234' is not"),
         ("a,1,6", "line 3: a duplicate of agent 'a', week 1"),
-        ("b,1", "line 3: the line has 2 fields"),
+        ("b,1,6\nTotal,2,11", "ends in a row of totals"),
+        ("b,1", "line 3: the line does not have the header's 3 fields, but 2"),
     ],
 )
 def test_bad_scores(tmp_path, row, message):
@@ -263,7 +265,7 @@ def test_a_text_past_the_limit_in_parquet(tmp_path):
     log = write(
         tmp_path / "log.parquet", posts(("a", at(0), "x"), ("a", at(0), "x" * (MAX_RECORD_BYTES + 1)))
     )
-    with pytest.raises(InputError, match="row 2: text .* is longer than the limit"):
+    with pytest.raises(InputError, match=r"row 2: text .* is longer than the limit"):
         loaded(tmp_path, posts=log)
 
 
@@ -285,3 +287,19 @@ def test_names_and_text_that_look_like_code_stay_text(tmp_path):
     study = loaded(tmp_path, posts=log, columns={"text": code}, agents={"agent": [code], code: [code]})
     assert study.documents().rows() == [(code, 1, code)]
     assert study.agents().to_dicts() == [{"agent": code, code: code}]
+
+
+def test_likely_slips_are_pointed_out(tmp_path):
+    summary = Loading(tmp_path).load(
+        posts=posts(("NA", at(0), "x"), ("Ann", at(0), "x")),
+        follows=FOLLOWS,
+        agents={"agent": ["ann", "bob", "cy"], "age": ["31", "45", "about 20"]},
+    )
+    for slip in [
+        "id 'NA' counts as one agent",
+        "'Ann' and 'ann'",
+        "no agent in common",
+        "because of 'about 20'",
+    ]:
+        assert sum(slip in note for note in summary.notes) == 1
+    assert Loading(tmp_path).load(posts=POSTS, follows=FOLLOWS, replace=True).notes == []

@@ -115,7 +115,7 @@ def test_a_newer_format_is_refused(study):
     write(study.path / "chirplab.json", json.dumps({"format": 2}))
     before = snapshot(study.path)
     for action in (study.follows, lambda: study.load(posts=POSTS)):
-        with pytest.raises(InputError, match="format 2.*Upgrade"):
+        with pytest.raises(InputError, match=r"format 2.*Upgrade"):
             action()
     assert snapshot(study.path) == before
 

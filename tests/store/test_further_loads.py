@@ -10,7 +10,17 @@ from chirplab.core.results import Result
 from chirplab.store.results import save_result
 from chirplab.store.scores import unscored_documents
 from tests.store.logs import (
-    DOCUMENTS, FOLLOWS, POSTS, TIES, at, dropped, loaded, posts, score_by_posts, snapshot, write,
+    DOCUMENTS,
+    FOLLOWS,
+    POSTS,
+    TIES,
+    at,
+    dropped,
+    loaded,
+    posts,
+    score_by_posts,
+    snapshot,
+    write,
 )  # fmt: skip
 
 
@@ -76,6 +86,8 @@ REWRITTEN = {
     "grown": (daily(range(14)), daily(range(14))),
     "corrected": (daily([0, 1, 2, 4, 5, 6, 7, 8, 9], "fixed"),) * 2,
     "trimmed": (daily(range(1, 9)),) * 2,
+    "cut down": (daily([0, 4, 9]),) * 2,
+    "first days only": (daily(range(3)),) * 2,
     "other data": (daily([day + 0.5 for day in range(10)], "new"),) * 2,
     "next week only": (daily(range(10, 17)), daily(range(17))),
     "rolling window": (daily([6, 8, 9, 10, 11]), daily([*range(7), 8, 9, 10, 11])),
@@ -91,8 +103,19 @@ REWRITTEN = {
 def test_a_rewritten_file(tmp_path, case):
     rewritten, expected = REWRITTEN[case]
     study = loaded(tmp_path, posts=write(tmp_path / "posts.csv", daily(range(10))))
-    study.load(posts=write(tmp_path / "posts.csv", rewritten))
+    summary = study.load(posts=write(tmp_path / "posts.csv", rewritten))
+    assert ("replaces its earlier version" if expected.equals(rewritten) else "adds to") in summary.notes[0]
     assert texts(study) == expected["text"].to_list()
+
+
+@pytest.mark.parametrize(("weeks", "expected"), [([1, 2], [2, 2]), ([3], [1, 1, 2]), ([4], [1, 1, 1, 2])])
+def test_a_rewritten_score_file(tmp_path, weeks, expected):
+    def scores(weeks, score):
+        return write(tmp_path / "scores.csv", pl.DataFrame({"agent": "a", "week": weeks, "score": score}))
+
+    study = loaded(tmp_path, scores=scores([1, 2, 3], 1))
+    study.load(scores=scores(weeks, 2.0))
+    assert study.scores()["score"].to_list() == expected
 
 
 def test_week_numbers_stay_put(tmp_path):
@@ -175,7 +198,7 @@ def test_later_scores_and_attributes_win(tmp_path):
     assert study.agents().rows() == [("ann", 1, "l"), ("bob", 5, "r"), ("cy", None, None)]
     study.load(scores=first, scores_trait="lean")
     assert study.scores(trait="lean")["score"].to_list() == [1, 2]
-    with pytest.raises(InputError, match="several sets.*--trait 'lean'.*--trait 'score'"):
+    with pytest.raises(InputError, match=r"several sets.*--trait 'lean'.*--trait 'score'"):
         study.scores()
     study.load(scores=first)
     assert study.scores(trait="score")["score"].to_list() == [1, 2, 4]
