@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import polars as pl
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from chirplab.plots.style import GREY, axes_or_new, say_empty, styled, week_axis
 
@@ -59,7 +59,6 @@ def plot_by_window(
         ax.yaxis.set_major_locator(
             MaxNLocator(6) if top < 5 * bottom else LogLocator(subs=(1, 2, 5) if top < 1e3 * bottom else (1,))
         )
-        ax.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
         ax.yaxis.set_minor_locator(NullLocator())
     ax.set(ylim=(bottom, top), ylabel=label)
     if windows.is_empty():
@@ -75,9 +74,10 @@ def plot_by_window(
 
 
 def _limits(rows: pl.DataFrame) -> tuple[float, float]:
-    """Limits that hold zero and every interval of ordinary width."""
+    """Limits that hold zero and every interval that is not far wider than the first method's."""
     width = pl.col("ci_high") - pl.col("ci_low")
-    shown = rows.filter(width.is_finite()).filter(width <= WIDEST_SHOWN * width.median().over("method").max())
+    usual = width.median().over("method").first()
+    shown = rows.filter(width.is_finite()).filter(width <= WIDEST_SHOWN * usual)
     ends = (rows.select("estimate") if shown.is_empty() else shown.select("ci_low", "ci_high")).to_numpy()
     low, high = ends.min(initial=0), ends.max(initial=0)
     margin = 0.06 * (high - low) or 1
