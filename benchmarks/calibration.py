@@ -98,16 +98,21 @@ def summarize(rows: pl.DataFrame) -> pl.DataFrame:
     return summary.with_columns(misses=pl.concat_str(named, separator=", ", ignore_nulls=True))
 
 
+def _shares(row: dict[str, Any], name: str) -> str:
+    in_windows = row[f"window_{name}"]
+    return f"{row[name]:.1%}" + ("" if in_windows is None else f" ({in_windows:.0%})")
+
+
 def markdown(summary: pl.DataFrame) -> str:
     """A table for each term and method."""
     head = ["Scenario", "Truth", "Bias", "Width", "Coverage", "False positives", "Power", "Misses"]
     lines = []
     for (term, method), rows in summary.group_by("term", "method", maintain_order=True):
         lines += ["", f"### `{term}`, `{method}`", "", f"| {' | '.join(head)} |", "|---" * len(head) + "|"]
-        for row in rows.fill_null(float("nan")).iter_rows(named=True):
-            coverage, rejections = (
-                f"{row[name]:.1%} ({row['window_' + name]:.0%})" for name in ("coverage", "rejections")
-            )
+        for row in rows.with_columns(
+            pl.col("bias", "bias_error", "width").fill_null(float("nan"))
+        ).to_dicts():
+            coverage, rejections = (_shares(row, name) for name in ("coverage", "rejections"))
             cells = [row["scenario"], f"{row['truth']:.1f}", f"{row['bias']:+.3f} ± {row['bias_error']:.3f}"]
             cells += [f"{row['width']:.3f}", coverage]
             cells += ["", rejections] if row["truth"] else [rejections, ""]

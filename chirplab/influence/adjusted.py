@@ -47,7 +47,10 @@ def fit_adjusted(
         "noise_high": profile.shares[-1],
         "misfit_p": p_value(profile.least_misfit, sample.n_agents - 1),
     }
-    caveats = _caveats(profile, directed, guards["misfit_p"])
+    caveats = _caveats(profile, directed)
+    if guards["misfit_p"] < MISFIT_LEVEL:
+        model = "the model's one-week memory" + " at the reliability given" * (reliability is not None)
+        caveats.append(f"Scores do not follow {model}, so the sizes are approximate.")
     if not fits[0].settled:
         caveats.append("Scores hardly return to a usual level here, so self is poorly determined.")
     guards["note"] = " ".join(caveats) or None
@@ -89,7 +92,7 @@ def _verdict(low: float, high: float) -> tuple[str, list[str]]:
     return "cannot tell", ["The data cannot tell: they fit both no influence and a large one."]
 
 
-def _caveats(profile: NoiseProfile, directed: bool, misfit_p: float) -> list[str]:
+def _caveats(profile: NoiseProfile, directed: bool) -> list[str]:
     caveats = []
     if directed:
         caveats.append(
@@ -100,6 +103,4 @@ def _caveats(profile: NoiseProfile, directed: bool, misfit_p: float) -> list[str
             f"The interval assumes that scorer noise is at most {profile.shares[-1]:.0%} of a week's random "
             "movement; more noise would hide a larger effect."
         )
-    if misfit_p < MISFIT_LEVEL:
-        caveats.append("Scores do not follow the model's one-week memory, so the sizes are approximate.")
     return caveats

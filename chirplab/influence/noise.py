@@ -30,7 +30,8 @@ def fit_over_shares(model: Dynamics, noise_variance: float | None) -> list[Fit]:
         spare = np.array([fit.spare for fit in fits])
         least = 0.0 if spare.min() * spare.max() < 0 else np.min(spare**2)
         if noise_variance is None:
-            far_enough = spare[-1] ** 2 > least + critical
+            at_ceiling = spare[0] ** 2 < ENTRY_PRICE and fits[-1].noise >= USUAL_CEILING
+            far_enough = at_ceiling or spare[-1] ** 2 > least + critical
         else:
             far_enough = fits[-1].noise_variance >= noise_variance
         if far_enough or not (fit := model.fit(share, fits[-1].persistence)).settled:

@@ -57,8 +57,8 @@ ASSUMPTIONS = {
         "A true score returns towards the agent's usual level at one steady rate.",
         "Scorer errors are independent across weeks and agents.",
         "Whether an agent posts does not depend on that week's shock to its score.",
-        "Outside shocks hit whole communities, or both ends of a tie alike. One that reaches followees a week "
-        "before their followers cannot be told from influence.",
+        "Outside shocks hit whole communities, or both ends of a tie alike. One that reaches followees a "
+        "week before their followers cannot be told from influence.",
     ),
     "ols": (
         "Filled scores are true scores, the panel is long, ties do not respond to scores, and neighbours "

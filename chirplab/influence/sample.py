@@ -57,10 +57,10 @@ class Sample:
         weeks = np.s_[:, origin : last_week + 1]
         self.scores = platform.scores[weeks].copy()
         self.covariates = {name: values[weeks] for name, values in platform.covariates.items()}
-        self.n_followees = platform.n_followees[weeks]
-        self.share = divide(np.ones(self.scores.shape), self.n_followees)  # each followee's part of the mean
+        n_followees = platform.n_followees[weeks]
+        self.share = divide(np.ones(self.scores.shape), n_followees)  # each followee's part of the mean
 
-        has_inputs = lagged(self.n_followees > 0)
+        has_inputs = lagged(n_followees > 0)
         for values in self.covariates.values():
             has_inputs &= np.isfinite(values)
         self.is_change = usable_changes(self.scores, has_inputs)
@@ -130,7 +130,7 @@ def _found(network: WeeklyNetwork, scores: Array) -> Array:
 
 def _given(network: WeeklyNetwork, communities: Table) -> Array:
     """The user's communities; agents without one share another."""
-    table = check_attributes(communities, ["community"])
+    table = check_attributes(communities, ["community"], "communities")
     labels = align(table, network.agents)["community"]
     if network.n_agents and labels.null_count() == len(labels):
         raise InputError("communities gives no agent in follows a community. Check that the ids match.")

@@ -13,7 +13,7 @@ from chirplab.network.weekly import WeeklyNetwork
 
 @dataclass(frozen=True, eq=False)
 class Ties:
-    """Spell s is in force in the columns `first[s] <= t < end[s]`."""
+    """Spell s is in force in the columns `first[s] <= t < end[s]`. Sums take finite values only."""
 
     follower: Array
     followee: Array
@@ -28,7 +28,8 @@ class Ties:
         return cls(network.follower, network.followee, first, end).where(first < end)
 
     def where(self, keep: Array) -> "Ties":
-        return Ties(self.follower[keep], self.followee[keep], self.first[keep], self.end[keep])
+        kept = np.flatnonzero(keep)
+        return Ties(self.follower[kept], self.followee[kept], self.first[kept], self.end[kept])
 
     def followee_sum(self, values: Array) -> Array:
         return _sum_over(self.follower, self.followee, self.first, self.end, _as_floats(values))
@@ -54,7 +55,9 @@ def _as_floats(values: Array) -> Array:
 def _sum_over(agent: Array, other: Array, first: Array, end: Array, values: Array) -> Array:
     total = np.zeros(values.shape)
     for spell in range(len(agent)):
-        # Unsigned indices spare the check for negative ones, which lets the loop vectorise.
-        for week in range(np.uint64(first[spell]), np.uint64(end[spell])):
-            total[np.uint64(agent[spell]), week] += values[np.uint64(other[spell]), week]
+        row, other_row = np.uint64(agent[spell]), np.uint64(other[spell])
+        first_week, end_week = np.uint64(first[spell]), np.uint64(end[spell])
+        # A masked loop over every week vectorises, and beats one over the spell's own weeks.
+        for week in range(np.uint64(values.shape[1])):
+            total[row, week] += values[other_row, week] * ((first_week <= week) & (week < end_week))
     return total
