@@ -91,10 +91,12 @@ def as_executor(executor: Any) -> Executor:
 
 
 @contextmanager
-def open_executor(scheduler: str | None = None, workers: int | None = None) -> Iterator[Executor]:
-    """The Dask cluster at the address `scheduler`, or else `workers` local threads."""
-    if scheduler is None:
-        yield Executor(workers)
+def open_executor(
+    scheduler: str | None = None, workers: int | None = None, executor: Any = None
+) -> Iterator[Executor]:
+    """The given `executor`, or the Dask cluster at the address `scheduler`, or `workers` local threads."""
+    if executor is not None or scheduler is None:
+        yield Executor(workers) if executor is None else as_executor(executor)
         return
     from chirplab.core.cluster import ClusterExecutor, connect
 

@@ -5,14 +5,13 @@ import json
 import platform
 import shutil
 import time
-from contextlib import nullcontext
 from dataclasses import replace
 from functools import cache
 from importlib.metadata import version
 
 from chirplab import __version__
 from chirplab.core.errors import InputError
-from chirplab.core.executor import Executor, as_executor, open_executor
+from chirplab.core.executor import Executor, open_executor
 from chirplab.store.folder import StudyFolder
 from chirplab.store.manifest import Manifest, ScoreSet
 from chirplab.store.results import remove_results, save_result
@@ -30,12 +29,7 @@ def analyze_study(folder: StudyFolder, options: AnalyzeKeywords) -> AnalysisSumm
         steps = Plan(folder, manifest, scores, options).steps()
         due = [step for step in steps if not _is_current(step, manifest)]
         seconds = {}
-        local_or_cluster = (
-            open_executor(options.scheduler, options.workers)
-            if options.executor is None
-            else nullcontext(as_executor(options.executor))
-        )
-        with local_or_cluster as executor:
+        with open_executor(options.scheduler, options.workers, options.executor) as executor:
             for step in due:
                 began = time.perf_counter()
                 _run(step, folder, executor)
