@@ -10,7 +10,7 @@ from chirplab.core.limits import MAX_WEEKS
 
 Table = Any  # polars, pandas or Arrow, or a dict of columns
 
-_LARGEST_EXACT_FLOAT = {pl.Float32(): 2**24, pl.Float64(): 2**53}
+_LARGEST_EXACT_FLOAT: dict[pl.DataType, int] = {pl.Float32(): 2**24, pl.Float64(): 2**53}
 
 
 def as_frame(table: Table, name: str, columns: Sequence[str], optional: Sequence[str] = ()) -> pl.DataFrame:

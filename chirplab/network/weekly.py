@@ -129,8 +129,8 @@ def _sort_into(target: Array, rows: Array, field: int, n_values: int) -> None:
     free = np.zeros(n_values + 1, np.uint64)
     for row in range(len(rows)):
         free[np.uint32(rows[row, field] + 1)] += np.uint64(1)
-    for value in range(n_values):
-        free[value + 1] += free[value]
+    for place in range(n_values):
+        free[place + 1] += free[place]
     for row in range(len(rows)):
         value = np.uint32(rows[row, field])
         for column in range(4):

@@ -6,6 +6,7 @@ from functools import partial
 import polars as pl
 from matplotlib.axes import Axes
 
+from chirplab.plots.colours import score_scale
 from chirplab.report.context import NULL_NAMES, Context
 from chirplab.report.page import Block, Figure, Table
 from chirplab.report.wording import counted
@@ -140,10 +141,15 @@ def network_section(context: Context) -> Iterator[Block]:
         if (drawing := context.get(name))
     }
     for week, drawing in drawings.items():
+        values = drawings[max(drawings)].table["value"].drop_nulls().to_numpy()
+        scale = score_scale(values, None) if len(values) else None  # one scale, so that the two compare
         colour = f", coloured by {context.scale}" if "scorer" in drawing.settings else ""
         name = "network-late" if week == max(drawings) else "network-early"
         yield Figure(
-            name, f"The network in {context.week(week)}{colour}. {drawing.caption}", drawing.plot, height=4.6
+            name,
+            f"The network in {context.week(week)}{colour}. {drawing.caption}",
+            partial(drawing.plot, limits=scale and (scale.vmin, scale.vmax)),
+            height=4.6,
         )
     if not (result := context.get("structure")):
         return

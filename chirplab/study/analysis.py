@@ -14,9 +14,9 @@ if TYPE_CHECKING:
     from chirplab.core.results import Result
 
 ANALYSES = (
-    "homophily",
-    "selection",
+    "selection",  # first, since these two are quick and have the most settings to get wrong
     "influence",
+    "homophily",
     "structure",
     "dynamics",
     "mixing",
@@ -134,6 +134,7 @@ class AnalysisSummary:
     """`seconds` holds each result that this call made; the others were `up_to_date`."""
 
     scores: str | None
+    has_ties: bool
     seconds: dict[str, float]
     up_to_date: list[str]
     folder: Path
@@ -144,6 +145,10 @@ class AnalysisSummary:
             if self.scores
             else "The study has no scores, so only its network was analysed."
         ]
+        if not self.has_ties:
+            lines.append(
+                "The study has no ties, so there is no homophily, selection or influence to estimate."
+            )
         if self.seconds:
             lines.append(
                 "Made: " + ", ".join(f"{name} ({took:.1f} s)" for name, took in self.seconds.items())

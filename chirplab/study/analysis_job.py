@@ -37,7 +37,9 @@ def analyze_study(folder: StudyFolder, options: AnalyzeKeywords) -> AnalysisSumm
         remove_results(folder, _outdated(folder.manifest(), scores))
         shutil.rmtree(folder.parts, ignore_errors=True)
     up_to_date = [step.name for step in steps if step.name not in seconds]
-    return AnalysisSummary(scores.name if scores else None, seconds, up_to_date, folder.results)
+    return AnalysisSummary(
+        scores.name if scores else None, "follows" in manifest.tables, seconds, up_to_date, folder.results
+    )
 
 
 def _chosen_scores(manifest: Manifest, options: AnalyzeKeywords) -> ScoreSet | None:

@@ -39,7 +39,7 @@ class Step:
 
 @dataclass(frozen=True)
 class Plan:
-    """Each analysis is the method of its name. Tables are read only by a step that runs."""
+    """Each analysis is the method of its name."""
 
     folder: StudyFolder
     manifest: Manifest

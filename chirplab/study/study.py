@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from chirplab.core.options import fields_of, takes
 from chirplab.store.manifest import SUPPLIED
@@ -15,14 +16,14 @@ from chirplab.study.validation import Validating
 
 
 @dataclass(frozen=True, kw_only=True)
-class RunOptions(ReportOptions, AnalyzeOptions, ScoreOptions, LoadOptions):  # type: ignore[misc]
+class RunOptions(ReportOptions, AnalyzeOptions, ScoreOptions, LoadOptions):
     """The options of every step."""
 
     def __post_init__(self) -> None:
         AnalyzeOptions.__post_init__(self)
         ScoreOptions(**self.for_scoring())
 
-    def for_scoring(self) -> dict:
+    def for_scoring(self) -> dict[str, Any]:
         return fields_of(ScoreOptions, self) | {"trait": self.trait or ScoreOptions.trait}
 
 
@@ -44,8 +45,9 @@ class Study(Loading, Scoring, Validating, Analysing, Reporting):
         print(self.load(**fields_of(LoadOptions, options)))
         analysis = fields_of(AnalyzeOptions, options)
         manifest = self.folder.manifest()
-        has_scores = options.scorer or any(held.scorer == SUPPLIED for held in manifest.score_sets)
-        if options.model or options.dry_run or ("documents" in manifest.tables and not has_scores):
+        supplied = any(held.scorer == SUPPLIED for held in manifest.score_sets)
+        embedded = options.scorer == "embedded" or not (options.scorer or supplied)
+        if options.model or options.dry_run or (embedded and "documents" in manifest.tables):
             scoring = self.score(**options.for_scoring())
             print(scoring)
             if not (isinstance(scoring, ScoreSummary) and scoring.finished):
