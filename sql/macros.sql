@@ -2,7 +2,6 @@
 -- Times are Unix microseconds. The variable `zone` is the study's time zone.
 SET TimeZone = 'UTC';
 SET Calendar = 'gregorian';
-SET enable_progress_bar = false;
 
 -- Trimming and normalising are slow, and few values need either.
 CREATE MACRO is_plain(text) AS strlen(text) = length(text) AND NOT (prefix(text, ' ') OR suffix(text, ' '));

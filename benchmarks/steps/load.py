@@ -54,12 +54,16 @@ COPY (
 """
 
 
+def connect() -> duckdb.DuckDBPyConnection:
+    return duckdb.connect().execute("SET enable_progress_bar = false")
+
+
 def write_logs(folder: Path, rows: int, texts: int) -> None:
     agents = rows // ROWS_PER_AGENT
-    duckdb.execute(
+    connect().execute(
         POSTS, {"rows": rows, "agents": agents, "texts": texts, "path": str(folder / "posts.parquet")}
     )
-    duckdb.execute(AGENTS, {"agents": agents, "path": str(folder / "agents.parquet")})
+    connect().execute(AGENTS, {"agents": agents, "path": str(folder / "agents.parquet")})
 
 
 def ours(folder: Path) -> Callable[[], Path]:
@@ -77,7 +81,7 @@ def ours(folder: Path) -> Callable[[], Path]:
 def bare_query(folder: Path) -> Callable[[], Path]:
     def query() -> Path:
         paths = {name: str(folder / f"{name}.parquet") for name in ("posts", "agents", "path")}
-        duckdb.connect().execute(BARE_QUERY, paths)
+        connect().execute(BARE_QUERY, paths)
         return Path(paths["path"])
 
     return query

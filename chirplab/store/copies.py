@@ -10,7 +10,7 @@ from chirplab.store.manifest import Source
 from chirplab.store.parquet import read_frame
 from chirplab.store.staging import scratch_file
 
-COLUMNS = {
+COLUMNS: dict[str, dict[str, pl.DataType]] = {
     "posts": {
         "agent": pl.String(),
         "post_id": pl.String(),

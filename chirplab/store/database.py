@@ -62,6 +62,9 @@ def connect(scratch: Path, time_zone: str = "UTC") -> Iterator[Database]:
         "enable_external_file_cache": False,
     }
     with duckdb.connect(config=config) as connection:
+        # In Jupyter without ipywidgets the bar is already off, and DuckDB refuses to be told so.
+        if connection.sql("SELECT current_setting('enable_progress_bar')").fetchall()[0][0]:
+            connection.execute("SET enable_progress_bar = false")
         database = Database(connection, scratch)
         database.set(zone=time_zone)
         database.run("macros")

@@ -87,7 +87,7 @@ def table_offers(scratch: Path, table: str, given: Any, reading: dict[str, Any])
 def dump_offer(platform: str | None, dump: Any) -> Offer:
     from chirplab.platforms.importers import IMPORTERS
 
-    if platform is None or dump is None:
+    if not (platform and dump):
         raise InputError(f"Give --dump together with --platform, which is one of: {', '.join(IMPORTERS)}.")
     reading = {"platform": check_choice("platform", platform.lower(), IMPORTERS)}
     path = Path(dump).expanduser().resolve()

@@ -19,6 +19,8 @@ NOT_DATA = {".md", ".crc", ".md5", ".sha256", ".pdf"}
 
 def find_files(given: PathLike) -> list[Path]:
     """A file; or the files in a folder or matching a pattern, less hidden ones, notes and markers."""
+    if given == "":  # an unset shell variable, which Path would take for the current folder
+        raise InputError("A path is empty. Name a file, folder or pattern.")
     path = Path(given).expanduser()
     if path.is_file():
         return [path.resolve()]

@@ -3,6 +3,7 @@
 import codecs
 import math
 import os
+import re
 import tempfile
 from collections.abc import Collection, Mapping
 from pathlib import Path
@@ -22,6 +23,7 @@ from chirplab.store.paths import find_files
 from chirplab.store.schema import Schema
 from chirplab.store.staging import stage_frame
 
+PLAIN_TYPES = r"\w*INT(EGER)?|FLOAT|DOUBLE|DECIMAL\([\d, ]+\)|BOOLEAN|DATE|TIMESTAMP[\w ]*"
 TOTALS = ("total", "totals", "sum", "grand total")
 
 
@@ -110,7 +112,7 @@ def collect(table: InputTable, advice: str = "") -> tuple[pl.DataFrame, pl.DataF
 
 
 def _inferred(table: InputTable, raw: str) -> str:
-    """SQL for a column that no schema describes. Codes such as 007, and long ids, stay text."""
+    """SQL for a column that no schema describes. Codes such as 007, long ids and lists are text."""
     number = as_number(f"{raw}::VARCHAR", "VARCHAR", table.shape)
     kind, numeric, whole = table.database.connection.execute(
         f"""SELECT any_value(typeof({raw})),
@@ -119,7 +121,7 @@ def _inferred(table: InputTable, raw: str) -> str:
         FROM (SELECT {raw}, {number} AS value FROM raw WHERE NOT is_gap({raw}))"""
     ).fetchall()[0]
     if kind not in ("VARCHAR", None):
-        return raw
+        return raw if re.fullmatch(PLAIN_TYPES, kind) else f"{raw}::VARCHAR"
     return f"({number})::{'BIGINT' if whole else 'DOUBLE'}" if numeric else f"as_text({raw})"
 
 

@@ -80,6 +80,10 @@ class Schema:
         used = range(len(header)) if self.keeps_others else self.match(header).values()
         if twice := [header[place] for place in used if keys[place] and keys.count(keys[place]) > 1]:
             raise InputError(f"{name} has two columns named {twice[0]!r}. Rename or remove one.")
+        if patterns := [header[place] for place in used if re.fullmatch(r"\*|\^.*\$", header[place])]:
+            raise InputError(
+                f"{name} has a column named {patterns[0]!r}, which is a pattern to polars. Rename it."
+            )
         if not (missing := self.missing(header)):
             return
         wanted = ", ".join(repr(self.mapping.get(column.name, column.name)) for column in missing)

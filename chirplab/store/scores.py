@@ -61,10 +61,12 @@ def save_scores(
         manifest = folder.manifest()
         held = _held_rows(folder, manifest, trait, scorer, provenance)
         documents = stored_table(folder, manifest, "documents", DOCUMENT_KEYS)
-        current = pl.concat([held, conform(rows)]).join(
-            documents, on=["agent", "week", "text_hash"], how="semi", maintain_order="left"
+        current = pl.concat([held, conform(rows)])
+        hashes = current.select("agent", "week").join(
+            documents, on=["agent", "week"], how="left", maintain_order="left"
         )
-        current = current.unique(["agent", "week"], keep="last")
+        current = current.filter(pl.col("text_hash") == hashes["text_hash"])
+        current = current.filter(pl.struct("agent", "week").is_last_distinct())
         saved = put_scores(
             folder, manifest, trait, scorer, current, provenance, documents.height - current.height
         )

@@ -89,7 +89,7 @@ def find_layout(path: Path, schema: Schema, encoding: str) -> Layout:
 
 
 def _layout(line: str, delimiter: str, skip: int) -> Layout:
-    names = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+    names = next(csv.reader([line.removeprefix("# ")], delimiter=delimiter, skipinitialspace=True), [])
     spaced = delimiter == " " or line.count(delimiter + " ") >= max(len(names) - 1, 1)
     return Layout(tuple(name.strip() for name in names), delimiter, skip, spaced)
 

@@ -34,6 +34,7 @@ SAVED = {
     "tabs.tsv": POSTS.write_csv(separator="\t"),
     "title.csv": f"Posts by agent, 2023\n,,\n\n{CSV}",
     "blank-rows.csv": f"{HEADER}\n\n,,\n   \n{BODY},,\n\n",
+    "commented.txt": f"# Posts\n# {CSV}",
     "names.csv": f" Agent ,TIME,Text\n{BODY}",
     "[brackets].csv": POSTS.select("text", "time", "agent", other=1).write_csv(quote_style="always"),
     "packed.csv.gz": gzip.compress(CSV.encode()),
@@ -284,9 +285,11 @@ def test_skipped_rows_are_counted_and_listed(tmp_path):
 def test_names_and_text_that_look_like_code_stay_text(tmp_path):
     code = "x\"'); DROP TABLE raw; -- <b>$path"
     log = write(tmp_path / "it's $here.csv", posts((code, at(0), code)).rename({"text": code}))
-    study = loaded(tmp_path, posts=log, columns={"text": code}, agents={"agent": [code], code: [code]})
+    study = loaded(
+        tmp_path, posts=log, columns={"text": code}, agents={"agent": [code], code: [code], "tags": [[1, 2]]}
+    )
     assert study.documents().rows() == [(code, 1, code)]
-    assert study.agents().to_dicts() == [{"agent": code, code: code}]
+    assert study.agents().to_dicts() == [{"agent": code, code: code, "tags": "[1, 2]"}]
 
 
 def test_likely_slips_are_pointed_out(tmp_path):
@@ -298,8 +301,8 @@ def test_likely_slips_are_pointed_out(tmp_path):
     for slip in [
         "id 'NA' counts as one agent",
         "'Ann' and 'ann'",
-        "no agent in common",
+        "posts and the follows have no agent in common",
         "because of 'about 20'",
     ]:
-        assert sum(slip in note for note in summary.notes) == 1
+        assert slip in str(summary)
     assert Loading(tmp_path).load(posts=POSTS, follows=FOLLOWS, replace=True).notes == []

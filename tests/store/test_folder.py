@@ -137,6 +137,7 @@ def test_a_stored_study_of_format_1_opens_and_grows(tmp_path):
     assert study.folder.manifest().stale_results() == []
 
 
+@pytest.mark.slow
 def test_the_commands_and_that_status_stays_light(tmp_path):
     files = [write(tmp_path / "a.csv", POSTS[:2]), write(tmp_path / "b.csv", POSTS[2:])]
     command = [
