@@ -129,6 +129,7 @@ def test_other_column_names_are_suggested_then_mapped(tmp_path):
         study.load(posts=log, columns=mapping | {"kind": "tpye"})
 
 
+@pytest.mark.slow
 def test_a_tie_log_alone(tmp_path, shared_data):
     path = shared_data / "graphs" / "CollegeMsg.txt"
     study = loaded(tmp_path, follows=path)

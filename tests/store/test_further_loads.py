@@ -99,6 +99,7 @@ REWRITTEN = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", REWRITTEN)
 def test_a_rewritten_file(tmp_path, case):
     rewritten, expected = REWRITTEN[case]
@@ -108,6 +109,7 @@ def test_a_rewritten_file(tmp_path, case):
     assert texts(study) == expected["text"].to_list()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("weeks", "expected"), [([1, 2], [2, 2]), ([3], [1, 1, 2]), ([4], [1, 1, 1, 2])])
 def test_a_rewritten_score_file(tmp_path, weeks, expected):
     def scores(weeks, score):
@@ -149,6 +151,7 @@ def test_only_new_and_changed_documents_lose_their_scores(tmp_path):
     assert study.scores()["week"].to_list() == [2, 2, 3, 4, 5]
 
 
+@pytest.mark.slow
 def test_changed_filters_read_earlier_logs_again_or_refuse(tmp_path):
     kinds = pl.Series("kind", ["original", "comment"])
     first, second = (

@@ -57,6 +57,7 @@ def scatter(table, folder, formats, seed):
     return folder
 
 
+@pytest.mark.slow
 @settings(max_examples=10)
 @given(POST_ROWS, FOLLOW_ROWS, FORMATS, st.integers(0, 4), st.integers(0, 99))
 def test_scattered_logs_give_what_a_literal_reading_does(post_rows, follow_rows, formats, min_posts, seed):

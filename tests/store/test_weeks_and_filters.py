@@ -157,6 +157,7 @@ def test_bad_input_says_why_and_leaves_no_study(tmp_path, options, message):
     assert list(tmp_path.iterdir()) == []
 
 
+@pytest.mark.slow
 def test_stack_exchange_dump(tmp_path, shared_data):
     options = {"platform": "stackexchange", "dump": shared_data / "stackexchange"}
     study = loaded(tmp_path, **options)
