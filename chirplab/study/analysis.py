@@ -141,7 +141,7 @@ class AnalysisSummary:
 
     def __repr__(self) -> str:
         lines = [
-            f"Analysed the scores of {self.scores}."
+            f"Analysed {self.scores}."
             if self.scores
             else "The study has no scores, so only its network was analysed."
         ]

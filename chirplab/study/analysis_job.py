@@ -13,7 +13,7 @@ from chirplab import __version__
 from chirplab.core.errors import InputError
 from chirplab.core.executor import Executor, open_executor
 from chirplab.store.folder import StudyFolder
-from chirplab.store.manifest import Manifest, ScoreSet
+from chirplab.store.manifest import SUPPLIED, Manifest, ScoreSet
 from chirplab.store.results import remove_results, save_result
 from chirplab.study.analysis import AnalysisSummary, AnalyzeKeywords
 from chirplab.study.analysis_plan import Plan, Step
@@ -38,7 +38,7 @@ def analyze_study(folder: StudyFolder, options: AnalyzeKeywords) -> AnalysisSumm
         shutil.rmtree(folder.parts, ignore_errors=True)
     up_to_date = [step.name for step in steps if step.name not in seconds]
     return AnalysisSummary(
-        scores.name if scores else None, "follows" in manifest.tables, seconds, up_to_date, folder.results
+        scores and _described(scores), "follows" in manifest.tables, seconds, up_to_date, folder.results
     )
 
 
@@ -55,6 +55,12 @@ def _chosen_scores(manifest: Manifest, options: AnalyzeKeywords) -> ScoreSet | N
             "silent. Run `chirplab score`, or add --allow-unscored."
         )
     return scores
+
+
+def _described(scores: ScoreSet) -> str:
+    if scores.scorer == SUPPLIED:
+        return f"the supplied scores ({scores.trait})"
+    return f"{scores.trait}, as scored by {scores.scorer}"
 
 
 def _is_current(step: Step, manifest: Manifest) -> bool:
