@@ -70,11 +70,12 @@ def _on(write, read):
 
 
 def ours(platform):
+    from chirplab.platforms.dropped import Dropped
     from chirplab.platforms.importers import IMPORTERS
 
     def call(folder):
         rows = Counter()
-        for table, batch in IMPORTERS[platform](folder, Counter()):
+        for table, batch in IMPORTERS[platform](folder, Dropped()):
             rows[table] += batch.num_rows
         return rows["posts"], rows["follows"]
 

@@ -1,25 +1,26 @@
 """Rows of the generic logs, gathered into Arrow batches of bounded size."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
 import pyarrow as pa
 
+from chirplab.platforms.dropped import Dropped
+
 BATCH_ROWS = 20_000
 BATCH_CHARACTERS = 8_000_000
 
 Batch = tuple[str, pa.RecordBatch]
-Importer = Callable[[Path, Counter[str]], Iterator[Batch]]
+Importer = Callable[[Path, Dropped], Iterator[Batch]]
 
 
 class Post(NamedTuple):
     agent: str
     time: datetime
     text: str
-    post_id: str
+    post_id: str | None
     kind: str
     language: str | None = None
 
@@ -58,13 +59,13 @@ def _record_batch(rows: list[Post] | list[Follow], zone: str | None) -> pa.Recor
     columns = zip(rows[0]._fields, zip(*rows, strict=True), strict=True)
     return pa.record_batch(
         {
-            name: pa.array(values, pa.timestamp("us", zone)) if name == "time" else _text_array(values)
+            name: pa.array(values, pa.timestamp("us", zone)) if name == "time" else text_array(values)
             for name, values in columns
         }
     )
 
 
-def _text_array(values: tuple[str | None, ...]) -> pa.Array:
+def text_array(values: Sequence[str | None]) -> pa.Array:
     try:
         return pa.array(values, pa.string())
     except UnicodeEncodeError:  # JSON allows half an emoji, and UTF-8 does not
@@ -74,7 +75,7 @@ def _text_array(values: tuple[str | None, ...]) -> pa.Array:
         return pa.array(whole, pa.string())
 
 
-def reply_tie(author: str, replied_to: str | None, time: datetime, dropped: Counter[str]) -> Iterator[Follow]:
+def reply_tie(author: str, replied_to: str | None, time: datetime, dropped: Dropped) -> Iterator[Follow]:
     """Yield the tie that a reply makes, or count why it makes none."""
     if replied_to is None:
         dropped["follows: reply to a missing post or author"] += 1

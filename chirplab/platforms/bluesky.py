@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Any
 
 import msgspec
 import polars as pl
 
 from chirplab.platforms.batches import BATCH_ROWS, Batch, Post, in_batches
-from chirplab.platforms.records import files_in, json_record, lines, refuse
+from chirplab.platforms.dropped import Dropped
+from chirplab.platforms.records import BadRecord, files_in, json_record, lines
 
 POST, REPOST, FOLLOW = "app.bsky.feed.post", "app.bsky.feed.repost", "app.bsky.graph.follow"
 COLLECTIONS = frozenset({POST, REPOST, FOLLOW})
@@ -22,10 +22,10 @@ FOLLOW_RECORD = pl.Schema({"follower": pl.String, "key": pl.String, "followee": 
 class _Record(msgspec.Struct, gc=False):
     """Jetstream passes on whatever a client wrote, so an odd value is no fault in the capture."""
 
-    text: Any = None
-    langs: Any = None
-    reply: Any = None
-    subject: Any = None
+    text: object = None
+    langs: object = None
+    reply: object = None
+    subject: object = None
 
 
 class _Commit(msgspec.Struct, gc=False):
@@ -41,7 +41,7 @@ class _Event(msgspec.Struct, gc=False):
     commit: _Commit | None = None
 
 
-def read(dump: Path, dropped: Counter[str]) -> Iterator[Batch]:
+def read(dump: Path, dropped: Dropped) -> Iterator[Batch]:
     """Read a JSON Lines file, or a folder of them in any order; each may be compressed."""
     files = files_in(dump, "*.json*", "*.ndjson*")
     follow_records: list[pl.DataFrame] = []
@@ -50,32 +50,46 @@ def read(dump: Path, dropped: Counter[str]) -> Iterator[Batch]:
         yield "follows", batch
 
 
-def _events(path: Path) -> Iterator[tuple[int, _Event]]:
+def _events(path: Path, dropped: Dropped) -> Iterator[_Event]:
     decode = msgspec.json.Decoder(_Event).decode
     for number, line in lines(path):
         try:
             event = decode(line)
         except (ValueError, RecursionError):
-            # The standard library reads a BOM and half an emoji, and has the words for a damaged line.
-            record = json_record(line, path, number)
-            try:
-                event = msgspec.convert(record.fields, _Event)
-            except msgspec.ValidationError as error:
-                record.refuse(f"this is no Jetstream event ({error})")
-        yield number, event
+            event = None
+        try:
+            yield (
+                event if event and event.time_us in PLAUSIBLE_MICROSECONDS else _odd_event(line, path, number)
+            )
+        except BadRecord as bad:
+            dropped.reject("follows" if FOLLOW.encode() in line else "posts", bad)
 
 
-def _posts(files: list[Path], follow_records: list[pl.DataFrame], dropped: Counter[str]) -> Iterator[Post]:
+def _odd_event(line: bytes, path: Path, number: int) -> _Event:
+    """The standard library reads a BOM and half an emoji, and has the words for a damaged line."""
+    record = json_record(line, path, number)
+    try:
+        event = msgspec.convert(record.fields, _Event)
+    except msgspec.ValidationError as error:
+        record.refuse(f"this is no Jetstream event ({error})")
+    if (
+        event.commit
+        and event.commit.collection in COLLECTIONS
+        and event.time_us not in PLAUSIBLE_MICROSECONDS
+    ):
+        record.refuse(f"time_us {event.time_us} is not in microseconds since 1970")
+    return event
+
+
+def _posts(files: list[Path], follow_records: list[pl.DataFrame], dropped: Dropped) -> Iterator[Post]:
     """Yield the posts, and set aside follow records, which can be joined only when all are in."""
     pending: list[tuple[str, str, str | None, int]] = []
     others = 0
     for path in files:
-        for number, event in _events(path):
+        for event in _events(path, dropped):
             commit = event.commit
             if commit is None or commit.collection not in COLLECTIONS:
                 others += 1
-            elif event.time_us not in PLAUSIBLE_MICROSECONDS:
-                refuse(path, f"line {number}", f"time_us {event.time_us} is not in microseconds since 1970")
             elif commit.collection != FOLLOW:
                 if commit.operation != "create":
                     dropped["posts: edit or deletion of an earlier post"] += 1
@@ -104,12 +118,12 @@ def _post(event: _Event, commit: _Commit) -> Post | None:
         return Post(event.did, time, "", address, "repost")
     if record is None or not isinstance(record.text, str):
         return None
-    has_language = record.langs and isinstance(record.langs, list)
-    language = str(record.langs[0]).partition("-")[0].lower() if has_language else None
+    languages = record.langs if isinstance(record.langs, list) else []
+    language = str(languages[0]).partition("-")[0].lower() if languages else None
     return Post(event.did, time, record.text, address, "comment" if record.reply else "original", language)
 
 
-def _follow_log(records: pl.DataFrame, dropped: Counter[str]) -> pl.DataFrame:
+def _follow_log(records: pl.DataFrame, dropped: Dropped) -> pl.DataFrame:
     """Give each deletion its followee. A tie lasts while any follow record for the pair does."""
     deletion = pl.col("followee").is_null()
     distinct = records.sort("time", deletion).filter(

@@ -1,6 +1,6 @@
 """The importers, by platform name.
 
-Each takes the dump's path and a counter for the rows it leaves out, and yields (table name, Arrow batch)
+Each takes the dump's path and a `Dropped` for the rows it leaves out, and yields (table name, Arrow batch)
 in the columns of the generic logs.
 """
 

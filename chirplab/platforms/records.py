@@ -20,8 +20,19 @@ TOO_LARGE = f"a record is past the limit of {MAX_RECORD_BYTES // 2**20} MB"
 TOO_DEEP = f"a record is nested past the limit of {MAX_NESTING} levels"
 
 
-def refuse(path: Path, place: str, problem: str, cure: str = "Mend or remove that record.") -> NoReturn:
+def refuse(path: Path, place: str, problem: str, cure: str = "Remove that record.") -> NoReturn:
+    """Stop at a fault past which the file cannot be read."""
     raise InputError(f"{path}{place and ', '}{place}: {problem}. {cure}") from None
+
+
+class BadRecord(InputError):
+    """A record that cannot be read, though those after it can."""
+
+    def __init__(self, record: "Record", problem: str) -> None:
+        place = "" if record.number is None else f", {record.unit} {record.number}"
+        cure = "Mend it, or add --skip-bad-rows to leave such records out and list them."
+        super().__init__(f"{record.path}{place}: {problem}. {cure}")
+        self.record, self.problem = record, problem
 
 
 @dataclass(slots=True)
@@ -34,7 +45,7 @@ class Record:
     unit: str = "line"
 
     def refuse(self, problem: str) -> NoReturn:
-        refuse(self.path, "" if self.number is None else f"{self.unit} {self.number}", problem)
+        raise BadRecord(self, problem) from None
 
     def _bad(self, name: str, expected: str) -> NoReturn:
         value = self.fields.get(name)
@@ -47,6 +58,10 @@ class Record:
         if value is None and default is not None:
             return default
         self._bad(name, "text")
+
+    def id(self, name: str, default: str | None = None) -> str:
+        """Text or a whole number, as text."""
+        return str(self.fields[name]) if type(self.fields.get(name)) is int else self.text(name, default)
 
     def integer(self, name: str) -> int:
         value = self.fields.get(name)
@@ -118,9 +133,11 @@ def json_record(data: bytes, path: Path, line: int | None) -> Record:
         problem = TOO_DEEP
     except UnicodeDecodeError:
         problem = "the text is not UTF-8"
-    except ValueError as error:
-        problem = f"the JSON is damaged or cut short ({getattr(error, 'msg', 'a number is too long')})"
-    Record({}, path, line).refuse(problem)
+    except json.JSONDecodeError as error:
+        problem = f"the JSON is damaged or cut short at character {error.pos + 1:,}"
+    except ValueError:
+        problem = "a number is too long"
+    Record({"line": data.decode(errors="replace").strip()}, path, line).refuse(problem)
 
 
 def xml_rows(path: Path, root: str) -> Iterator[Record]:

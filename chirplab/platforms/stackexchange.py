@@ -3,17 +3,18 @@
 import re
 from array import array
 from bisect import bisect_left
-from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 
 from chirplab.core.errors import InputError
 from chirplab.platforms.batches import Batch, Follow, Post, in_batches, reply_tie
+from chirplab.platforms.dropped import Dropped
 from chirplab.platforms.markup import from_html, from_markdown, from_plain
-from chirplab.platforms.records import Record, xml_rows
+from chirplab.platforms.records import BadRecord, Record, xml_rows
 
 QUESTION, ANSWER = "1", "2"
+KINDS = {QUESTION: "original", ANSWER: "comment"}
 COMMUNITY_BOT = -1
 
 # Comments have no markup for quotations, so people use quotation marks or start a line with ">".
@@ -22,11 +23,13 @@ _QUOTATION = re.compile(
 )
 
 
-def read(dump: Path, dropped: Counter[str]) -> Iterator[Batch]:
+def read(dump: Path, dropped: Dropped) -> Iterator[Batch]:
     """Read the folder that holds one site's Posts.xml and Comments.xml."""
     for name in ("Posts.xml", "Comments.xml"):
         if not (dump / name).is_file():
-            raise InputError(f"{dump} has no {name}. Unpack the site's archive and name its folder.")
+            raise InputError(
+                f"{dump} is not a folder with {name}. Unpack the site's archive and name its folder."
+            )
     return in_batches(_rows(dump, dropped))
 
 
@@ -51,40 +54,57 @@ class _Owners:
         return str(self.out_of_order[post]) if post in self.out_of_order else None
 
 
-def _rows(dump: Path, dropped: Counter[str]) -> Iterator[Post | Follow]:
+def _rows(dump: Path, dropped: Dropped) -> Iterator[Post | Follow]:
     owners = _Owners()
     # A merged or migrated answer can come before its question.
     waiting: list[tuple[str, int, datetime]] = []
-    for row in xml_rows(dump / "Posts.xml", "posts"):
-        if row.text("PostTypeId") not in (QUESTION, ANSWER):
-            dropped["posts: tag wiki or other site page"] += 1
-        elif (user := _author(row, "OwnerUserId", dropped)) is not None:
-            number, agent, time = row.integer("Id"), str(user), row.time("CreationDate")
-            owners.add(number, user)
-            text = from_html(row.text("Body", ""))
-            if row.text("PostTypeId") == QUESTION:
-                title = from_plain(row.text("Title", ""))
-                yield Post(agent, time, f"{title}\n{text}".strip(), f"post-{number}", "original")
-                continue
-            yield Post(agent, time, text, f"post-{number}", "comment")
-            if asker := owners.get(question := row.integer("ParentId")):
-                yield from reply_tie(agent, asker, time, dropped)
-            else:
-                waiting.append((agent, question, time))
+    for post, question in _posts(dump / "Posts.xml", owners, dropped):
+        yield post
+        if question is None:
+            continue
+        if asker := owners.get(question):
+            yield from reply_tie(post.agent, asker, post.time, dropped)
+        else:
+            waiting.append((post.agent, question, post.time))
     for agent, question, time in waiting:
         yield from reply_tie(agent, owners.get(question), time, dropped)
     for row in xml_rows(dump / "Comments.xml", "comments"):
-        if (user := _author(row, "UserId", dropped)) is not None:
-            agent, time = str(user), row.time("CreationDate")
-            text = row.text("Text", "")
-            if '"' in text or "“" in text or ">" in text:  # the search is slow, and most have none
-                text = _QUOTATION.sub(" ", text)
-            text = from_markdown(text.strip())
-            yield Post(agent, time, text, f"comment-{row.integer('Id')}", "comment")
-            yield from reply_tie(agent, owners.get(row.integer("PostId")), time, dropped)
+        try:
+            if (user := _author(row, "UserId", dropped)) is not None:
+                comment, replied_to = _comment(row, user), owners.get(row.integer("PostId"))
+                yield comment
+                yield from reply_tie(comment.agent, replied_to, comment.time, dropped)
+        except BadRecord as bad:
+            dropped.reject("posts", bad)
 
 
-def _author(row: Record, field: str, dropped: Counter[str]) -> int | None:
+def _posts(path: Path, owners: _Owners, dropped: Dropped) -> Iterator[tuple[Post, int | None]]:
+    """Each question and answer, with the question that it answers."""
+    for row in xml_rows(path, "posts"):
+        try:
+            if (kind := row.text("PostTypeId")) not in (QUESTION, ANSWER):
+                dropped["posts: tag wiki or other site page"] += 1
+            elif (user := _author(row, "OwnerUserId", dropped)) is not None:
+                number, time = row.integer("Id"), row.time("CreationDate")
+                question = row.integer("ParentId") if kind == ANSWER else None
+                text = from_html(row.text("Body", ""))
+                if kind == QUESTION:
+                    text = f"{from_plain(row.text('Title', ''))}\n{text}".strip()
+                owners.add(number, user)
+                yield Post(str(user), time, text, f"post-{number}", KINDS[kind]), question
+        except BadRecord as bad:
+            dropped.reject("posts", bad)
+
+
+def _comment(row: Record, user: int) -> Post:
+    text = row.text("Text", "")
+    if '"' in text or "“" in text or ">" in text:  # the search is slow, and most have none
+        text = _QUOTATION.sub(" ", text)
+    name = f"comment-{row.integer('Id')}" if "Id" in row.fields else None
+    return Post(str(user), row.time("CreationDate"), from_markdown(text.strip()), name, "comment")
+
+
+def _author(row: Record, field: str, dropped: Dropped) -> int | None:
     if not row.text(field, ""):
         dropped["posts: deleted author"] += 1
     elif (user := row.integer(field)) == COMMUNITY_BOT:

@@ -127,9 +127,11 @@ def _sources(
         by_part[row["part"]].append(row)
     rejects = census.rejects.partition_by("file", as_dict=True)
     for part, (offer, counts) in enumerate(zip(batch.offers, by_part, strict=True)):
-        rejected = rejects.get((batch.table.files[part].name,))
+        rejected = pl.concat(
+            [batch.rejects, rejects.get((batch.table.files[part].name,), batch.rejects.clear())]
+        )
         dropped = Counter(batch.dropped) + Counter({row["set_aside"]: row["rows"] for row in counts})
-        dropped += Counter({BAD_ROWS: 0 if rejected is None else rejected.height})
+        dropped += Counter({BAD_ROWS: rejected.height})
         yield Source(
             table=batch.table.schema.name,
             name=offer.name,
@@ -142,5 +144,5 @@ def _sources(
             load=offer.load,
             first=min((row["first"] for row in counts), default=None),
             last=max((row["last"] for row in counts), default=None),
-            further_files={} if rejected is None else {"rejects": write_frame(folder, "rejects", rejected)},
+            further_files={"rejects": write_frame(folder, "rejects", rejected)} if rejected.height else {},
         )

@@ -2,18 +2,21 @@
 
 import hashlib
 import os
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from chirplab.core.errors import InputError, check_choice
 from chirplab.core.progress import track
+from chirplab.platforms.dropped import Dropped
+from chirplab.store.bad_rows import REJECTS
 from chirplab.store.database import Database
 from chirplab.store.input_file import InputFile, Reading, open_file
 from chirplab.store.input_table import InputTable
@@ -41,11 +44,12 @@ class Offer:
 
 @dataclass(frozen=True)
 class Batch:
-    """Offers that are read in one scan. `dropped` counts the rows that an importer left out."""
+    """Offers that are read in one scan. `dropped` and `rejects` are what an importer left out."""
 
     offers: list[Offer]
     table: InputTable
     dropped: dict[str, int] = field(default_factory=dict)
+    rejects: pl.DataFrame = field(default_factory=REJECTS.to_frame)
 
 
 def column_maps(columns: Mapping[str, str] | Sequence[str] | str) -> dict[str, dict[str, str]]:
@@ -126,7 +130,7 @@ def open_offers(database: Database, offers: Sequence[Offer], skips: Callable[[Of
 def _open_dump(database: Database, offer: Offer, reading: Reading) -> list[Batch]:
     from chirplab.platforms.importers import IMPORTERS
 
-    dropped: Counter[str] = Counter()
+    dropped = Dropped(reading.skip_bad_rows)
     paths: dict[str, Path] = {}
     with ExitStack() as files, track(f"Reading {offer.path.name}") as advance:
         writers = {}
@@ -144,12 +148,13 @@ def _open_dump(database: Database, offer: Offer, reading: Reading) -> list[Batch
         reasons = {
             key.removeprefix(prefix): count for key, count in dropped.items() if key.startswith(prefix)
         }
-        if reasons and table not in paths:
+        rejects = pl.DataFrame(dropped.rejects[table], REJECTS, orient="row")
+        if (reasons or rejects.height) and table not in paths:
             paths[table] = scratch_file(database.scratch)
             pq.write_table(
                 pa.schema((column.name, pa.string()) for column in schema.columns).empty_table(), paths[table]
             )
         if table in paths:
             file = open_file(database, paths[table], schema, reading, f"{offer.name} (its {table})")
-            opened.append(Batch([offer], InputTable(database, [file], schema, reading), reasons))
+            opened.append(Batch([offer], InputTable(database, [file], schema, reading), reasons, rejects))
     return opened

@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 
 from chirplab.core.errors import InputError
 from chirplab.core.tables import Table, as_frame, column_names
-from chirplab.platforms.batches import _text_array as text_array
+from chirplab.platforms.batches import text_array
 from chirplab.store.schema import Schema
 from chirplab.store.text_files import Record
 

@@ -1,13 +1,12 @@
-from collections import Counter
-
 import polars as pl
 
+from chirplab.platforms.dropped import Dropped
 from chirplab.platforms.importers import IMPORTERS
 
 
 def imported(platform, dump):
     """The posts, follows and dropped counts of a dump."""
-    dropped = Counter()
+    dropped = Dropped()
     batches = list(IMPORTERS[platform](dump, dropped))
     tables = [
         [pl.from_arrow(batch) for name, batch in batches if name == table] for table in ("posts", "follows")

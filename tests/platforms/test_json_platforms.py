@@ -131,3 +131,13 @@ def test_moltbook_threads_past_the_nesting_limit_are_refused(tmp_path):
         comment = item(f"c{depth}", "bob", comment)
     with pytest.raises(InputError, match=r"p\.json: a record is nested past"):
         imported("moltbook", thread(tmp_path, comment))
+
+
+def test_moltbook_ids_may_be_numbers_that_posts_and_comments_share(tmp_path):
+    for number in (1, 2):
+        comments = [item(1, 8, item(2, 9, parent_id=1)), item(2, 9, parent_id=1)]
+        (tmp_path / f"{number}.json").write_text(json.dumps({"post": item(number, 7), "comments": comments}))
+    posts, follows, dropped = imported("moltbook", tmp_path)
+    assert posts["post_id"].n_unique() == posts.height == 6
+    assert follows.select("follower", "followee").rows() == [("8", "7"), ("9", "8")] * 2
+    assert dropped == {"posts: repeated comment": 2}

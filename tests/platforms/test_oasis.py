@@ -90,3 +90,10 @@ def test_another_kind_of_file_is_refused(tmp_path):
     (tmp_path / "a.db").write_text("agent,time\n" * 50)
     with pytest.raises(InputError, match="cannot be read as SQLite"):
         imported("oasis", tmp_path)
+
+
+def test_a_follow_id_that_is_used_again_stands_only_for_its_last_tie(tmp_path):
+    trace = [(1, 0, "sign_up", "{}"), (1, 1, "follow", '{"follow_id": 1}')]
+    trace += [(1, 2, "unfollow", '{"followee_id": 7}'), (2, 3, "follow", '{"follow_id": 1}')]
+    _, follows, _ = imported("oasis", simulation(tmp_path, trace=trace, follow=[(1, 2, 8, 3)]))
+    assert by_step(follows) == [("7", 1, "follow"), ("7", 2, "unfollow"), ("8", 3, "follow")]

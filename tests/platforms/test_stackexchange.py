@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from chirplab import Study
 from chirplab.core.errors import InputError
 from chirplab.core.limits import MAX_RECORD_BYTES
 from chirplab.platforms.markup import from_html, from_markdown
@@ -101,5 +102,14 @@ def test_a_huge_row_is_refused(tmp_path):
 
 
 def test_a_missing_file_is_named(tmp_path):
-    with pytest.raises(InputError, match=r"has no Posts\.xml"):
+    with pytest.raises(InputError, match=r"is not a folder with Posts\.xml"):
         imported("stackexchange", tmp_path)
+
+
+def test_comments_need_no_id(tmp_path):
+    comments = row(PostId=1, UserId=2, Text="one") + row(PostId=1, UserId=3, Text="two")
+    study = Study(tmp_path / "study")
+    (tmp_path / "dump").mkdir()
+    dump = site(tmp_path / "dump", row(Id=1, PostTypeId=1, OwnerUserId=1, Body="why"), comments)
+    study.load(platform="stackexchange", dump=dump)
+    assert sorted(study.documents()["text"]) == ["one", "two", "why"]
