@@ -41,11 +41,18 @@ class BatchAPI:
                 metadata={TAG: tag},
             ).id
 
-    def find(self, tag: str) -> Batch | None:
-        """Look through every page of the account's batches."""
+    def find(self, file: str, tag: str) -> Batch | None:
+        """Look through the account's batches for the tag, or for the file if the server keeps no tags."""
+        seen: set[str] = set()
         with self._translated():
-            batches = self._sdk.batches.list(limit=100)
-            return next((batch for batch in batches if (batch.metadata or {}).get(TAG) == tag), None)
+            for batch in self._sdk.batches.list(limit=100):
+                if batch.id in seen:  # a server that ignores `after` sends its first page for ever
+                    break
+                seen.add(batch.id)
+                its_tag = (batch.metadata or {}).get(TAG)
+                if its_tag == tag or (its_tag is None and batch.input_file_id == file):
+                    return batch
+        return None
 
     def retrieve(self, batch: str) -> Batch:
         with self._translated():

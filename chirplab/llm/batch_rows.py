@@ -37,7 +37,7 @@ def journal_rows(
             continue
         keys.remove(key)
         status, body = at(row, "response", "status_code"), at(row, "response", "body")
-        if status == 200:
+        if status == 200 or at(body, "choices"):
             reply = read_reply(body, settings, mean_tokens, client.endpoint.address)
             client.budget.record(reply, mean_tokens)
             client.journal.add(key, reply)

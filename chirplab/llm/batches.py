@@ -13,6 +13,8 @@ from dataclasses import asdict, dataclass, field
 from tempfile import TemporaryFile
 from typing import IO, Any
 
+from openai.types import Batch
+
 from chirplab.core.errors import ChirplabError, InputError
 from chirplab.core.progress import track
 from chirplab.llm.batch_api import BatchAPI
@@ -80,9 +82,8 @@ class BatchJob:
                         self._order(unanswered())
                 except Fault as fault:
                     error = self._explain(fault)
-                    if not (
-                        isinstance(error, ServerTrouble) and self._orders and time.monotonic() < deadline
-                    ):
+                    worth_waiting = isinstance(error, ServerTrouble) and self._orders
+                    if not worth_waiting or time.monotonic() >= deadline:
                         raise error from None
                     ended, self._due = 0, True
                 advance(ended, f"{self.on_order:,} requests on order")
@@ -92,8 +93,8 @@ class BatchJob:
                     raise self._stop
                 if not self._orders or time.monotonic() >= deadline:
                     return
-                time.sleep(max(0, min(pause, deadline - time.monotonic())))
                 pause = FIRST_POLL if ended else min(1.5 * pause, LONGEST_POLL)
+                time.sleep(max(0, min(pause, deadline - time.monotonic())))
 
     def forget(self) -> None:
         """Give up the batches on order, so that their requests can be asked again."""
@@ -169,7 +170,7 @@ class BatchJob:
     def _collect(self, order: Order) -> bool:
         """Journal the order's replies if its batch has ended, and say whether it has."""
         overdue = time.time() - order.placed > SECONDS_TO_APPEAR
-        batch = self._retrieve(order.batch) if order.batch else self._api.find(order.tag)
+        batch = self._retrieve(order.batch) if order.batch else self._api.find(order.file, order.tag)
         if batch is None:
             if overdue:
                 self._discard(order)
@@ -183,13 +184,14 @@ class BatchJob:
         if batch.status not in ENDED:
             return False
         with TemporaryFile() as rows:
-            whole = self._download(batch.output_file_id, rows) & self._download(batch.error_file_id, rows)
+            downloaded = [self._download(file, rows) for file in (batch.output_file_id, batch.error_file_id)]
             rows.seek(0)
             with self._journal.together():
                 keys = self._release(order)
                 stop = journal_rows(self._client, rows, keys, order.settings, order.tokens // order.requests)
-                for key in keys if whole and batch.status == "completed" else ():
-                    self._journal.add(key, Reply(fault="absent from the batch's output"))
+                if all(downloaded) and batch.status == "completed":
+                    for key in keys:
+                        self._journal.add(key, Reply(fault="absent from the batch's output"))
                 self._save()
         self._api.delete(order.file)
         self._stop = self._stop or stop
@@ -202,7 +204,7 @@ class BatchJob:
             self._failed(order, "; ".join(f"{problem.message} ({problem.code})" for problem in problems[:3]))
         return True
 
-    def _retrieve(self, batch: str) -> Any:
+    def _retrieve(self, batch: str) -> Batch:
         try:
             return self._api.retrieve(batch)
         except Fault as fault:

@@ -1,3 +1,6 @@
+import time
+from types import SimpleNamespace
+
 import pytest
 
 from chirplab.core.errors import InputError
@@ -230,3 +233,47 @@ def test_a_server_without_batches_says_so(server, advance):
     server.intercept = lambda method, path, respond: error(404, "File Not Found")
     with pytest.raises(InputError, match="no Batch API"):
         advance()
+
+
+@pytest.mark.parametrize("created", [True, False])
+def test_a_list_that_has_no_tags_and_ignores_paging_buys_one_batch(server, advance, created):
+    failures, pages = [error(500)], []
+
+    def bare(method, path, respond):
+        if (method, path) == ("POST", "/v1/batches") and failures:
+            if created:
+                respond()
+            return failures.pop()
+        if path.startswith("/v1/batches?"):
+            pages.append(path)
+            made = [{"id": one["id"], "input_file_id": one["input_file_id"]} for one in server.batches]
+            return Raw(200, {"data": [{"id": "someone_elses"}, *made]}) if len(pages) < 200 else error(401)
+        return respond()
+
+    server.intercept = bare
+    assert advance() == TRUTH
+    assert len(server.batches) == 1
+
+
+def test_an_answer_in_a_row_without_a_status_is_not_bought_again(server, advance):
+    def without_status(method, path, respond):
+        reply = respond()
+        return Raw(200, reply.body.replace(b'"status_code": 200,', b"")) if "content" in path else reply
+
+    server.intercept = without_status
+    assert advance() == TRUTH
+    assert len(server.batches) == 1
+
+
+def test_a_new_wave_is_looked_at_soon_however_long_the_last_one_took(server, advance, monkeypatch):
+    pauses = []
+
+    def sleep(seconds):
+        pauses.append(seconds)
+        server.hold_batches = len(pauses) < 10
+
+    monkeypatch.setattr(
+        batches, "time", SimpleNamespace(sleep=sleep, time=time.time, monotonic=time.monotonic)
+    )
+    assert advance(queue_tokens=60) == TRUTH
+    assert pauses[9] > 10 * batches.FIRST_POLL and pauses[10:] == [batches.FIRST_POLL]
