@@ -4,6 +4,7 @@ import logging
 import os
 import re
 from base64 import b64encode
+from collections.abc import Mapping
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
@@ -57,14 +58,14 @@ class Endpoint:
             "max_retries": 0,
         }
 
-    def fault(self, status: int, error: Any, headers: Any = None) -> Fault:
+    def fault(self, status: int, error: object, headers: Mapping[str, str] | None = None) -> Fault:
         """Describe an error body, without any secret that the server echoed."""
         if isinstance(error, dict):
             error = error.get("error", error)
         if isinstance(error, dict) and "message" in error:
             labels = [error[name] for name in ("code", "type", "param") if isinstance(error.get(name), str)]
             error = f"{error['message']} ({', '.join(dict.fromkeys(labels))})" if labels else error["message"]
-        text = " ".join(self.redact(storable(str(error or "no message"))).split())
+        text = " ".join(self._redact(storable(str(error or "no message"))).split())
         if len(text) > LONGEST_MESSAGE:
             text = f"{text[: LONGEST_MESSAGE - 100]} … {text[-100:]}"
         return Fault(status, text, headers)
@@ -72,7 +73,7 @@ class Endpoint:
     def fatal(self, fault: Fault) -> ChirplabError | None:
         return fault.fatal(self.address, self._key_variable())
 
-    def redact(self, text: str) -> str:
+    def _redact(self, text: str) -> str:
         for secret in self._secrets:
             if len(secret) >= SHORTEST_SECRET:
                 text = text.replace(secret, "[hidden]")

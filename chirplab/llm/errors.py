@@ -22,7 +22,7 @@ class ServerTrouble(ChirplabError):
 
 
 class Unanswered(ServerTrouble):
-    """One request got nothing but errors. Nothing is journalled, so a later job asks again."""
+    """One request got nothing but errors. No reply is journalled, so a later job asks again."""
 
     def __init__(self, message: str, reason: str = "") -> None:
         super().__init__(message)

@@ -5,6 +5,7 @@ import json
 import math
 import random
 import time
+from dataclasses import replace
 from typing import Any
 
 import httpx2
@@ -28,6 +29,7 @@ TRIES_TO_FIRST_CONTACT = 4
 RATE_LIMIT_PATIENCE = 600.0  # seconds without any answer
 UNANSWERED_IN_A_ROW = 10
 CONNECT_SECONDS = 10
+SHORT_PROMPT = [{"role": "user", "content": "Reply briefly in JSON."}]
 
 
 def as_fault(error: openai.APIError, endpoint: Endpoint) -> Fault:
@@ -60,6 +62,7 @@ class Sender:
         self._last_good_start = -math.inf  # when the newest request that was answered set out
         self._reached = False
         self._unanswered = 0
+        self._short_prompt: asyncio.Task[bool] | None = None
 
     async def close(self) -> None:
         await self._sdk.close()
@@ -74,7 +77,7 @@ class Sender:
                 outcome = await self._post(self._wire.body(question, settings))
                 if not isinstance(outcome, Fault):
                     self._last_good_start = max(self._last_good_start, sent_at)
-                    return self._keep(key, question, self._read(outcome, question, settings))
+                    return self._keep(key, question, await self._read(outcome, question, settings))
                 fault = outcome
                 if fatal := self._endpoint.fatal(fault):
                     raise fatal
@@ -88,7 +91,7 @@ class Sender:
             limits += fault.kind is Kind.RATE_LIMIT
             tries += fault.kind is not Kind.RATE_LIMIT
             failing_since = min(failing_since, time.monotonic())
-            self._check_patience(fault, tries, others_pass=self._last_good_start > failing_since)
+            self._check_patience(key, fault, tries, others_pass=self._last_good_start > failing_since)
             backoff = min(LONGEST_WAIT, FIRST_WAIT * 2 ** min(tries + limits - 1, 20))
             await asyncio.sleep(fault.wait or backoff * random.uniform(0.75, 1))
 
@@ -111,20 +114,44 @@ class Sender:
             return self._endpoint.fault(code if isinstance(code, int) else 500, problem)
         return completion
 
-    def _read(self, completion: dict[str, Any], question: Question, settings: dict[str, Any]) -> Reply:
+    async def _read(self, completion: dict[str, Any], question: Question, settings: dict[str, Any]) -> Reply:
         estimated = prompt_tokens(question.messages)
         reply = read_reply(completion, settings, estimated, self._endpoint.address)
         self._budget.record(reply, estimated)
         counted = counted_tokens(completion, "prompt_tokens")
+        self._truncation.observe(counted)
         no_room_to_answer = (
-            reply.fault == CUT_OFF
+            question.divisible
+            and reply.fault == CUT_OFF
             and counted > 2 * SMALLEST_CONTEXT
+            and (self._truncation.counts_vary or estimated > counted / 2)
             and reply.output_tokens < 2 * question.answer_tokens
             and not {"max_tokens", "max_completion_tokens"} & set(settings)
         )
-        if self._truncation.suspected(question, counted) or (no_room_to_answer and question.divisible):
+        if no_room_to_answer or await self._was_cut(question, counted, settings):
             return reply._replace(fault=TOO_LONG)
         return reply
+
+    async def _was_cut(self, question: Question, counted: int, settings: dict[str, Any]) -> bool:
+        """While every count has been the same, one short prompt tells a full context from a made-up count."""
+        if not self._truncation.suspected(question, counted):
+            return False
+        if self._truncation.counts_vary:
+            return True
+        if self._short_prompt is None:
+            self._short_prompt = asyncio.create_task(self._count_short_prompt(question, settings))
+        has_count = await self._short_prompt
+        return self._truncation.counts_vary or not has_count
+
+    async def _count_short_prompt(self, question: Question, settings: dict[str, Any]) -> bool:
+        completion = await self._post(self._wire.body(replace(question, messages=SHORT_PROMPT), settings))
+        if isinstance(completion, Fault):
+            return False
+        reply = read_reply(completion, settings, prompt_tokens(SHORT_PROMPT), self._endpoint.address)
+        self._budget.record(reply, reply.input_tokens)
+        counted = counted_tokens(completion, "prompt_tokens")
+        self._truncation.observe(counted)
+        return counted > 0
 
     def _keep(self, key: str, question: Question, reply: Reply) -> None:
         if reply.fault == TOO_LONG and not question.divisible:
@@ -136,14 +163,17 @@ class Sender:
         self._answered_at, self._unanswered = time.monotonic(), 0
         self.throttle.speed_up()
 
-    def _check_patience(self, fault: Fault, tries: int, others_pass: bool) -> None:
+    def _check_patience(self, key: str, fault: Fault, tries: int, others_pass: bool) -> None:
         if fault.kind is Kind.RATE_LIMIT:
             exhausted = time.monotonic() - self._answered_at > RATE_LIMIT_PATIENCE
         else:
             exhausted = tries >= (TRIES[fault.kind] if self._reached else TRIES_TO_FIRST_CONTACT)
         if not (exhausted or fault.should_retry is False or (fault.wait or 0) > RATE_LIMIT_PATIENCE):
             return
-        self._unanswered += 1
+        # A later job meets all the requests that always fail at once, and must not take them for an outage.
+        if not self._journal.note(f"unanswered {key}"):
+            self._journal.set_note(f"unanswered {key}", True)
+            self._unanswered += 1
         message = (
             f"{self._endpoint.address} gives no answer ({fault}). Every answer so far is kept. "
             "Check the server and --base-url, then run the same command."

@@ -1,5 +1,7 @@
 """Token counts without the model's tokenizer, and the signs that a server cut a prompt."""
 
+import math
+
 from chirplab.llm.questions import Messages, Question
 
 TOKENS_AROUND_A_MESSAGE = 4
@@ -30,11 +32,21 @@ class Truncation:
 
     def __init__(self) -> None:
         self._context = 0
+        self._smallest = math.inf
         self._largest = 0  # the context holds at least this much
 
+    @property
+    def counts_vary(self) -> bool:
+        """Whether the server has shown that it counts, where some report one number for every prompt."""
+        return self._smallest < self._largest
+
+    def observe(self, counted: int) -> None:
+        """Remember the server's count of a prompt; 0 stands for none."""
+        if counted:
+            self._smallest, self._largest = min(self._smallest, counted), max(self._largest, counted)
+
     def suspected(self, question: Question, counted: int) -> bool:
-        """Say whether the server's count is impossibly low, or sits at a context size."""
-        self._largest = max(self._largest, counted)
+        """Say whether an observed count is impossibly low, or sits at a context size."""
         if counted < SMALLEST_CONTEXT:
             return False
         if counted < fewest_tokens(question.messages):

@@ -122,6 +122,31 @@ def test_a_server_that_reads_everything_is_believed_however_it_counts(server, sc
     assert score([posts(lines, 1) for lines in (1, 50, 300, 1_000)])["note"].null_count() == 4
 
 
+@pytest.mark.parametrize("count", [300, 1_000, 2_048])
+def test_one_count_for_every_prompt_splits_nothing_and_costs_one_short_request(server, score, count):
+    server.rule = lambda request: Completion(honest(request), prompt_tokens=count)
+    texts = [posts(lines, 1) for lines in (1_000, 300, 50, 1)]
+    assert score(texts).select("score", "note").rows() == [(true_score(text), None) for text in texts]
+    assert len(server.requests) == 4 + 1
+
+
+def test_an_answer_cut_off_under_a_made_up_count_is_asked_again_whole(server, score):
+    server.rule = lambda request: Completion(
+        honest(request), "stop" if request.seen else "length", prompt_tokens=1_000
+    )
+    text = posts(3, 1)
+    assert score([text]).select("score", "note").row(0) == (true_score(text), None)
+
+
+def test_a_suspect_count_stands_if_the_short_request_fails(server, score):
+    def rule(request):
+        count = min(len(request.prompt) // 4, 2_048)
+        return Completion(honest(request), prompt_tokens=count) if "blue" in request.text else error(500)
+
+    server.rule = rule
+    assert score([posts(200, 0)])["note"][0] == "scored in 2 parts"
+
+
 def test_a_known_context_size_splits_before_anything_is_sent(server, score):
     assert score([posts(100, 100)], context_tokens=2_048)["note"][0] == "scored in 4 parts"
     assert len(server.requests) == 2  # the parts are equal in pairs
@@ -151,6 +176,13 @@ def test_a_document_that_breaks_the_server_is_missing_now_and_asked_again_later(
     assert score(["a", "b"])["note"].to_list() == [None, "no reply (HTTP 500: Bad byte.)"]
     server.rule = honest
     assert score(["a", "b"])["score"][1] == true_score("b")
+
+
+def test_many_documents_that_always_fail_do_not_block_a_later_job(server, score):
+    server.rule = lambda request: error(400, "Bad byte.") if "bad" in request.text else honest(request)
+    texts = [f"{kind} {number}" for number in range(15) for kind in ("bad", "good")]
+    assert score(texts, concurrency=1)["score"].null_count() == 15
+    assert score([*texts, "new"], concurrency=1)["score"][-1] == true_score("new")
 
 
 def test_a_document_that_always_times_out_at_a_gateway_does_not_block_the_others(server, score):
