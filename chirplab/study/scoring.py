@@ -56,6 +56,10 @@ class ScoreOptions(ScorerOptions):
         if self.weeks is not None:
             object.__setattr__(self, "weeks", parse_weeks(self.weeks))
 
+    @property
+    def chosen_weeks(self) -> tuple[int, ...] | None:
+        return None if self.weeks is None else parse_weeks(self.weeks)
+
 
 @dataclass(frozen=True, kw_only=True)
 class ScoreKeywords(ScoreOptions):

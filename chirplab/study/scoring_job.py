@@ -2,14 +2,15 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import polars as pl
 
 from chirplab.core.errors import InputError
-from chirplab.core.executor import as_executor, open_executor
+from chirplab.core.executor import Executor, open_executor
 from chirplab.core.progress import track
 from chirplab.llm.errors import ServerTrouble
 from chirplab.scoring.llm_scorer import NO_REPLY, LLMScorer
@@ -24,14 +25,17 @@ if TYPE_CHECKING:
     from chirplab.scoring.embedded import EmbeddedScorer
 
 SECONDS_BETWEEN_SAVES = 15
+WORK_PER_SAVE = 30  # a save rewrites the whole set, so the next waits this many times as long as it took
 DOCUMENTS_PER_WORKER = 256  # in one call of the embedded scorer
 KEYS = ["agent", "week", "text_hash"]
+
+Weeks = Iterable[int] | None
 
 
 def score_study(folder: StudyFolder, options: ScoreKeywords) -> ScoreSummary | ScoreEstimate:
     """Score, or with `dry_run` only count, the documents that the chosen scorer has not done."""
     with nullcontext() if options.dry_run else folder.writing():
-        _check_documents(folder, options.weeks)
+        _check_documents(folder, options.chosen_weeks)
         with open_scorer(options, folder.journal / JOURNAL_FILE, options.dry_run) as scorer:
             if isinstance(scorer, LLMScorer):
                 job: _LLMJob | _EmbeddedJob = _LLMJob(folder, options, scorer)
@@ -40,7 +44,7 @@ def score_study(folder: StudyFolder, options: ScoreKeywords) -> ScoreSummary | S
             return job.estimate() if options.dry_run else job.run()
 
 
-def _check_documents(folder: StudyFolder, weeks: Any) -> None:
+def _check_documents(folder: StudyFolder, weeks: Weeks) -> None:
     manifest = folder.manifest()
     if "documents" not in manifest.tables:
         raise InputError(f"{folder.path} has no posts to score. Load some with `chirplab load --posts`.")
@@ -51,14 +55,16 @@ def _check_documents(folder: StudyFolder, weeks: Any) -> None:
 class _Job:
     """What both scorers share: the documents that are due, and a tally of the rows saved."""
 
-    def __init__(self, folder: StudyFolder, options: ScoreKeywords, scorer: Any) -> None:
+    def __init__(
+        self, folder: StudyFolder, options: ScoreKeywords, scorer: "EmbeddedScorer | LLMScorer"
+    ) -> None:
         self.folder, self.options, self.scorer = folder, options, scorer
         # An LLM's missing scores are looked at again; its journal says whether another attempt is due.
-        self.due = self.unscored(options.weeks, retry_missing=isinstance(scorer, LLMScorer))
+        self.due = self.unscored(options.chosen_weeks, retry_missing=isinstance(scorer, LLMScorer))
         self.scored = self.split = 0
         self.missing: Counter[str] = Counter()
 
-    def unscored(self, weeks: Any, retry_missing: bool) -> pl.DataFrame:
+    def unscored(self, weeks: Weeks, retry_missing: bool) -> pl.DataFrame:
         scorer = self.scorer
         keys = unscored_documents(
             self.folder, scorer.trait.name, scorer.name, scorer.provenance, weeks, retry_missing
@@ -82,7 +88,7 @@ class _Job:
         reasons = rows["note"].filter(rows["score"].is_null())
         self.missing.update(reasons.str.replace(r" \(.*", ""))  # a server's own words stay in the note
 
-    def summary(self, **more: Any) -> ScoreSummary:
+    def summary(self) -> ScoreSummary:
         manifest = self.folder.manifest()
         held = manifest.find_scores(self.scorer.trait.name, self.scorer.name)
         if held is None or held.provenance != self.scorer.provenance:
@@ -91,7 +97,7 @@ class _Job:
             earlier, unscored = held.scored - self.scored, held.unscored
         missing = dict(self.missing.most_common())
         return ScoreSummary(
-            self.scorer.trait, self.scorer.name, self.scored, earlier, unscored, missing, self.split, **more
+            self.scorer.trait, self.scorer.name, self.scored, earlier, unscored, missing, self.split
         )
 
 
@@ -104,24 +110,28 @@ class _EmbeddedJob(_Job):
     def run(self) -> ScoreSummary:
         if self.due.height:
             options = self.options
-            chosen = nullcontext(options.executor) if options.executor else None
-            with chosen or open_executor(options.scheduler, options.workers) as executor:
-                self._score(as_executor(executor))
+            with open_executor(options.scheduler, options.workers, options.executor) as executor:
+                self._score(executor)
         return self.summary()
 
-    def _score(self, executor: Any) -> None:
+    def _score(self, executor: Executor) -> None:
         finished: list[pl.DataFrame] = []
-        saved_at = time.monotonic()
+        next_save = time.monotonic() + SECONDS_BETWEEN_SAVES
         try:
             with track("Scoring with the embedded scorer", self.due.height) as advance:
-                for batch in _regrouped(self.batches(), DOCUMENTS_PER_WORKER * executor.workers):
+                for batch in self._slices(DOCUMENTS_PER_WORKER * executor.workers):
                     finished.append(batch.select(KEYS).hstack(self.scorer.score(batch["text"], executor)))
                     advance(batch.height)
-                    if time.monotonic() - saved_at > SECONDS_BETWEEN_SAVES:
+                    if (began := time.monotonic()) >= next_save:
                         self.save(finished)
-                        finished, saved_at = [], time.monotonic()
+                        finished, took = [], time.monotonic() - began
+                        next_save = began + max(SECONDS_BETWEEN_SAVES, WORK_PER_SAVE * took)
         finally:
             self.save(finished)
+
+    def _slices(self, size: int) -> Iterator[pl.DataFrame]:
+        for batch in self.batches():
+            yield from batch.iter_slices(size)
 
 
 class _LLMJob(_Job):
@@ -132,7 +142,7 @@ class _LLMJob(_Job):
     def estimate(self) -> ScoreEstimate:
         scorer, client = self.scorer, self.scorer.client
         usage = client.estimate(scorer.unanswered(self._texts()))
-        documents = self.unscored(self.options.weeks, retry_missing=False).height
+        documents = self.unscored(self.options.chosen_weeks, retry_missing=False).height
         return ScoreEstimate(
             scorer.trait,
             scorer.name,
@@ -154,7 +164,7 @@ class _LLMJob(_Job):
                     f"{client.endpoint.address} gave {unanswered['note'][0]}. Check it, then run this again."
                 )
             self.save([unanswered])
-        return self.summary(usage=client.usage, left_out=client.wire.rejected, on_order=on_order)
+        return replace(self.summary(), usage=client.usage, left_out=client.wire.rejected, on_order=on_order)
 
     def _ask(self) -> int:
         """Return the number of requests left on order."""
@@ -189,14 +199,3 @@ class _LLMJob(_Job):
     def _texts(self) -> Iterator[str]:
         for batch in self.batches():
             yield from batch["text"]
-
-
-def _regrouped(batches: Iterator[pl.DataFrame], size: int) -> Iterator[pl.DataFrame]:
-    held = None
-    for batch in batches:
-        held = batch if held is None else pl.concat([held, batch])
-        while held.height >= size:
-            yield held[:size]
-            held = held[size:]
-    if held is not None and held.height:
-        yield held

@@ -145,7 +145,7 @@ def test_the_embedded_scorer_survives_kill_9_and_loads_no_llm_library(study):
     script = (
         "import sys; sys.modules['openai'] = None\n"
         "import chirplab, chirplab.study.scoring_job as job\n"
-        "job.SECONDS_BETWEEN_SAVES, job.DOCUMENTS_PER_WORKER = 0, 1\n"
+        "job.SECONDS_BETWEEN_SAVES, job.WORK_PER_SAVE, job.DOCUMENTS_PER_WORKER = 0, 0, 1\n"
         "chirplab.Study(sys.argv[1]).score(workers=1)"
     )
     with subprocess.Popen([sys.executable, "-c", script, study.path]) as job:

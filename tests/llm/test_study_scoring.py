@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import polars as pl
 import pytest
 
@@ -174,6 +176,37 @@ def test_the_embedded_scorer_keeps_finished_work_and_does_only_the_rest(study, m
         study.scores()["score"].to_list()
         == EmbeddedScorer().score(study.documents()["text"], None)["score"].to_list()
     )
+
+
+@pytest.mark.parametrize(("seconds_to_save", "saves"), [(0, [2] * 6), (2, [2, 6, 4])])
+def test_the_embedded_scorer_saves_less_often_when_saving_is_slow(study, monkeypatch, seconds_to_save, saves):
+    clock, saved = [0], []
+
+    def score_in_ten_seconds(scorer, texts, executor):
+        clock[0] += 10
+        return pl.DataFrame({"score": [50], "note": [None]}, {"score": pl.Int32, "note": pl.String})
+
+    def timed_save(folder, trait, scorer, rows, provenance, save=scoring_job.save_scores):
+        clock[0] += seconds_to_save
+        saved.append(rows.height)
+        save(folder, trait, scorer, rows, provenance)
+
+    monkeypatch.setattr(scoring_job, "time", SimpleNamespace(monotonic=lambda: clock[0]))
+    monkeypatch.setattr(scoring_job, "DOCUMENTS_PER_WORKER", 1)
+    monkeypatch.setattr(scoring_job, "save_scores", timed_save)
+    monkeypatch.setattr(EmbeddedScorer, "score", score_in_ten_seconds)
+    assert study.score(workers=1).scored == 12
+    assert saved == saves
+
+
+@pytest.mark.slow
+def test_the_command_scores_on_a_cluster_as_it_does_here(study, cluster):
+    with pytest.raises(SystemExit) as exited:
+        main(["score", str(study.path), "--scheduler", cluster.scheduler.address])
+    assert not exited.value.code
+    assert sum(cluster.run(lambda dask_worker: dask_worker.state.executed_count).values()) > 0
+    here = EmbeddedScorer().score(study.documents()["text"])
+    assert study.scores().select("score", "rationale").rows() == here.select("score", "rationale").rows()
 
 
 @pytest.mark.parametrize("stem", ["documents", "scores"])
