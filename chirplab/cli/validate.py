@@ -3,19 +3,13 @@
 from pathlib import Path
 from typing import Annotated
 
-from cyclopts import Parameter
-
+from chirplab.cli.flags import FLAGS
 from chirplab.study.validation import ValidateOptions, validate_path
 
 DEFAULTS = ValidateOptions()
 
 
-def validate(
-    path: Path,
-    /,
-    *,
-    options: Annotated[ValidateOptions, Parameter(name="*", consume_multiple=True, negative=())] = DEFAULTS,
-) -> None:
+def validate(path: Path, /, *, options: Annotated[ValidateOptions, FLAGS] = DEFAULTS) -> None:
     """Check the embedded scorer, or the LLM named by --model.
 
     On a file of labelled texts: accuracy, precision, recall, F, AUC and the agreement between two runs.

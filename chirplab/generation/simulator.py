@@ -89,7 +89,7 @@ def _evolve(options: SimulationOptions, agents: pl.DataFrame, present: Array) ->
     shock = rng.normal(0, options.community_shock, options.communities)
     with track("Simulating weeks", options.weeks) as advance:
         for week in range(-BURN_IN_WEEKS, options.weeks + 1):
-            pull: Any = 0.0
+            pull: Array | float = 0.0
             if week >= 1:
                 if options.influence:
                     pull = options.influence * (network.followee_means(week - 1, score, MIDDLE) - MIDDLE)
@@ -126,10 +126,8 @@ def _evolve(options: SimulationOptions, agents: pl.DataFrame, present: Array) ->
 
 def _ties_by_week(options: SimulationOptions, present: Array) -> list[int]:
     """Ties made by the end of each week. After week 1 they come in proportion to the agents present."""
-    later = np.cumsum(present[1:].sum(axis=1))
-    share = options.initial_ties + (1 - options.initial_ties) * np.append(0, later) / present[1:].sum().clip(
-        1
-    )
+    later = np.append(0, np.cumsum(present[1:].sum(axis=1)))
+    share = options.initial_ties + (1 - options.initial_ties) * later / max(later[-1], 1)
     return [*(round(options.n_ties * value) for value in share[:-1].tolist()), int(options.n_ties)]
 
 

@@ -47,9 +47,10 @@ class TopicsResult(Result):
         row = self.table.row(-1, named=True)
         if row["rank"] is None:
             return f"Style cannot be told from topic: {row['note']}."
+        observed, usual = (f"{row[name]:z.3f}".replace("-", "−") for name in ("observed", "random_mean"))
         standing = (
-            f"The trait's assortativity, {row['observed']:.3f}, ranks {row['rank']} of {row['out_of']} among "
-            f"random directions of the same embeddings, which average {row['random_mean']:.3f}."
+            f"The trait's assortativity, {observed}, ranks {row['rank']} of {row['out_of']} among "
+            f"random directions of the same embeddings, which average {usual}."
         )
         if row["observed"] <= 0:
             return f"{standing} There is no homophily to explain."
@@ -107,13 +108,14 @@ def measure_topics(follows: Table, scores: Table, *, executor: Executor | None =
 
     rows = [_ranked(week, week, r, note) for week, (r, _, note) in zip(weeks, parts, strict=True)]
     defined = [(r, ties) for r, ties, note in parts if note is None]
-    whole, note = np.full(len(values), np.nan), "assortativity is undefined in every week"
+    note = None if defined else "assortativity is undefined in every week"
+    whole = np.full(len(values), np.nan)
     if defined:
         whole = np.average([r for r, _ in defined], axis=0, weights=[ties for _, ties in defined])
     if len(weeks) != 1:
-        rows.append(_ranked(1, max(len(weeks), 1), whole, None if defined else note))
+        rows.append(_ranked(1, max(len(weeks), 1), whole, note))
     directions = pl.DataFrame({"direction": np.arange(len(whole)), "assortativity": whole}).with_columns(
-        pl.col("assortativity").fill_nan(None), note=pl.lit(None if defined else note, pl.String)
+        pl.col("assortativity").fill_nan(None), note=pl.lit(note, pl.String)
     )
     settings = {"directions": len(values) - 1}
     return TopicsResult(pl.DataFrame(rows, COLUMNS), settings, data.dropped, {"directions": directions})

@@ -14,6 +14,7 @@ from chirplab.core.executor import Executor, as_executor
 from chirplab.core.files import PathLike
 from chirplab.core.kernels import Array
 from chirplab.scoring.embedded_model import LAYERS, MODEL, REVISION, WIDTH, encoder, readable
+from chirplab.scoring.texts import NO_WORDS, check_texts
 from chirplab.scoring.traits import DEFAULT_TRAIT, Trait, load_trait
 
 METHOD = 1  # raised with any change that moves a score, so that studies score again
@@ -101,14 +102,8 @@ class EmbeddedScorer:
             most, and `directions`, its place on fixed random directions of the embedding. A text with no
             words, or mostly in another script than Latin, has nulls and the reason in `note`.
         """
-        if isinstance(texts, str):
-            raise InputError("texts must be a list of texts. Put a single text in square brackets.")
-        texts = list(texts)
+        texts = check_texts(texts)
         place = {text: number for number, text in enumerate(dict.fromkeys(texts))}
-        if odd := [text for text in place if not isinstance(text, str | None)]:
-            raise InputError(
-                f"texts, item {texts.index(odd[0])}: {odd[0]!r} is not text. Use None for a gap."
-            )
         if not texts:
             return SCHEMA.to_frame()
         distinct = list(place)
@@ -166,7 +161,7 @@ def _pieces(text: str) -> tuple[list[int], str | None]:
     if not text.isascii() and 2 * len(_OTHER_SCRIPT.findall(text)) > len(_LETTER.findall(text)):
         return [], "not in English, the only language of the embedded scorer"
     pieces = encoder().pieces(text)
-    return pieces, None if pieces else "no words to score"
+    return pieces, None if pieces else NO_WORDS
 
 
 def _rationale(scale: Scale, pieces: list[int], pulls: Array) -> str:

@@ -57,9 +57,8 @@ class Encoder:
     def words(self, pieces: list[int]) -> tuple[list[str], Array]:
         """The words that the pieces spell, and the place of each one's first piece."""
         ids = np.array(pieces)
-        return " ".join(self.spelling[ids]).replace(" ##", "").split(" "), np.flatnonzero(
-            self.begins_word[ids]
-        )
+        words = " ".join(self.spelling[ids]).replace(" ##", "").split(" ")
+        return words, np.flatnonzero(self.begins_word[ids])
 
     def pieces(self, text: str) -> list[int]:
         """The ids of all the word pieces that the model knows."""

@@ -15,6 +15,7 @@ from chirplab.llm.questions import TOO_LONG, Question
 from chirplab.llm.tokens import prompt_tokens
 from chirplab.llm.wire import digest
 from chirplab.scoring.prompt import ANSWER_SCHEMA, check_answer, default_prompt, messages
+from chirplab.scoring.texts import NO_WORDS, check_texts
 from chirplab.scoring.traits import Trait
 
 DEFAULT_PARAMETERS = {"temperature": 0}
@@ -96,12 +97,7 @@ class LLMScorer:
             A row for each text, in order: `score`, `rationale` and `note`. After a refusal or an invalid
             answer at every attempt, the score is null and `note` has the reason.
         """
-        if isinstance(texts, str):
-            raise InputError("texts must be a list of texts. Put a single text in square brackets.")
-        texts = list(texts)
-        for place, text in enumerate(texts):
-            if not isinstance(text, str | None):
-                raise InputError(f"texts, item {place}: {text!r} is not text. Use None for a gap.")
+        texts = check_texts(texts)
         self.ask(texts, len(texts))
         return self.recall(texts)
 
@@ -162,7 +158,7 @@ class LLMScorer:
         if questions:
             return None, None, self._no_reply.get(digest(text))
         if not parts:
-            return None, None, "no words to score"
+            return None, None, NO_WORDS
         if failure := next((part.failure for part in parts if part.failure), None):
             return None, None, failure
         scored = [(part.length, *part.value) for part in parts if part.value]

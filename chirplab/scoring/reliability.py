@@ -161,12 +161,8 @@ def _estimates(halves: pl.DataFrame, rng: np.random.Generator) -> pl.DataFrame:
 
 
 def _overall(sums: Array, weight: Array) -> dict[str, Array]:
-    n, a, b, aa, bb, ab = weight @ sums
-    var_a, var_b, covariance = (
-        (aa - a * a / n) / (n - 1),
-        (bb - b * b / n) / (n - 1),
-        (ab - a * b / n) / (n - 1),
-    )
+    totals = weight @ sums
+    var_a, var_b, covariance = _centred_products(totals) / (totals[0] - 1)
     return {
         "reliability": _spearman_brown(var_a, var_b, covariance),
         "noise_variance": (var_a + var_b - 2 * covariance) / 4,
@@ -174,9 +170,7 @@ def _overall(sums: Array, weight: Array) -> dict[str, Array]:
 
 
 def _within(sums: Array, weight: Array) -> dict[str, Array]:
-    n, a, b, aa, bb, ab = sums.T
-    products = np.array([aa - a * a / n, bb - b * b / n, ab - a * b / n])
-    var_a, var_b, covariance = products @ weight / ((n - 1) @ weight)
+    var_a, var_b, covariance = _centred_products(sums.T) @ weight / ((sums[:, 0] - 1) @ weight)
     variance = (var_a + var_b + 2 * covariance) / 4
     return {
         "within_reliability": _spearman_brown(var_a, var_b, covariance),
@@ -184,6 +178,11 @@ def _within(sums: Array, weight: Array) -> dict[str, Array]:
         "true_within_variance": covariance,
         "within_variance_left": np.maximum(covariance, 0) / variance,
     }
+
+
+def _centred_products(sums: Array) -> Array:
+    n, a, b, aa, bb, ab = sums
+    return np.array([aa - a * a / n, bb - b * b / n, ab - a * b / n])
 
 
 def _spearman_brown(var_a: Array, var_b: Array, covariance: Array) -> Array:

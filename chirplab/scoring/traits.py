@@ -1,9 +1,7 @@
 """What is scored: a scale from one pole at 0 to another at 100."""
 
-import hashlib
-import json
 import re
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass, fields
 from pathlib import Path
 
 from chirplab.core.errors import InputError
@@ -51,11 +49,6 @@ class Trait:
             object.__setattr__(self, key, _checked_examples(key, getattr(self, key)))
         if shared := sorted(set(self.low_examples) & set(self.high_examples)):
             raise InputError(f"{shared[0]!r} is an example of both poles. Keep it under one.")
-
-    @property
-    def fingerprint(self) -> str:
-        """Changes with any field, and not with the layout of the file."""
-        return hashlib.sha256(json.dumps(asdict(self)).encode()).hexdigest()[:16]
 
 
 def load_trait(trait: Trait | PathLike = DEFAULT_TRAIT) -> Trait:

@@ -57,8 +57,8 @@ def evaluate_scorer(
     labelled: Table,
     scorer: Scorer,
     *,
-    low_label: Any = None,
-    high_label: Any = None,
+    low_label: object = None,
+    high_label: object = None,
     repeat: bool = True,
     executor: Executor | None = None,
     name: str = "labelled",
@@ -111,7 +111,7 @@ def evaluate_scorer(
     )
 
 
-def _poles(labels: pl.Series, trait: Trait, low_label: Any, high_label: Any, name: str) -> pl.Series:
+def _poles(labels: pl.Series, trait: Trait, low_label: object, high_label: object, name: str) -> pl.Series:
     """The pole that each label stands for, or null."""
     keys = pl.Series([_label_key(label) for label in labels], dtype=pl.String)
     present = set(keys) - {""}
@@ -133,7 +133,7 @@ def _poles(labels: pl.Series, trait: Trait, low_label: Any, high_label: Any, nam
     return keys.replace_strict(poles, default=None)
 
 
-def _label_key(label: Any) -> str:
+def _label_key(label: object) -> str:
     """The same text for 1, 1.0 and " 1", and for Male and male with a full stop."""
     if label is None or label != label:
         return ""

@@ -49,6 +49,14 @@ def test_selection_on_the_trait_stands_out(selective):
     assert len(result.plot().lines[1].get_xdata()) == 24
 
 
+def test_the_conclusion_has_a_true_minus():
+    platform = simulate(agents=200, weeks=2, selection=0.8)
+    follows, scores = platform.follows, platform.scores
+    noise = np.random.default_rng(0).normal(size=(scores.height, 20))
+    conclusion = measure_topics(follows, with_directions(scores, noise)).conclusion
+    assert "assortativity, −0." in conclusion and "-" not in conclusion
+
+
 def test_a_trait_that_only_reflects_topics_does_not():
     platform, rng = simulate(agents=400, weeks=2, communities=20), np.random.default_rng(1)
     community = platform.truth.agents["community"].to_numpy()[platform.scores["agent"]]

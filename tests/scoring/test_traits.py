@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import pytest
 
 from chirplab.core.errors import InputError
@@ -18,12 +16,11 @@ def test_gender_style_runs_from_masculine_to_feminine_and_shares_no_text_with_th
     assert phrases and not [phrase for phrase in phrases if phrase.casefold() in examples]
 
 
-def test_the_fingerprint_follows_the_content_and_not_the_layout(tmp_path):
+def test_a_trait_follows_the_content_and_not_the_layout(tmp_path):
     path = tmp_path / "trait.toml"
     path.write_bytes(f'\ufeff# mine\n{POLES}low_examples = [\n"""a\nb """,\n]'.replace("\n", "\r\n").encode())
     trait = Trait("lean", "left", "right", ["a\nb"])
     assert load_trait(path) == load_trait(str(path)) == trait
-    assert load_trait(path).fingerprint == trait.fingerprint != replace(trait, description="x").fingerprint
 
 
 @pytest.mark.parametrize(
