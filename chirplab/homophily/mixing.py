@@ -84,14 +84,14 @@ class _Job:
 
 def measure_mixing(
     edges: Table,
-    attributes: Table | None,
-    by: str,
+    attributes: Table | None = None,
+    by: str = "party",
     directed: bool = False,
     *,
     permutations: int = 1000,
     seed: int = 0,
     numeric: bool | None = None,
-    groups: Sequence[Any] | None = None,
+    groups: Sequence[object] | None = None,
     executor: Executor | None = None,
 ) -> MixingResult:
     """Measure how the ties of one network fall within and between groups.
@@ -124,8 +124,8 @@ def measure_mixing(
     seed
         Fixes the shuffles.
     numeric
-        By default a column with more than two different numbers is a quantity. Pass False if the
-        numbers are codes of groups.
+        By default a column with more than two different numbers is a quantity, unless its type is
+        categorical. Pass False if the numbers are codes of groups.
     groups
         The two groups for isolation and polarization; by default the two largest.
     executor
@@ -158,7 +158,7 @@ def measure_weekly_mixing(
     permutations: int = 100,
     seed: int = 0,
     numeric: bool | None = None,
-    groups: Sequence[Any] | None = None,
+    groups: Sequence[object] | None = None,
     executor: Executor | None = None,
 ) -> WeeklyMixingResult:
     """Apply `measure_mixing` to each week's network.
@@ -203,7 +203,7 @@ def _job(
     permutations: int,
     seed: int,
     numeric: bool | None,
-    groups: Sequence[Any] | None,
+    groups: Sequence[object] | None,
 ) -> _Job:
     attribute = Attribute.from_values(values.drop_nulls(), numeric, groups)
     counts = check_count("permutations", permutations), check_count("seed", seed)

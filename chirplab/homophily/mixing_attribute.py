@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -30,7 +29,7 @@ class Attribute:
 
     @classmethod
     def from_values(
-        cls, values: pl.Series, numeric: bool | None, groups: Sequence[Any] | None
+        cls, values: pl.Series, numeric: bool | None, groups: Sequence[object] | None
     ) -> "Attribute":
         """`values` has no gaps."""
         if numeric is None:
@@ -50,17 +49,15 @@ class Attribute:
         if groups is None:
             largest = np.argsort(-np.bincount(group, minlength=2), kind="stable")
             return cls(group, names, None, (int(largest[0]), int(largest[1])))
-        known = distinct.to_list()
-        if (
-            isinstance(groups, str)
-            or len(groups) != 2
-            or groups[0] == groups[1]
-            or any(name not in known for name in groups)
-        ):
+        place = {key: number for number, value in enumerate(distinct) for key in (value, str(value))}
+        named = (
+            [] if isinstance(groups, str) else [place.get(name, place.get(str(name), -1)) for name in groups]
+        )
+        if len(named) != 2 or named[0] == named[1] or -1 in named:
             raise InputError(
                 f"groups must name two different values of {values.name!r} from: {', '.join(names)}."
             )
-        return cls(group, names, None, (known.index(groups[0]), known.index(groups[1])))
+        return cls(group, names, None, (named[0], named[1]))
 
     @classmethod
     def _from_numbers(cls, numbers: Array) -> "Attribute":

@@ -58,7 +58,7 @@ def measure_rows(graph: Graph, attribute: Attribute, permutations: int, rng: np.
 def _why_undefined(measure: str, attribute: Attribute) -> str:
     if attribute.numbers is not None:
         if measure not in ("cross_group_ratio", "assortativity"):
-            return "needs groups, and this attribute is a number"
+            return "needs groups, and this attribute is a number; write codes of groups as words"
         return "the value at one end of the ties never varies"
     if np.count_nonzero(attribute.sizes) < 2:
         return "all agents are in one group"

@@ -1,5 +1,7 @@
 """One attribute of the agents, from a table or from a networkx graph's nodes."""
 
+import math
+
 import polars as pl
 
 from chirplab.core.errors import InputError
@@ -9,24 +11,34 @@ from chirplab.network.static import id_series, is_networkx
 
 def attribute_table(ties: Table, attributes: Table | None, by: str) -> pl.DataFrame:
     """Return `agent` and the column `by`, in which NaN and blank text have become null."""
-    if by == "agent":
-        raise InputError("by must name an attribute, not the column of ids.")
+    if not isinstance(by, str) or by == "agent":
+        raise InputError(f"by must name one attribute, not {by!r}.")
     if attributes is None:
         values = [value for _, value in ties.nodes(data=by)] if is_networkx(ties) else []
         if all(value is None for value in values):
             raise InputError(f"Nothing gives the agents' {by!r}. Pass attributes, a table of agent and {by}.")
-        attributes = {"agent": id_series(ties), by: values}
+        without_nan = [None if isinstance(value, float) and math.isnan(value) else value for value in values]
+        attributes = {"agent": id_series(ties), by: without_nan}
+    attributes = attributes.collect() if isinstance(attributes, pl.LazyFrame) else attributes
     table = check_attributes(attributes, [by])
     column = table[by]
     if column.dtype.is_nested() or column.dtype == pl.Object:
         raise InputError(
             f"attributes: column {by!r} holds {column.dtype}. Give each agent one text or number."
         )
+    if column.dtype.is_numeric() and _is_categorical(attributes[by]):
+        return table.with_columns(column.cast(pl.String))
     if column.dtype.is_float():
         return table.with_columns(column.fill_nan(None))
     if column.dtype in (pl.String, pl.Categorical, pl.Enum, pl.Null):
         return table.with_columns(column.cast(pl.String).replace("", None))
     return table
+
+
+def _is_categorical(column: object) -> bool:
+    """Whether pandas or Arrow marks a column as groups; polars forgets that when they are numbers."""
+    kind = str(getattr(column, "dtype", getattr(column, "type", "")))
+    return kind.startswith(("category", "dictionary"))
 
 
 def is_quantity(values: pl.Series) -> bool:

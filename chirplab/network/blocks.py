@@ -38,10 +38,8 @@ def in_graph_tool(graph: Graph, directed: bool, rng: np.random.Generator) -> Ite
         converted = graph_tool.Graph(graph.n_nodes, directed=directed)
         ties = np.column_stack([graph.follower, graph.followee])
         converted.add_edge_list(ties if directed else ties[graph.follower < graph.followee])
-        users_state, seed = (
-            np.random.get_state(),
-            int(rng.integers(1, 2**31)),
-        )  # 0 would ask for a random seed
+        users_state = np.random.get_state()
+        seed = int(rng.integers(1, 2**31))  # 0 would ask for a random seed
         try:
             with graph_tool.openmp_context(nthreads=1):
                 graph_tool.seed_rng(seed)

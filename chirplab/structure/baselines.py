@@ -40,11 +40,8 @@ def fit_baselines(
     dict
         Sets for `compare_networks`. Each graph's `graph` attribute holds the fitted parameters.
     """
-    nodes, count, seed = (
-        check_count("nodes", nodes, 3),
-        check_count("count", count, 1),
-        check_count("seed", seed),
-    )
+    nodes, count = check_count("nodes", nodes, 3), check_count("count", count, 1)
+    seed = check_count("seed", seed)
     graphs = [network.graph.undirected for network in as_networks(reference, "reference")]
     if any(graph.n_nodes < 2 for graph in graphs):
         raise InputError("A reference network has fewer than two nodes, so it has no density. Leave it out.")
@@ -81,10 +78,8 @@ def _rewiring(nodes: int, k: int, clustering: float, seed: int) -> float:
     def excess(percent: int) -> float:
         model = partial(nx.watts_strogatz_graph, nodes)
         graphs = _draws(model, {"k": k, "p": percent / 100}, GRAPHS_A_TRIAL, task_rng(seed))
-        return (
-            float(np.mean([closure(StaticNetwork.from_edges(g).graph).clustering for g in graphs]))
-            - clustering
-        )
+        found = [closure(StaticNetwork.from_edges(graph).graph).clustering for graph in graphs]
+        return float(np.mean(found)) - clustering
 
     low, high = 0, 100
     while high - low > 1:

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 LAYOUTS = {"force": force_layout, "sfdp": sfdp_layout}
 SHOWN_NODES = 3_000  # with more, a node's colour cannot be made out on a page
 PLACED_NODES = 25_000  # agents who are not drawn still pull their communities together
+HIDDEN_AGENTS, HIDDEN_LINES = "agents not drawn", "pairs of drawn agents without a line"
 
 
 class NetworkDrawing(Result):
@@ -32,16 +33,18 @@ class NetworkDrawing(Result):
     def caption(self) -> str:
         """What the picture shows, and what it leaves out."""
         nodes, lines = self.table.height, self.details["ties"].height
-        hidden, undrawn = (
-            self.dropped["agents not drawn"],
-            self.dropped["pairs of drawn agents without a line"],
-        )
+        hidden, undrawn = self.dropped[HIDDEN_AGENTS], self.dropped[HIDDEN_LINES]
         agents = f"The {nodes:,} best-connected of {nodes + hidden:,}" if hidden else f"All {nodes:,}"
         pairs = f"a random {lines:,} of the {lines + undrawn:,}" if undrawn else f"all {lines:,}"
         return (
             f"{agents} agents, sized by degree and placed by their ties alone. "
             f"Lines show {pairs} tied pairs among them."
         )
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether every agent and tie is drawn."""
+        return not (self.dropped[HIDDEN_AGENTS] or self.dropped[HIDDEN_LINES])
 
     def plot(self, ax: "Axes | None" = None, limits: tuple[float, float] | None = None) -> "Axes":
         """Draw the network. `limits` fixes the ends of the colour scale, so that pictures can be compared."""
@@ -105,16 +108,14 @@ def draw_network(
     shown = rank < check_count("max_nodes", max_nodes, 1)
     placed = rank < max(max_nodes, PLACED_NODES)
     graph = whole.subgraph(shown)
-    x, y = (
-        tidied(lay_out(whole.subgraph(placed), rng)[shown[placed]], rng).T
-        if len(agents)
-        else np.empty((2, 0))
-    )
+    points = np.empty((0, 2))
+    if len(agents):
+        points = tidied(lay_out(whole.subgraph(placed), rng)[shown[placed]], rng)
     nodes = pl.DataFrame(
         {
             "agent": agents.filter(shown),
-            "x": x,
-            "y": y,
+            "x": points[:, 0],
+            "y": points[:, 1],
             "degree": whole.out_degree[shown],
             "value": value.filter(shown),
         }
@@ -122,9 +123,9 @@ def draw_network(
     lines = _some_pairs(graph, check_count("max_ties", max_ties), rng)
     ties = pl.DataFrame({"follower_row": graph.follower[lines], "followee_row": graph.followee[lines]})
     dropped = snapshot.dropped | {
-        "agents not drawn": whole.n_nodes - graph.n_nodes,
+        HIDDEN_AGENTS: whole.n_nodes - graph.n_nodes,
         "pairs with an agent not drawn": (whole.n_ties - graph.n_ties) // 2,
-        "pairs of drawn agents without a line": graph.n_ties // 2 - len(lines),
+        HIDDEN_LINES: graph.n_ties // 2 - len(lines),
     }
     settings = {"week": snapshot.week, "by": by, "layout": layout, "seed": int(seed)}
     return NetworkDrawing(nodes, settings, dropped, {"ties": ties.with_columns(note=pl.lit(None, pl.String))})

@@ -195,7 +195,7 @@ def _konect(content: bytes) -> Named:
 def _edge_list(content: bytes, kind: type[nx.Graph]) -> Named:
     graph = kind()
     for number, line in enumerate(content.decode().splitlines(), 1):
-        fields = line.partition("#")[0].split()
+        fields = [] if line.startswith("%") else line.partition("#")[0].split()
         if len(fields) == 1:  # networkx would skip it in silence
             raise ValueError(f"line {number} does not name two nodes with a space between them")
         if fields:

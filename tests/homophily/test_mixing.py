@@ -166,3 +166,23 @@ def test_the_heat_map_has_followers_in_rows():
 def test_bad_attributes(labels, options, message):
     with pytest.raises(InputError, match=message):
         of_path(labels, **options)
+
+
+def test_numbers_marked_as_categories_are_groups():
+    import pandas as pd
+    import pyarrow as pa
+
+    graph = nx.gnp_random_graph(30, 0.3, seed=1)
+    codes = {node: node % 3 for node in graph}
+    nx.set_node_attributes(graph, codes, "party")
+    frame = pd.DataFrame({"agent": list(codes), "party": pd.Categorical(codes.values())})
+    for table in (frame, pa.Table.from_pandas(frame)):
+        mixing = measure_mixing(graph, table, "party", permutations=0, groups=(0, 2))
+        found = mixing.tidy().filter(measure="assortativity")
+        assert found["value"][0] == pytest.approx(nx.attribute_assortativity_coefficient(graph, "party"))
+
+
+def test_a_graph_needs_no_table_and_its_nan_is_a_gap():
+    graph = nx.path_graph(4)
+    nx.set_node_attributes(graph, {0: "a", 1: float("nan"), 2: "b", 3: "b"}, "club")
+    assert measure_mixing(graph, by="club", permutations=0).dropped["agents without club"] == 1

@@ -106,3 +106,8 @@ def test_a_refused_export_leaves_no_file(tmp_path):
     with pytest.raises(InputError, match="control character"):
         write_network(tmp_path / "a.gexf", {"follower": ["a\x01"], "followee": ["b"]})
     assert not list(tmp_path.iterdir())
+
+
+def test_a_percent_sign_starts_a_comment_in_an_edge_list(tmp_path):
+    (tmp_path / "a.edges").write_text("% undirected\n1 2\n")
+    assert list(read_graph(tmp_path / "a.edges").edges) == [("1", "2")]
