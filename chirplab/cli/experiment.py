@@ -15,15 +15,13 @@ def experiment(
 ) -> None:
     """Run a grid of grow or generate settings, and write the networks and a report.
 
-    The same command resumes, and a larger plan adds to the results.
-
     Parameters
     ----------
     plan
         A TOML file with task = "grow" or "generate", that command's options, and under [grid] lists of
         values to cross.
     out
-        The folder for the results.
+        The folder for the results. The same command resumes there, and a larger plan adds to them.
     dry_run
         Only estimate the requests, tokens and cost still to come.
     replace

@@ -3,22 +3,18 @@
 from pathlib import Path
 from typing import Annotated
 
-from cyclopts import Parameter
-
+from chirplab.cli.flags import FLAGS
 from chirplab.generation.options import GenerateOptions
 from chirplab.study import experiment
 
 
-def generate(
-    out: Path, /, *, options: Annotated[GenerateOptions | None, Parameter(name="*", negative=())] = None
-) -> None:
+def generate(out: Path, /, *, options: Annotated[GenerateOptions | None, FLAGS] = None) -> None:
     """Have personas choose their friends, through an LLM or a fitted rule.
-
-    Writes OUT/edges.parquet: run, follower (who chose), followee. The same command resumes.
 
     Parameters
     ----------
     out
-        The folder for the results.
+        The folder for the results. Its edges.parquet has run, follower (who chose) and followee.
+        The same command resumes there.
     """
     print(experiment.generate(out, **vars(options or GenerateOptions())))

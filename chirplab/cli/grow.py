@@ -3,22 +3,18 @@
 from pathlib import Path
 from typing import Annotated
 
-from cyclopts import Parameter
-
+from chirplab.cli.flags import FLAGS
 from chirplab.generation.options import GrowOptions
 from chirplab.study import experiment
 
 
-def grow(
-    out: Path, /, *, options: Annotated[GrowOptions | None, Parameter(name="*", negative=())] = None
-) -> None:
+def grow(out: Path, /, *, options: Annotated[GrowOptions | None, FLAGS] = None) -> None:
     """Grow networks one newcomer at a time, with an LLM or a rule choosing whom each ties to.
-
-    Writes OUT/edges.parquet: run, follower (the newcomer), followee. The same command resumes.
 
     Parameters
     ----------
     out
-        The folder for the results.
+        The folder for the results. Its edges.parquet has run, follower (the newcomer) and followee.
+        The same command resumes there.
     """
     print(experiment.grow(out, **vars(options or GrowOptions())))

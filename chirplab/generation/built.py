@@ -38,6 +38,9 @@ class Effort:
             self.output_tokens + other.output_tokens,
         )
 
+    def __mul__(self, times: int) -> "Effort":
+        return Effort(self.requests * times, self.input_tokens * times, self.output_tokens * times)
+
 
 @dataclass(frozen=True, eq=False)
 class BuiltNetwork:

@@ -74,7 +74,7 @@ class Condition:
 
     @property
     def nodes(self) -> int:
-        return self.options.nodes or 0 if self.personas is None else self.personas.height
+        return (self.options.nodes or 0) if self.personas is None else self.personas.height
 
     @property
     def method(self) -> str:
@@ -122,9 +122,8 @@ class Condition:
         if self.options.rule != "llm":
             return 0
         if isinstance(self.options, GrowOptions):  # a newcomer who must take everyone is not asked
-            return (self.nodes - max(FOUNDERS, self.options.links + 1)) * (
-                self.candidates > self.options.links
-            )
+            links = self.options.links
+            return self.nodes - max(FOUNDERS, links + 1) if self.candidates > links else 0
         return 1 if self.method == "global" else self.nodes
 
     def rng(self, repeat: int, *stream: int) -> np.random.Generator:

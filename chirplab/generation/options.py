@@ -5,10 +5,22 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from chirplab.core.errors import InputError, check_choice, check_count
 from chirplab.llm.options import LLMOptions
+
+if TYPE_CHECKING:  # Python callers have more ways to say each thing than a command line has
+    from chirplab.core.tables import Table
+
+    Location = str | Path
+    Weights = Location | Mapping[str, float]
+    Words = str | Sequence[str]
+    Source = Location | Table
+    Sources = Source | Sequence[Source]
+else:
+    Location = Weights = Words = Source = str
+    Sources = list[str]
 
 GROWTH_RULES = ("llm", "highest-degree", "preferential", "partial-preferential", "logit")
 FRIENDSHIP_RULES = ("llm", "logit")
@@ -62,13 +74,13 @@ class NetworkOptions(LLMOptions):
     rule: str = "llm"
     runs: int = 30
     seed: int = 0
-    weights: str | Path | Mapping[str, float] | None = None
-    template: str | Path | None = None
+    weights: Weights | None = None
+    template: Location | None = None
     attempts: int = 8
     dry_run: bool = False
     replace: bool = False
     report: bool = False
-    reference: str | Path | None = None
+    reference: Location | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -110,7 +122,7 @@ class GrowOptions(NetworkOptions):
     links: int = 3
     sample: int = 50
     attribute: str | None = None
-    categories: str | Sequence[str] | None = None
+    categories: Words | None = None
 
     def __post_init__(self) -> None:
         check_choice("rule", self.rule, GROWTH_RULES)
@@ -163,7 +175,7 @@ class GenerateOptions(NetworkOptions):
     personas
         Your own personas: a table with a row for each and a column for each attribute.
     distributions
-        Your own tables of weights to draw personas from, in place of the US figures. Repeat it for each.
+        Your own tables of weights to draw personas from, in place of the US figures.
     all_ages
         Draw children too, as the paper did.
     shuffle
@@ -184,12 +196,12 @@ class GenerateOptions(NetworkOptions):
     method: str = "sequential"
     friend_lists: bool = False
     nodes: int | None = None
-    personas: Any = None
-    distributions: Sequence[Any] | None = None
+    personas: Source | None = None
+    distributions: Sources | None = None
     all_ages: bool = False
     shuffle: bool = False
     interests: bool = False
-    show: str | Sequence[str] | None = None
+    show: Words | None = None
     friends: float | None = None
     sample: int | None = None
     reasons: bool = False
@@ -201,7 +213,7 @@ class GenerateOptions(NetworkOptions):
             _check_limit("nodes", check_count("nodes", self.nodes, 2), MAX_NODES)
         if self.sample is not None:
             check_count("sample", self.sample, 1)
-        mean: Any = self.friends
+        mean: object = self.friends
         if mean is not None and not (isinstance(mean, Real) and 1 <= float(mean) < math.inf):
             raise InputError(f"friends must be a number of at least 1, not {mean!r}.")
         if self.method == "global" and self.rule != "llm":
@@ -231,7 +243,7 @@ def inapplicable(settings: Mapping[str, Any]) -> dict[str, str]:
     return {name: need for met, need, dependents in needs if not met for name in dependents}
 
 
-def names(listed: str | Sequence[str]) -> tuple[str, ...]:
+def names(listed: Words) -> tuple[str, ...]:
     """The distinct names in a list, or in a text with commas between them."""
     parts = listed.split(",") if isinstance(listed, str) else listed
     return tuple(dict.fromkeys(name for part in parts if (name := str(part).strip())))

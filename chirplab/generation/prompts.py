@@ -6,7 +6,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from importlib.resources import files
 from pathlib import Path
 from string import Template
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -89,7 +88,7 @@ def fields(people: pl.DataFrame, labels: Mapping[str, str]) -> list[list[str]]:
     ]
 
 
-def quoted(value: Any) -> str:
+def quoted(value: object) -> str:
     """A value as it is, or in quotation marks if it could pass for another field or member."""
     text = str(int(value) if isinstance(value, float) and value.is_integer() else value)
     return json.dumps(text, ensure_ascii=False) if _COULD_PASS_FOR_A_FIELD.search(text) else text

@@ -133,19 +133,19 @@ def _name_schema(names: Mapping[str, int]) -> dict[str, Any]:
     return {"type": "string"} | ({"enum": list(names)} if len(names) <= MAX_ENUM else {})
 
 
-def _typed(value: Any, kind: type[Value]) -> Value:
+def _typed(value: object, kind: type[Value]) -> Value:
     if not isinstance(value, kind):
         raise InvalidAnswer(WRONG_FORM)
     return value
 
 
-def _node(name: Any, node_of: Mapping[str, int]) -> int:
-    if _typed(name, str) not in node_of:
+def _node(given: object, node_of: Mapping[str, int]) -> int:
+    if (name := _typed(given, str)) not in node_of:
         raise InvalidAnswer("invented name")
     return node_of[name]
 
 
-def _text(value: Any) -> str:
+def _text(value: object) -> str:
     if not (text := " ".join(storable(_typed(value, str)).split())):
         raise InvalidAnswer("empty text")
     return text[:MAX_TEXT]

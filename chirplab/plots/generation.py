@@ -3,10 +3,10 @@
 import numpy as np
 import polars as pl
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter, StrMethodFormatter
+from matplotlib.ticker import PercentFormatter
 
 from chirplab.plots.colours import shortened
-from chirplab.plots.structure import label_of, log_binned
+from chirplab.plots.structure import label_of, log_axes, log_binned
 from chirplab.plots.style import (
     BLUE,
     GREY,
@@ -21,29 +21,31 @@ from chirplab.plots.style import (
 )
 
 MARKERS = "os^Dv"
-SCALED_DEGREE_BINS = 20
 RATE_COLOURS = (BLUE, SKY, ORANGE, VERMILION)
 
 
 @styled
 def plot_pooled_degrees(degrees: pl.DataFrame, scaled: bool, ax: Axes | None = None) -> Axes:
-    """Draw each `set`'s share of nodes by `scaled_degree`, or else by `degree` on log axes."""
+    """Draw each `set`'s distribution of `scaled_degree`, or else of `degree` on log axes.
+
+    The first is cumulative, because common bins would give networks of some sizes false peaks.
+    """
     ax = axes_or_new(ax)
     for place, ((name,), nodes) in enumerate(degrees.group_by("set", maintain_order=True)):
+        colour = PALETTE[place % len(PALETTE)]
+        label = f" {name}"  # the space keeps a name that starts with "_" in the legend
         if scaled:
-            counts, edges = np.histogram(nodes["scaled_degree"], SCALED_DEGREE_BINS, (0, 1))
-            last = np.flatnonzero(counts)[-1] + 2
-            x, share = (edges[1:] + edges[:-1])[:last] / 2, counts[:last] / nodes.height
+            dashes = "-" if place < len(PALETTE) else "--"
+            ax.ecdf(nodes["scaled_degree"], color=colour, linestyle=dashes, label=label)
         else:
-            x, share = log_binned(*np.unique(nodes["degree"], return_counts=True))
-        colour, marker = PALETTE[place % len(PALETTE)], MARKERS[place % len(MARKERS)]
-        # The space keeps a name that starts with "_" in the legend.
-        ax.plot(x, share, color=colour, marker=marker, markersize=3, linewidth=0.9, label=f" {name}")
-    ax.set(xlabel=label_of("scaled_degree") if scaled else "Degree", ylabel="Share of nodes")
-    if not scaled:
-        ax.set(xscale="log", yscale="log")
-        ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,g}"))
-        ax.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
+            points = log_binned(*np.unique(nodes["degree"], return_counts=True))
+            marker = MARKERS[place % len(MARKERS)]
+            ax.plot(*points, color=colour, marker=marker, markersize=3, linewidth=0.9, label=label)
+    if scaled:
+        ax.set(xlabel=label_of("scaled_degree"), ylabel="Share of nodes with at most this", ylim=(0, 1.02))
+    else:
+        ax.set(xlabel="Degree", ylabel="Share of nodes")
+        log_axes(ax)
     ax.legend(loc="upper left", bbox_to_anchor=(1, 1))
     return ax
 

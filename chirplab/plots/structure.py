@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.ticker import NullFormatter, StrMethodFormatter
+from matplotlib.ticker import LogLocator
 
 from chirplab.core.errors import InputError
 from chirplab.plots.homophily import NULL_LOOKS, plot_against_nulls
@@ -33,7 +33,8 @@ BINS_A_DECADE = 8
 
 
 def label_of(measure: str) -> str:
-    return LABELS.get(measure, measure.replace("_", " ").capitalize())
+    name, by, attribute = measure.partition(" by ")
+    return LABELS.get(name, name.replace("_", " ").capitalize()) + by + attribute
 
 
 @styled
@@ -89,14 +90,20 @@ def plot_degrees(
             color=colours[place],
             label=f"Week {week}",
         )
-    ax.set(xscale="log", yscale="log", xlabel=f"{direction.capitalize()}-degree", ylabel="Share of agents")
-    ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,g}"))
-    for axis in (ax.xaxis, ax.yaxis):
-        low, high = axis.get_view_interval()
-        axis.set_minor_formatter(StrMethodFormatter("{x:g}") if high < 10 * low else NullFormatter())
+    ax.set(xlabel=f"{direction.capitalize()}-degree", ylabel="Share of agents")
+    log_axes(ax)
     if len(available) > 1:
         ax.legend(loc="lower left")
     return ax
+
+
+def log_axes(ax: Axes) -> None:
+    """Make both axes logarithmic. A short one is labelled at 2 and 5 too, as it may hold no power of ten."""
+    ax.set(xscale="log", yscale="log")
+    for axis in (ax.xaxis, ax.yaxis):
+        low, high = axis.get_view_interval()
+        if high < 100 * low:
+            axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
 
 
 def log_binned(degree: np.ndarray, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

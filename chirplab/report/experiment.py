@@ -28,7 +28,10 @@ TESTED_MIXING = ("attribute_assortativity", "cross_group_ratio by ")
 
 @dataclass(frozen=True, eq=False)
 class Findings:
-    """In each table, `set` is a condition's label or a set of networks to compare with."""
+    """In each table, `set` is a condition's label or a set of networks to compare with.
+
+    `by_factor` compares the generated networks alone: by each varied setting, and last by "condition".
+    """
 
     conditions: Sequence[Mapping[str, Any]]
     runs: pl.DataFrame
@@ -99,13 +102,13 @@ def _conditions(findings: Findings) -> list[Block]:
 
 
 def _settings(condition: Mapping[str, Any]) -> str:
-    settings = {
-        name: value for name, value in condition["settings"].items() if name not in ("templates", "personas")
-    }
+    is_growth = condition["settings"]["method"] == "grow"
+    hidden = ("templates", "method", "show") if is_growth else ("templates", "personas")
+    settings = {name: value for name, value in condition["settings"].items() if name not in hidden}
     if sent := condition["sent"]:
         settings["parameters"] = sent["parameters"]
 
-    def words(value: Any) -> str:
+    def words(value: object) -> str:
         if isinstance(value, dict):
             return ", ".join(f"{name} {one}" for name, one in value.items())
         return ", ".join(value) if isinstance(value, list) else "on" if value is True else str(value)
@@ -115,10 +118,12 @@ def _settings(condition: Mapping[str, Any]) -> str:
 
 def _drawings(findings: Findings) -> list[Block]:
     draws = {label: drawing.plot for label, drawing in findings.drawings.items()}
-    caption = "The first run of each condition, coloured by the attribute with the highest assortativity. "
-    caption += (
-        first_few(len(draws), len(findings.conditions)) + next(iter(findings.drawings.values())).caption
-    )
+    caption = "The first run of each condition, with agents sized by degree and placed by their ties alone. "
+    if any(drawing.settings["by"] for drawing in findings.drawings.values()):
+        caption += "Colours show the attribute with the highest assortativity. "
+    if not all(drawing.is_whole for drawing in findings.drawings.values()):
+        caption += "Of a large network, only the best-connected agents and a sample of the ties are drawn. "
+    caption += first_few(len(draws), len(findings.conditions))
     return [panels("networks", caption, draws, 2.6 if len(draws) > 1 else 4.2)]
 
 
@@ -214,14 +219,12 @@ def _tests(findings: Findings) -> list[Block]:
     blocks: list[Block] = []
     tested = pl.col("measure").is_in(findings.structure_measures) & (pl.col("measure") != "scaled_degree")
     tested |= pl.any_horizontal(pl.col("measure").str.starts_with(start) for start in TESTED_MIXING)
-    for place, (factor, compared) in enumerate(
-        {**findings.by_factor, "condition": findings.compared}.items()
-    ):
+    for place, (factor, compared) in enumerate(findings.by_factor.items()):
         anova, pairs = compared.tidy("anova"), compared.tidy("pairwise")
         if not pairs["p_value"].count():
             continue
         pooled = "" if factor == "condition" else ", pooled over the other settings"
-        shown = _with_p(anova.filter(tested), "p_value").rename({"statistic": "F"})
+        shown = _with_p(anova.filter(tested), "p_value").rename({"statistic": "F"}).cast({"df_between": int})
         blocks.append(
             Table(
                 f"welch_anova_{factor}",

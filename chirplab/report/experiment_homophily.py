@@ -123,14 +123,9 @@ def _tie_rates(pairs: pl.DataFrame, is_growth: bool) -> list[Block]:
     blocks: list[Block] = [
         Table("tie_rates", caption, headed(rates.head(MOST_PAIR_ROWS)), rates, folded=True)
     ]
-    binary = rates.filter(pl.len().over("set", "attribute") == 4).sort(
-        "from_group", "to_group", maintain_order=True
-    )
-    binary = (
-        rates.select("set", "attribute")
-        .unique(maintain_order=True)
-        .join(binary, ["set", "attribute"], maintain_order="left_right")
-    )
+    panel = pl.col("row").min().over("set", "attribute")
+    binary = rates.with_row_index("row").filter(pl.len().over("set", "attribute") == 4)
+    binary = binary.sort(panel, "from_group", "to_group")
     if not is_growth:
         binary = binary.with_columns(set=pl.format("{}: {}", "set", "attribute"))
     if total := binary.height // 4:

@@ -20,6 +20,8 @@ HEADINGS = {
     "p": "p",
     "t": "t",
     "std_error": "Standard error",
+    "df_between": "df between",
+    "df_within": "df within",
 }
 TALLEST_ROW = 9.0  # inches
 
@@ -52,7 +54,7 @@ def set_rows(name: str, caption: str, draws: Sequence[Draw], n_sets: int) -> Fig
                 ax.set_yticks(ax.get_yticks(), [fill(text, 32) for text in names])
             elif names == left:
                 ax.tick_params(labelleft=False)
-            ax.set_xlabel(fill(ax.get_xlabel(), 22))
+            ax.set_xlabel(fill(ax.get_xlabel(), 69 // columns))
             ax.locator_params("x", nbins=4 if max(map(abs, ax.get_xlim())) > 0.01 else 2)
         for ax in axes[len(draws) :]:
             ax.remove()

@@ -1,16 +1,15 @@
 """Users' tables of personas and distributions, checked for slips that would silently make new groups."""
 
-from typing import Any
-
 import polars as pl
 
 from chirplab.core.errors import InputError
+from chirplab.generation.options import Source
 
 PLAIN_NUMBER = r"^[-+]?[0-9]+([.,][0-9]+)?$"
 TOTALS = ("total", "totals", "sum", "grand total")
 
 
-def read_attributes(source: Any, schema: str, name: str) -> pl.DataFrame:
+def read_attributes(source: Source, schema: str, name: str) -> pl.DataFrame:
     """Columns hold numbers or text, under lower-case names, so that Race in one table is race in the next."""
     from chirplab.store.reader import read_table
     from chirplab.store.schema import name_key

@@ -1,7 +1,7 @@
 """An experiment's TOML file, expanded into one set of options for each cell of its grid."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields
 from difflib import get_close_matches
 from itertools import product
@@ -31,9 +31,10 @@ NEVER_IN_A_LABEL = (
     "attempts",
 )
 NONE = "none"  # TOML has no null
-# A plan names tables and never holds them; weights are checked once they are read.
-OWN_TYPES: dict[str, Any] = {
-    "personas": str | Path,
+# Where a plan can say more than a flag. It names tables and never holds them.
+OWN_TYPES: dict[str, object] = {
+    **dict.fromkeys(("personas", "template", "reference"), str | Path),
+    **dict.fromkeys(("show", "categories"), str | Sequence[str]),
     "distributions": list[str | Path] | str | Path,
     "weights": dict | str | Path,
 }
@@ -117,7 +118,7 @@ def _described(cell: Mapping[str, Any], varied: list[str]) -> dict[str, str]:
     return described
 
 
-def _short(value: Any) -> str:
+def _short(value: object) -> str:
     if isinstance(value, Mapping):
         return " ".join(f"{name}={_short(one)}" for name, one in value.items())
     if isinstance(value, list):

@@ -4,7 +4,6 @@ import os
 from collections.abc import Mapping
 from numbers import Real
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 
@@ -16,6 +15,7 @@ from chirplab.generation.options import (
     RESERVED_NAMES,
     GenerateOptions,
     GrowOptions,
+    Weights,
     is_inline_weights,
 )
 from chirplab.generation.personas import sample_personas, shuffle_attributes
@@ -59,16 +59,16 @@ def _personas(options: GenerateOptions) -> pl.DataFrame:
     return personas.insert_column(0, pl.int_range(personas.height, eager=True).alias("agent"))
 
 
-def _name(source: Any, otherwise: str) -> str:
+def _name(source: object, otherwise: str) -> str:
     return str(source) if isinstance(source, str | os.PathLike) else otherwise
 
 
-def _weights(given: Any) -> dict[str, float]:
+def _weights(given: Weights | None) -> dict[str, float]:
     source = "weights"
     if given is None or isinstance(given, Mapping):
-        weights = given or {}
+        weights = dict(given or {})
     elif is_inline_weights(given):
-        weights = _inline_weights(given)
+        weights = _inline_weights(str(given))
     elif Path(given).is_dir():
         weights = Experiment(given).choice_rule().weights
     else:

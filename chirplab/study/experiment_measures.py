@@ -1,10 +1,8 @@
 """An experiment's networks put through the structure and mixing measures."""
 
-import json
 from collections.abc import Sequence
 from functools import cached_property
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import networkx as nx
 import numpy as np
@@ -12,9 +10,8 @@ import polars as pl
 
 from chirplab.core.errors import InputError, check_choice
 from chirplab.core.executor import Executor, as_executor
-from chirplab.core.files import atomic_write
 from chirplab.core.progress import displayed_by
-from chirplab.generation.choice_rule import ChoiceRule
+from chirplab.core.tables import Table
 from chirplab.generation.choice_terms import comparable_attributes
 from chirplab.generation.published import published
 from chirplab.generation.turns import FOUNDING_TIES
@@ -27,10 +24,10 @@ if TYPE_CHECKING:
     from chirplab.study.experiment_results import Experiment
 
 REAL = "Real networks"
+CONDITION = "condition"  # as a factor, it sets the conditions apart from the networks to compare with
 GROWTH_MEASURES = ("degree_assortativity", "clustering", "mean_distance", "diameter", "compactness")
 FRIENDSHIP_MEASURES = tuple(name for name in REALISM_MEASURES if name != NODE_MEASURE)
 LARGEST_BASELINE = 1_000  # nodes; at a real network's density, ties grow with their square
-MOST_DRAWINGS = 8
 
 
 class Network(NamedTuple):
@@ -41,7 +38,7 @@ class Network(NamedTuple):
     people: pl.DataFrame
 
     @property
-    def with_isolates(self) -> Any:
+    def with_isolates(self) -> "pl.DataFrame | nx.Graph":
         """An edge table cannot hold a node without ties, and a networkx graph is slow to build."""
         if pl.concat(self.edges.get_columns()).n_unique() == self.people.height:
             return self.edges
@@ -59,7 +56,7 @@ class Measured:
     """Each table has a column `set`, which is a condition or a set of networks to compare with."""
 
     def __init__(
-        self, experiment: "Experiment", reference: list[Any] | None, executor: Executor | None
+        self, experiment: "Experiment", reference: list[Table] | None, executor: Executor | None
     ) -> None:
         self.experiment, self.reference, self.executor = experiment, reference, as_executor(executor)
         self.records = [record for record in experiment.folder.records() if record["finished"]]
@@ -81,8 +78,8 @@ class Measured:
         ]
 
     @cached_property
-    def sets(self) -> dict[str, list[Any]]:
-        sets: dict[str, list[Any]] = {}
+    def sets(self) -> dict[str, list[Table]]:
+        sets: dict[str, list[Table]] = {}
         for network in self.networks:
             sets.setdefault(network.condition, []).append(network.with_isolates)
         if self.reference is not None:
@@ -156,13 +153,19 @@ class Measured:
             return compare_values(
                 values, REAL if self.reference is not None or self._uses_published else None
             )
-        check_choice("varied setting", by, self.factors)
-        level = {record["label"]: record["varied"][by] for record in self.records if by in record["varied"]}
+        level = self.levels(check_choice("varied setting", by, [*self.factors, CONDITION]))
         return compare_values(
             values.filter(pl.col("set").is_in(list(level))).with_columns(
                 pl.col("set").replace_strict(level), network=pl.struct("set", "network").rank("dense")
             )
         )
+
+    def levels(self, factor: str) -> dict[str, str]:
+        """The value of a varied setting in each condition that has one."""
+        settings = {
+            record["label"]: record["varied"] | {CONDITION: record["label"]} for record in self.records
+        }
+        return {label: varied[factor] for label, varied in settings.items() if factor in varied}
 
     @property
     def factors(self) -> list[str]:
@@ -171,86 +174,6 @@ class Measured:
     @property
     def _uses_published(self) -> bool:
         return self.reference is None and not self.is_growth
-
-    def write_report(self) -> Path:
-        from chirplab.report.experiment import Findings, write_experiment_report
-        from chirplab.structure.drawing import draw_network
-
-        rules, drawings = self._rules(), {}
-        for network in [network for network in self.networks if network.place == 0][:MOST_DRAWINGS]:
-            by = self._most_divisive(network.condition)
-            drawings[network.condition] = draw_network(
-                network.with_isolates, network.people if by else None, by
-            )
-        several = [
-            name
-            for name in self.factors
-            if len({record["varied"].get(name) for record in self.records} - {None}) > 1
-        ]
-        findings = Findings(
-            self.records,
-            self.runs,
-            self.compared(),
-            {name: self.compared(name) for name in several} if len(self.factors) > 1 else {},
-            self.reference is not None,
-            self.degrees,
-            self.mixing,
-            rules,
-            self._topics(),
-            drawings,
-        )
-        return write_experiment_report(self.experiment.folder.report, findings)
-
-    def _rules(self) -> dict[str, ChoiceRule]:
-        """Fit each condition whose rule is not a classical one, and save it for `weights`."""
-        rules, labels = {}, self.experiment.conditions
-        for record in self.records:
-            if record["settings"]["rule"] not in ("llm", "logit"):
-                continue
-            try:
-                rule = rules[record["label"]] = self.experiment.choice_rule(record["label"])
-            except InputError:  # the global method, or choosers who took everyone or nobody
-                continue
-            lines = [f"# Fitted to the condition {json.dumps(record['label'])}"]
-            lines += [
-                f"{json.dumps(term, ensure_ascii=False)} = {weight}" for term, weight in rule.weights.items()
-            ]
-            path = self.experiment.folder.rules / f"condition-{labels.index(record['label']) + 1}.toml"
-            with atomic_write(path) as scratch:
-                scratch.write_text("\n".join(lines) + "\n", "utf-8")
-        return rules
-
-    def _topics(self) -> pl.DataFrame | None:
-        """The share of classified reasons that rest on each topic."""
-        tables = []
-        for record in self.records:
-            if record["settings"].get("reasons"):
-                topics = (
-                    self.experiment.decisions(record["label"])["topics"].drop_nulls().explode().drop_nulls()
-                )
-                counts = (
-                    topics.explode()
-                    .drop_nulls()
-                    .alias("topic")
-                    .value_counts()
-                    .sort("count", "topic", descending=True)
-                )
-                tables.append(
-                    counts.select(
-                        pl.lit(record["label"]).alias("set"),
-                        "topic",
-                        share=pl.col("count") / len(topics),
-                        reasons=len(topics),
-                    )
-                )
-        return pl.concat(tables) if tables else None
-
-    def _most_divisive(self, label: str) -> str | None:
-        if not self.mixing:
-            return None
-        rows = self.mixing["measures"].filter(set=label, measure="assortativity").drop_nulls("value")
-        means = rows.group_by("attribute").agg(pl.col("value").mean()).sort("value", "attribute")
-        return means["attribute"][-1] if means.height else None
 
 
 def _mixing(_: None, network: Network) -> Sequence[dict[str, pl.DataFrame]]:

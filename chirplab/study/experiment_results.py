@@ -1,15 +1,17 @@
 """A finished experiment, read from its folder."""
 
+import math
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import polars as pl
 
 from chirplab.core.errors import InputError, check_choice
 from chirplab.core.executor import Executor
 from chirplab.core.files import PathLike
+from chirplab.core.tables import Table
 from chirplab.llm.cost import Usage
 from chirplab.report.wording import counted
 from chirplab.study.experiment_folder import ExperimentFolder, Record
@@ -20,7 +22,7 @@ if TYPE_CHECKING:
     from chirplab.generation.choice_rule import ChoiceRule
     from chirplab.structure.set_statistics import ComparisonResult
 
-Reference = PathLike | Iterable[Any] | None
+Reference = PathLike | Iterable[Table] | None
 
 MAX_FITTED_OFFERS = 5_000_000  # past it, a seeded sample of the decisions is fitted
 
@@ -82,10 +84,9 @@ class Experiment:
             )
         label = check_choice("condition", condition or next(iter(records)), records)
         settings, runs = records[label]["settings"], self.runs(label)["run"].to_list()
-        wanted = max(
-            MAX_FITTED_OFFERS // min(settings.get("sample", settings["nodes"]), settings["nodes"]), 1
-        )
-        runs = runs[: -(-wanted // settings["nodes"])] if len(runs) * settings["nodes"] > wanted else runs
+        nodes = settings["nodes"]  # a run has at most this many decisions
+        wanted = max(MAX_FITTED_OFFERS // min(settings.get("sample", nodes), nodes), 1)
+        runs = runs[: math.ceil(wanted / nodes)]
         decisions = self.folder.read("decisions", runs)
         fitted = decisions.sample(wanted, seed=0) if decisions.height > wanted else decisions
         people = self.folder.read("personas", runs)
@@ -108,7 +109,8 @@ class Experiment:
             Real networks: a file, a folder or a list of networkx graphs. Friendship networks are by
             default set beside the figures of Chang et al.'s eight.
         by
-            A setting that the grid varies, such as "model", to compare its values over all other settings.
+            A setting that the grid varies, such as "model", to compare its values over all other settings;
+            or "condition". Either leaves the real networks out of the tests.
         executor
             Where the work runs; by default on this machine's cores.
         """
@@ -118,9 +120,10 @@ class Experiment:
 
     def report(self, reference: Reference = None, *, executor: Executor | None = None) -> Path:
         """Write report.html and its exports, and each fitted rule to rules/. See `compare`."""
+        from chirplab.study.experiment_findings import write_report
         from chirplab.study.experiment_measures import Measured
 
-        return Measured(self, reference_networks(reference), executor).write_report()
+        return write_report(Measured(self, reference_networks(reference), executor))
 
     def _table(self, name: str, condition: str | None) -> pl.DataFrame:
         return self.folder.read(name, None if condition is None else self.runs(condition)["run"].to_list())
@@ -175,7 +178,7 @@ class FinishedExperiment(Experiment):
         return "\n".join(lines)
 
 
-def reference_networks(reference: Reference) -> list[Any] | None:
+def reference_networks(reference: Reference) -> list[Table] | None:
     if isinstance(reference, str | os.PathLike):
         from chirplab.structure.graph_files import read_graphs
 

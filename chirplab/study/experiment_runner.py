@@ -2,10 +2,11 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import fields, replace
+from functools import partial
 from itertools import pairwise
-from typing import Any
+from typing import Any, TypeVar
 
 import polars as pl
 
@@ -23,6 +24,9 @@ from chirplab.llm.endpoint import Endpoint
 from chirplab.llm.options import LLMOptions
 from chirplab.llm.wire import digest
 from chirplab.study.experiment_folder import ExperimentFolder, Record
+
+Item = TypeVar("Item")
+Value = TypeVar("Value")
 
 REJECTIONS = {
     "invented_names": "invented name",
@@ -59,7 +63,7 @@ def estimate(conditions: Sequence[Condition], folder: ExperimentFolder) -> list[
     estimates = []
     for group in _by_client(conditions):
         with open_client(group[0].options, folder.journal, read_only=True) as client:
-            (effort,) = _quietly(client, lambda _, client=client, group=group: _count(client, group), [0])
+            (effort,) = _quietly(client, partial(_count, client), [group])
         estimates.append(
             Usage.priced(client.options, effort.requests, effort.input_tokens, effort.output_tokens)
         )
@@ -76,11 +80,10 @@ async def _count(client: LLMClient, group: list[Condition]) -> Effort:
             counter = Estimator(client, condition.options.attempts)
             await build_by_model(condition, repeat, cast, counter)
             # Runs start in order, so one that has not begun stands for the rest.
-            total = sum(
-                [counter.unanswered] * (1 if counter.recalled else condition.options.runs - repeat), total
-            )
             if not counter.recalled:
+                total += counter.unanswered * (condition.options.runs - repeat)
                 break
+            total += counter.unanswered
     return total
 
 
@@ -178,7 +181,9 @@ def _ask_all(client: LLMClient, group: list[Condition]) -> dict[tuple[str, int],
     }
 
 
-def _quietly(client: LLMClient, work: Any, items: Sequence[Any]) -> list[Any]:
+def _quietly(
+    client: LLMClient, work: Callable[[Item], Awaitable[Value]], items: Sequence[Item]
+) -> list[Value]:
     """The client would count whole runs, which may take hours each."""
     with displayed_by(None):
         return client.map(work, items, "")

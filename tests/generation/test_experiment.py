@@ -236,3 +236,34 @@ def test_the_friendship_report_takes_reference_networks_and_empty_ones(tmp_path,
     structure = pl.read_csv(tmp_path / "out/exports/structure.csv").filter(measure="density")
     assert structure.filter(set="Real networks")["mean"].item() == pytest.approx(78 / 561)
     assert "Watts-Strogatz" in structure["set"] and (structure["mean"][0] > 0) == (free_count > 0)
+
+
+@pytest.mark.slow
+def test_the_reports_tests_between_conditions_leave_out_the_real_networks(tmp_path):
+    plan = {"task": "generate", "rule": "logit", "nodes": 20, "runs": 3, "weights": "same_party=1"}
+    run_experiment(plan | {"show": ["party"], "grid": {"friends": [2, 4]}}, tmp_path)
+    density = [nx.density(Experiment(tmp_path).network(run)) for run in range(6)]
+    anova = pl.read_csv(tmp_path / "exports/welch_anova_condition.csv").filter(measure="density")
+    assert anova["p_value"].item() == pytest.approx(
+        ttest_ind(density[:3], density[3:], equal_var=False).pvalue
+    )
+
+
+@pytest.mark.parametrize("degrees", [[3, 4], [3, 3, 8, 40], [1, 5, 900]])
+def test_log_axes_have_plain_labels_on_any_range(degrees):
+    from matplotlib.figure import Figure
+
+    from chirplab.plots.generation import plot_pooled_degrees
+
+    ax = plot_pooled_degrees(pl.DataFrame({"set": "a", "degree": degrees}), False, Figure().subplots())
+    low, high = ax.get_xlim()
+    labels = [one for one in ax.get_xticklabels(which="both") if low <= one.get_position()[0] <= high]
+    assert len([float(label.get_text()) for label in labels if label.get_text()]) >= 2
+
+
+@pytest.mark.parametrize("command", ["grow", "generate"])
+def test_help_shows_no_python_types(command, capsys):
+    with pytest.raises(SystemExit):
+        main([command, "--help"])
+    shown = capsys.readouterr().out
+    assert "--weights STR " in shown and "STR|" not in shown and "ANY" not in shown
