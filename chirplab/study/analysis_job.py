@@ -38,7 +38,11 @@ def analyze_study(folder: StudyFolder, options: AnalyzeKeywords) -> AnalysisSumm
         shutil.rmtree(folder.parts, ignore_errors=True)
     up_to_date = [step.name for step in steps if step.name not in seconds]
     return AnalysisSummary(
-        scores and _described(scores), "follows" in manifest.tables, seconds, up_to_date, folder.results
+        _described(scores) if scores else None,
+        "follows" in manifest.tables,
+        seconds,
+        up_to_date,
+        folder.results,
     )
 
 
@@ -53,6 +57,10 @@ def _chosen_scores(manifest: Manifest, options: AnalyzeKeywords) -> ScoreSet | N
         raise InputError(
             f"{scores.unscored:,} documents have no score of {scores.name} yet, so their weeks would look "
             "silent. Run `chirplab score`, or add --allow-unscored."
+        )
+    if not scores.scored:
+        raise InputError(
+            f"Every score of {scores.name} is missing. The note column of Study.scores() says why."
         )
     return scores
 

@@ -90,6 +90,14 @@ def test_unscored_documents_are_not_silently_taken_for_silence(tmp_path):
     assert study.result("homophily").dropped["documents not yet scored"] == 40
 
 
+def test_a_set_in_which_every_score_is_missing_is_refused(tmp_path):
+    study = chirplab.Study(tmp_path)
+    study.load(posts={"agent": ["a"], "time": ["2024-01-01"], "text": ["你好世界"]})
+    study.score()
+    with pytest.raises(ChirplabError, match="Every score of gender_style by embedded is missing"):
+        study.analyze()
+
+
 def test_covariates_from_a_file_become_terms_and_editing_it_refits(study, tmp_path):
     path = tmp_path / "covariates.csv"
     for scale in (1, 2):
