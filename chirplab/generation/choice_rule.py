@@ -78,6 +78,8 @@ def fit_choice_rule(decisions: Table, personas: Table, terms: Sequence[str] | No
         )
     names, choices = _choices(usable, people, terms)
     rows, fitted = _fit(names, choices)
+    unfitted = choice_terms.terms_with_gaps(people) if terms is None else []
+    rows += [{"term": term, "note": "left out of the fit: some personas have no value"} for term in unfitted]
     return ChoiceRule(
         pl.DataFrame(rows, COLUMNS),
         {"decisions": usable.height, "log_likelihood": round(fitted, 3)},

@@ -42,7 +42,10 @@ def attribute_term(term: str, people: pl.DataFrame, chooser: Array, candidate: A
     if is_category and name in people.columns:
         return (people[name].cast(pl.String) == category).fill_null(False).to_numpy()[candidate]
     choices = ", ".join([*DEGREE_TERMS, POSITION, *attribute_terms(people, people.height + 1)])
-    raise InputError(f"Unknown term {term!r}. With these attributes, choose from: {choices}.")
+    raise InputError(
+        f"Unknown term {term!r}. Give the choosers its attribute (--attribute, or --show), "
+        f"or choose from: {choices}."
+    )
 
 
 def attribute_terms(people: pl.DataFrame, size: int) -> list[str]:
@@ -58,6 +61,12 @@ def attribute_terms(people: pl.DataFrame, size: int) -> list[str]:
             groups = people[name].drop_nulls().cast(pl.String).unique().sort()
             terms += [f"same_{name}", f"{name}={groups[0]}"] if len(groups) == 2 else [f"same_{name}"]
     return terms
+
+
+def terms_with_gaps(people: pl.DataFrame) -> list[str]:
+    """The terms that `attribute_terms` leaves out because some people lack the number."""
+    numbers = (people[name] for name in comparable_attributes(people, people.height))
+    return [f"gap_{column.name}" for column in numbers if column.dtype.is_numeric() and column.has_nulls()]
 
 
 def comparable_attributes(people: pl.DataFrame, size: int) -> list[str]:

@@ -151,9 +151,10 @@ class Condition:
             self.options.rule == "llm"
             and (size := self._longest_prompt(people)) > prompts.MAX_PROMPT_CHARACTERS
         ):
+            how = "--method local and --sample" if self.method == "global" else "--sample"
             raise InputError(
                 f"A prompt could reach {size:,} characters, past the limit of "
-                f"{prompts.MAX_PROMPT_CHARACTERS:,}. Offer fewer candidates with --sample, or use fewer "
+                f"{prompts.MAX_PROMPT_CHARACTERS:,}. Offer fewer candidates with {how}, or use fewer "
                 "nodes or shorter personas."
             )
 

@@ -42,7 +42,7 @@ def plot_pooled_degrees(degrees: pl.DataFrame, scaled: bool, ax: Axes | None = N
             marker = MARKERS[place % len(MARKERS)]
             ax.plot(*points, color=colour, marker=marker, markersize=3, linewidth=0.9, label=label)
     if scaled:
-        ax.set(xlabel=label_of("scaled_degree"), ylabel="Share of nodes with at most this", ylim=(0, 1.02))
+        ax.set(xlabel=label_of("scaled_degree"), ylabel="Cumulative share of nodes", ylim=(0, 1.02))
     else:
         ax.set(xlabel="Degree", ylabel="Share of nodes")
         log_axes(ax)
@@ -93,9 +93,7 @@ def plot_weights(rule: pl.DataFrame, ax: Axes | None = None) -> Axes:
         capsize=2,
     )
     for place in np.flatnonzero(np.isnan(estimate)):
-        ax.annotate(
-            "no finite estimate", (0, place), (4, 0), textcoords="offset points", va="center", color=GREY
-        )
+        ax.annotate("no estimate", (0, place), (4, 0), textcoords="offset points", va="center", color=GREY)
     ax.set_yticks(range(rule.height), [shortened(term) for term in rule["term"]])
     ax.set(xlabel="Weight", ylim=(rule.height - 0.5, -0.5))
     ax.tick_params(axis="y", length=0)

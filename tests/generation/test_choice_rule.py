@@ -135,3 +135,10 @@ def test_logs_that_do_not_fit_together_are_refused():
         fit_choice_rule(decisions, people[1:])
     with pytest.raises(InputError, match="not among those offered"):
         fit_choice_rule(decisions.with_columns(chosen=pl.concat_list("chooser")), people)
+
+
+def test_a_number_that_some_lack_is_not_left_out_in_silence():
+    decisions, people = planted(0, nodes=40)
+    rule = fit_choice_rule(decisions, people.with_columns(age=pl.when(pl.col("agent") > 0).then("agent")))
+    assert "some personas have no value" in rule.tidy().filter(term="gap_age")["note"].item()
+    assert "gap_age" not in rule.weights
