@@ -1,6 +1,5 @@
 """The formation STERGM at 1,000 agents and eight weeks, against two MCMC packages. They take minutes."""
 
-import json
 import subprocess
 import tempfile
 from pathlib import Path
@@ -13,6 +12,9 @@ from benchmarks.data import platform
 from benchmarks.harness import Comparison
 
 RECIPE = Path(__file__).parents[2] / "tests" / "cases" / "selection" / "fit_tergm.R"
+FIT_IN_R = (
+    "a <- commandArgs(TRUE); source(a[1]); cat('', coef(fit_formation(read_block(a[2]), loglik = FALSE)))"
+)
 
 
 def ours():
@@ -42,10 +44,9 @@ def tergm():
         with tempfile.TemporaryDirectory() as folder:
             for name, table in zip(("follows", "scores"), tables, strict=True):
                 table.write_csv(Path(folder) / f"{name}.csv")
-            run = subprocess.run(
-                ["Rscript", RECIPE, folder, "CMLE", "1", "FALSE"], capture_output=True, check=True
-            )
-        return json.loads(run.stdout.splitlines()[-1])["coef"]
+            command = ["Rscript", "-e", FIT_IN_R, RECIPE, folder]
+            run = subprocess.run(command, capture_output=True, check=True)
+        return [float(value) for value in run.stdout.split()[-3:]]
 
     tables = filled_tables()
     return fit
