@@ -1,2 +1,2 @@
 INSERT INTO census
-SELECT read_agent(raw_agent), raw_agent::VARCHAR, rows, first, last FROM file_census WHERE by_agent;
+SELECT read_agent(raw_agent), raw_agent::VARCHAR, sure_posts, first, last FROM file_census WHERE by_agent;

@@ -2,7 +2,14 @@
 -- written, so that each id, kind and language is cleaned once rather than once a row.
 CREATE OR REPLACE TABLE file_census AS
 SELECT grouping(raw_agent) = 0 AS by_agent, part, raw_agent, raw_kind, raw_language,
-    count(*) AS rows, count(time) AS timed, min(time) AS first, max(time) AS last
+    count(*) AS rows, count(time) AS timed, min(time) AS first, max(time) AS last,
+    -- Rows with one post_id are one post, but posts at different times are not. Counting those exactly is
+    -- slow, so each time sets one of `slots` bits, and the bits are a count that is never too high.
+    CASE WHEN getvariable('slots') = 0 THEN count(*)
+        ELSE bit_count(bitstring_agg(
+            (hash(time) % getvariable('slots'))::INTEGER, 0, getvariable('slots')::INTEGER
+        ))
+    END AS sure_posts
 FROM (SELECT *, CASE WHEN getvariable('min_posts') > 0 THEN part END AS counted_in FROM typed)
 WHERE NOT getvariable('has_rejects') OR problem IS NULL
 GROUP BY GROUPING SETS ((counted_in, raw_agent), (part, raw_kind, raw_language));

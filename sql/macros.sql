@@ -48,9 +48,9 @@ CREATE MACRO language_tag(value) AS CASE
     ELSE split_part(replace(lower(trim(value::VARCHAR)), '_', '-'), '-', 1)
 END;
 
--- Years 1000 to 9999: anything else is a two-digit year, or no date at all.
+-- Years 1000 to 9999, in any zone: anything else is a two-digit year, or no date at all.
 CREATE MACRO plausible(micros) AS
-    CASE WHEN micros BETWEEN -30610224000000000 AND 253402000000000000 THEN micros END;
+    CASE WHEN micros BETWEEN -30610224000000000 AND 253402387200000000 THEN micros END;
 
 CREATE MACRO from_instant(moment) AS plausible(epoch_us(moment));
 
@@ -74,10 +74,10 @@ CREATE MACRO from_unix(number) AS CASE
     WHEN number BETWEEN 1e17 AND 5e18 THEN number::BIGINT // 1000
 END;
 
-CREATE MACRO from_text(value) AS CASE
-    WHEN regexp_full_match(value, '\d{4}[-/]\d\d?[-/]\d\d?([T ]\d\d?:\d\d(:\d\d(\.\d+)?)?)?')
-        THEN from_clock(try_cast(value AS TIMESTAMP))
-    WHEN regexp_full_match(value, '\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|\+00(:?00)?| UTC)')
+CREATE MACRO from_any_text(value) AS CASE
+    WHEN regexp_full_match(value, '\d{4}[-/]\d\d?[-/]\d\d?([T ]\d\d?:\d\d(:\d\d([.,]\d+)?)?)?')
+        THEN from_clock(try_cast(replace(value, ',', '.') AS TIMESTAMP))
+    WHEN regexp_full_match(value, '\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|\+00(:?00)?| UTC)')
         THEN from_instant(try_cast(value AS TIMESTAMP))
     WHEN regexp_full_match(value, '\d{1,19}') THEN from_unix(try_cast(value AS BIGINT))
     WHEN regexp_full_match(value, '\d+[.,]\d+|\d\.\d{9,}[eE]\+?\d+')
@@ -87,9 +87,19 @@ CREATE MACRO from_text(value) AS CASE
             regexp_replace(replace(value, ',', '.'), ' (Z|[-+][\d:]+)$', '\1') AS TIMESTAMPTZ
         ))
     ELSE coalesce(
-        from_instant(try_strptime(value, ['%a %b %d %H:%M:%S %z %Y', '%a, %d %b %Y %H:%M:%S %z'])),
+        from_instant(try_strptime(value, [
+            '%a %b %d %H:%M:%S %z %Y', '%a, %d %b %Y %H:%M:%S %z', '%a, %d %b %Y %H:%M:%S GMT',
+            '%Y%m%dT%H%M%SZ', '%Y%m%dT%H%M%S%z', '%Y-%m-%d %H:%M:%S GMT', '%Y-%m-%d %H:%M:%S %z UTC'
+        ])),
         from_clock(try_strptime(value, getvariable('date_formats')))
     )
+END;
+
+-- The commonest forms need no trimming and no regular expression.
+CREATE MACRO from_text(value) AS CASE
+    WHEN value LIKE '____-__-_____:__:__' THEN from_clock(try_cast(value AS TIMESTAMP))
+    WHEN value LIKE '____-__-__T__:__:__Z' THEN from_instant(try_cast(value AS TIMESTAMP))
+    ELSE from_any_text(trim(value))
 END;
 
 -- Why a post's text is not wanted. The variables `kinds` and `languages` are the filters.

@@ -3,12 +3,10 @@
 from pathlib import Path
 from typing import Annotated
 
-from cyclopts import Parameter
-
+from chirplab.cli.flags import FLAGS
 from chirplab.study.loading import Loading, LoadOptions
 
-# A shell expands logs/*.csv into several words after one flag.
-LoadFlags = Annotated[LoadOptions, Parameter(name="*", consume_multiple=True, negative="")]
+LoadFlags = Annotated[LoadOptions, FLAGS]
 DEFAULTS = LoadOptions()
 
 

@@ -6,11 +6,16 @@ from typing import Any
 import polars as pl
 
 from chirplab.core.errors import InputError
-from chirplab.core.limits import MAX_WEEKS
+from chirplab.core.files import atomic_write
+from chirplab.core.limits import MAX_RECORD_BYTES, MAX_WEEKS
+from chirplab.store.folder import StudyFolder
 from chirplab.store.input_table import InputTable
+from chirplab.store.manifest import Manifest
+from chirplab.store.parquet import read_frame
 from chirplab.store.schema import Column
 from chirplab.store.text_files import TOO_LONG
 
+REJECTS_FILE = "rejects.csv"
 SHOWN_CHARACTERS = 60
 REJECTS = pl.Schema({"file": pl.String, "row": pl.Int64, "reason": pl.String, "record": pl.String})
 PROBLEMS = {
@@ -43,6 +48,18 @@ def check_rows(table: InputTable, advice: str = "") -> pl.DataFrame:
     return pl.DataFrame(rejects, REJECTS, orient="row")
 
 
+def write_rejects(folder: StudyFolder, manifest: Manifest) -> None:
+    """List the skipped rows of all the study's logs in one file."""
+    files = [
+        source.further_files["rejects"] for source in manifest.sources if "rejects" in source.further_files
+    ]
+    if not files:
+        (folder.path / REJECTS_FILE).unlink(missing_ok=True)
+        return
+    with atomic_write(folder.path / REJECTS_FILE) as scratch:
+        scratch.write_bytes(pl.concat(read_frame(folder, file) for file in files).write_csv().encode())
+
+
 def _explain(table: InputTable, row: dict[str, Any]) -> tuple[str, str]:
     if row["fault"]:
         cure = "Put quotes round any field that holds the separator." if table.shape.layout else "Correct it."
@@ -51,7 +68,7 @@ def _explain(table: InputTable, row: dict[str, Any]) -> tuple[str, str]:
     value = row[f"raw_{column.name}"]
     if value is None or not value.strip():
         return f"{column.name} is missing", "Fill it in, or remove the row."
-    problem, cure = _problem(column)
+    problem, cure = PROBLEMS["text"] if len(value) > MAX_RECORD_BYTES else _problem(column)
     return f"{column.name} {value[:SHOWN_CHARACTERS]!r} {problem}", cure
 
 

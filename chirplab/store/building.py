@@ -112,7 +112,7 @@ class Builder:
             (fates | {None: fates.get(None, 0) - undone, "undone within their week": undone}).items(),
         )
         if lasting.height:
-            self._save("follows", lasting.sort("week", "follower", "followee"))
+            self._save("follows", lasting)
             self._reach(pl.concat([lasting["week"], lasting["end_week"].drop_nulls()]))
 
     def _supplied_scores(self) -> pl.DataFrame:

@@ -30,16 +30,7 @@ def as_read(column: Column, shape: Shape, place: int | None) -> str:
     """The value as the schema wants it, or null. Times are in times.py."""
     raw, kind = raw_name(column), shape.type_at(place)
     if column.type == "choice":
-        spellings = [
-            (spelling, choice) for choice, others in column.choices.items() for spelling in [choice, *others]
-        ]
-        cases = "".join(f" WHEN '{spelling}' THEN '{choice}'" for spelling, choice in spellings)
-        blank = f"'{spellings[0][1]}'"
-        return (
-            blank
-            if place is None
-            else f"CASE coalesce(lower(trim({raw}::VARCHAR)), '') WHEN '' THEN {blank}{cases} END"
-        )
+        return f"'{next(iter(column.choices))}'" if place is None else _as_choice(f"{raw}::VARCHAR", column)
     if column.type == "number":
         return as_number(raw, kind, shape)
     if column.type in WHOLE_NUMBERS:
@@ -48,7 +39,19 @@ def as_read(column: Column, shape: Shape, place: int | None) -> str:
         return f"{raw}::VARCHAR"
     if column.type == "id" and kind in EXACT_FLOATS:
         return f"as_whole({raw}, {1 - EXACT_FLOATS[kind]}, {EXACT_FLOATS[kind] - 1})::VARCHAR"
-    return f"as_id({raw})" if column.type == "id" else f"as_text({raw})"
+    if column.type == "id":
+        return f"CASE WHEN strlen({raw}::VARCHAR) <= {MAX_RECORD_BYTES} THEN as_id({raw}) END"
+    return f"as_text({raw})"
+
+
+def _as_choice(text: str, column: Column) -> str:
+    """A blank is the first choice. Most values are spelt as ours, and skip the slow cleaning."""
+    meanings = {"": next(iter(column.choices))} | {
+        spelling: choice for choice, others in column.choices.items() for spelling in [choice, *others]
+    }
+    cases = " ".join(f"WHEN '{spelling}' THEN '{choice}'" for spelling, choice in meanings.items())
+    cleaned = f"CASE coalesce(lower(trim({text})), '') {cases} END"
+    return f"CASE WHEN {text} IN {tuple(column.choices)} THEN {text} ELSE {cleaned} END"
 
 
 def as_number(raw: str, kind: str, shape: Shape) -> str:

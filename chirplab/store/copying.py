@@ -26,6 +26,7 @@ from chirplab.store.reader import collect
 BAD_ROWS = "bad rows, listed in rejects.csv"
 ADVICE = " --skip-bad-rows leaves such rows out and lists them."
 LOGS = ("posts", "follows")
+SLOTS_PER_POST, MAX_SLOTS = 4, 2**14  # for sql/census_posts.sql
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,8 @@ def _take_census(table: InputTable, filters: Filters) -> Census:
             f"{table.name} has no column 'language' to filter by. Map yours with --columns language=NAME."
         )
     count = partial(database.frame, f"census_{name}")
-    database.set(has_rejects=False)
+    slots = min(SLOTS_PER_POST * filters.min_posts, MAX_SLOTS) if "post_id" in table.places else 0
+    database.set(has_rejects=False, slots=slots)
     census = Census(table.query(count), REJECTS.to_frame())
     if census.counts["any_bad"].any():
         rejects = check_rows(table, ADVICE)

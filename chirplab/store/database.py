@@ -71,7 +71,10 @@ def connect(scratch: Path, time_zone: str = "UTC") -> Iterator[Database]:
         try:
             yield database
         except (duckdb.IOException, duckdb.OutOfMemoryException) as error:
-            raise ChirplabError(f"{first_line(error)}. Check the free space, then run this again.") from error
+            lacking = "space" if isinstance(error, duckdb.IOException) else "memory and disk space"
+            raise ChirplabError(
+                f"{first_line(error)}. Check the free {lacking}, then run this again."
+            ) from error
         except RuntimeError as error:
             if isinstance(error.__cause__, KeyboardInterrupt):
                 raise KeyboardInterrupt from error

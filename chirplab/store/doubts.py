@@ -1,13 +1,16 @@
 """What is legal in a study's tables but is more often a slip. A load points these out."""
 
+import shlex
 from collections.abc import Iterator
 from itertools import combinations
 
 import polars as pl
 
 from chirplab.store.folder import StudyFolder
+from chirplab.store.input_table import InputTable
 from chirplab.store.manifest import SUPPLIED, Manifest
 from chirplab.store.parquet import read_frame
+from chirplab.store.schema import likely_name
 from chirplab.store.tables import stored_table
 
 PLACEHOLDERS = r"^(na|n/a|nan|null|none|\[deleted\]|#(n/a|div/0!|value!|ref!|name\?))$"
@@ -22,6 +25,23 @@ def doubts(folder: StudyFolder, manifest: Manifest) -> Iterator[str]:
         if column.count() / 2 < is_number.sum() < column.count():
             example = column.filter(~is_number)[0]
             yield f"The attribute {column.name!r} is read as text, not numbers, because of {example!r}."
+
+
+def unread_columns(table: InputTable) -> Iterator[str]:
+    """Columns that were passed over, although they may hold the kind, action or language."""
+    header, log = table.shape.header, table.schema.name
+    read = {
+        ours: header[place]
+        for ours, place in table.places.items()
+        if header[place] not in table.shape.assumed
+    }
+    unused = [theirs for theirs in header if theirs not in read.values()]
+    for column in table.schema.columns:
+        if column.name not in read and (likely := likely_name(column, unused)):
+            yield (
+                f"The column {likely!r} of the {log} was not read as {column.name}. "
+                f"If it should be, add --columns {shlex.quote(f'{log}.{column.name}={likely}')}"
+            )
 
 
 def _doubtful_ids(ids: pl.Series) -> Iterator[str]:

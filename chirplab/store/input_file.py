@@ -67,7 +67,7 @@ def open_file(
     database: Database, path: Path, schema: Schema, reading: Reading, name: str = "", first_row: int = 1
 ) -> InputFile:
     """Read a file's header, and check it against `schema`."""
-    name, kind, layout = name or str(path), file_format(path), None
+    name, kind, layout = name or str(path), file_format(path, reading.encoding), None
     if kind == "parquet":
         header, types = _parquet_columns(database, path, name)
     elif kind == "csv":
@@ -95,7 +95,6 @@ def open_file(
         ]
     if kind != "parquet":
         types = ["VARCHAR"] * len([*header, *assumed])
-    packed = path.suffix.lower() if path.suffix.lower() in text_files.COMPRESSIONS else ""
     shape = Shape(
         kind,
         (*header, *assumed, *partitions),
@@ -103,7 +102,7 @@ def open_file(
         tuple(partitions.values()),
         tuple(assumed),
         layout,
-        packed,
+        text_files.compression(path),
     )
     return InputFile(path, name, shape, first_row)
 

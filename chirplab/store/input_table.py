@@ -10,11 +10,13 @@ from typing import TypeVar
 
 import duckdb
 
+from chirplab.core.limits import MAX_NESTING
 from chirplab.store.conversions import as_read, as_written, is_unreadable, raw_name
 from chirplab.store.database import Database, identifier, literal_path
 from chirplab.store.input_file import InputFile, Reading, unreadable
 from chirplab.store.schema import Column, Schema
 from chirplab.store.staging import stage_records
+from chirplab.store.text_files import is_too_deep
 from chirplab.store.times import UNAMBIGUOUS, time_reading
 
 Answer = TypeVar("Answer")
@@ -26,7 +28,7 @@ CSV = """read_csv(getvariable('paths'), columns = getvariable('columns'), hive_p
 JSON = """read_json(getvariable('paths'), columns = getvariable('columns'), hive_partitioning = false,
     compression = getvariable('compression'), format = 'newline_delimited', records = true,
     case_insensitive_keys = true)"""
-DUCKDB_COMPRESSIONS = {"": "uncompressed", ".gz": "gzip"}  # it would not notice a cut-off .zst
+DUCKDB_COMPRESSIONS = {"": "uncompressed", "gzip": "gzip"}  # it would not notice a cut-off .zst
 
 
 class InputTable:
@@ -42,9 +44,11 @@ class InputTable:
         self.others = others if schema.keeps_others else []
         self._staged: list[Path] = []
         self._time: tuple[str, list[str]] | None = None
-        spaced = shape.layout is not None and shape.layout.spaced
-        if spaced or reading.encoding != "utf-8" or shape.compression not in DUCKDB_COMPRESSIONS:
+        irregular = shape.layout is not None and (shape.layout.spaced or shape.layout.uneven)
+        if irregular or reading.encoding != "utf-8" or shape.compression not in DUCKDB_COMPRESSIONS:
             self.number_lines()
+        elif shape.format == "json" and self.query(self._has_deep_line):
+            self.number_lines()  # which names the line and stops
 
     @property
     def name(self) -> str:
@@ -74,6 +78,14 @@ class InputTable:
         ]
         return True
 
+    def _has_deep_line(self) -> bool:
+        """DuckDB itself sets no limit on nesting."""
+        if self._staged:
+            return False
+        self.database.set(deepest=MAX_NESTING)
+        with self.database.run("bracketed_lines").to_arrow_reader(1000) as batches:
+            return any(is_too_deep(line) for batch in batches for line in batch["line"].to_pylist())
+
     def _make_views(self) -> None:
         database, columns = self.database, self.schema.columns
         database.set(partitions=[*self.shape.partitions, ""])
@@ -82,7 +94,8 @@ class InputTable:
             for column in columns
         ]
         raw += [f"{as_written(self.shape, place)} AS other_{place}" for place in self.others]
-        raw += ["file_index::INTEGER AS part", self._scan()]
+        part = "file_index::INTEGER" if len(self.files) > 1 else "0"  # a constant costs nothing to group by
+        raw += [f"{part} AS part", self._scan()]
         database.connection.execute(f"CREATE OR REPLACE VIEW raw AS SELECT {', '.join(raw)}")
         if "time" in self.places and not self._time:
             kind = self.shape.type_at(self.places["time"])

@@ -6,28 +6,23 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import polars as pl
-
 from chirplab.core.errors import InputError, check_count
-from chirplab.core.files import atomic_write
 from chirplab.core.progress import track
 from chirplab.store import weeks
+from chirplab.store.bad_rows import write_rejects
 from chirplab.store.building import Builder
 from chirplab.store.copies import open_copies
 from chirplab.store.copying import copy_settings, copy_tables
 from chirplab.store.database import Database, connect
-from chirplab.store.doubts import doubts
+from chirplab.store.doubts import doubts, unread_columns
 from chirplab.store.filters import Filters, check_date, describe
 from chirplab.store.folder import StudyFolder
 from chirplab.store.input_table import InputTable
 from chirplab.store.manifest import Calendar, Manifest, Source
 from chirplab.store.offers import DUMP, Batch, Offer, open_offers
-from chirplab.store.parquet import read_frame
 from chirplab.store.paths import stamp
-from chirplab.store.schema import likely_name, name_key
-from chirplab.store.versions import give_way
-
-REJECTS_FILE = "rejects.csv"
+from chirplab.store.schema import name_key
+from chirplab.store.versions import describe_versions, give_way
 
 
 class Load:
@@ -64,7 +59,7 @@ class Load:
         calendar = Calendar(self.start, self.time_zone, self.period) if self.start else None
         settled = self.filters.chosen() == self.before.filters and calendar == self.before.calendar
         if settled and not new:
-            _write_rejects(self.folder, self.before)
+            write_rejects(self.folder, self.before)
             return self.before, False, []
         with connect(self.folder.scratch, self.time_zone) as database:
             self._add(database, new)
@@ -77,7 +72,7 @@ class Load:
                 Builder(self.folder, database, manifest, self.filters).build()
         notes = [*dict.fromkeys(self._notes()), *doubts(self.folder, manifest)]
         self.folder.commit(manifest)
-        _write_rejects(self.folder, manifest)
+        write_rejects(self.folder, manifest)
         return manifest, True, notes
 
     def _is_current(self, source: Source) -> bool:
@@ -176,38 +171,11 @@ class Load:
         return "A row that was loaded earlier"
 
     def _notes(self) -> Iterator[str]:
-        stamps = {offer.name: offer.stamp for offer in self.offers}
-        kept = {(source.name, source.stamp) for source in self.held}
-        rewritten = [
-            source for source in self.before.sources if stamps.get(source.name, source.stamp) != source.stamp
-        ]
-        for stays in (False, True):
-            if names := list(
-                {source.name: None for source in rewritten if ((source.name, source.stamp) in kept) == stays}
-            ):
-                which = names[0] + f" (and {len(names) - 1:,} more)" * (len(names) > 1)
-                fate = (
-                    "adds to its earlier version; --replace would not"
-                    if stays
-                    else "replaces its earlier version"
-                )
-                yield f"{which} has changed, and {fate}."
+        yield from describe_versions(self.before.sources, self.held, self.offers)
         if self.before.sources and self.filters.chosen() != self.before.filters:
             yield f"Filters before this load: {describe(self.before.filters) or 'none'}"
         for table in self.opened:
-            header, name = table.shape.header, table.schema.name
-            read = {
-                ours: header[place]
-                for ours, place in table.places.items()
-                if header[place] not in table.shape.assumed
-            }
-            unused = [theirs for theirs in header if theirs not in read.values()]
-            for column in table.schema.columns:
-                if column.name not in read and (likely := likely_name(column, unused)):
-                    yield (
-                        f"The column {likely!r} of the {name} was not read as {column.name}. "
-                        f"If it should be, add --columns {name}.{column.name}={likely}"
-                    )
+            yield from unread_columns(table)
 
 
 def _identity(table: str, name: str, reading: Mapping[str, Any]) -> tuple[str, str, str | None]:
@@ -230,14 +198,3 @@ def _refuse_empty(batches: Sequence[Batch], sources: Sequence[Source]) -> None:
     filled = {source.table for source in sources if source.rows_in}
     if empty := [batch.table.name for batch in batches if batch.table.schema.name not in filled]:
         raise InputError(f"{empty[0]} is empty: it has no rows. Export it again, or leave it out.")
-
-
-def _write_rejects(folder: StudyFolder, manifest: Manifest) -> None:
-    files = [
-        source.further_files["rejects"] for source in manifest.sources if "rejects" in source.further_files
-    ]
-    if not files:
-        (folder.path / REJECTS_FILE).unlink(missing_ok=True)
-        return
-    with atomic_write(folder.path / REJECTS_FILE) as scratch:
-        scratch.write_bytes(pl.concat(read_frame(folder, file) for file in files).write_csv().encode())

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from importlib.resources import files
@@ -11,7 +12,10 @@ from chirplab.core.errors import InputError
 
 @dataclass(frozen=True)
 class Column:
-    """`aliases` are read as this column; names it `resembles` are only suggested. `blank` allows gaps."""
+    """`aliases` are read as this column; names it `resembles` are only suggested. `blank` allows gaps.
+
+    `choices` lists each choice's other spellings. A blank stands for the first choice.
+    """
 
     name: str
     type: str
@@ -20,9 +24,7 @@ class Column:
     blank: bool = False
     aliases: Sequence[str] = ()
     resembles: Sequence[str] = ()
-    choices: Mapping[str, Sequence[str]] = field(
-        default_factory=dict
-    )  # with other spellings; blank is the first
+    choices: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -88,7 +90,7 @@ class Schema:
             return
         wanted = ", ".join(repr(self.mapping.get(column.name, column.name)) for column in missing)
         found = ", ".join(theirs[:40] for theirs in header[:30]) or "none"
-        pairs = " ".join(f"{column.name}={likely_name(column, header) or 'NAME'}" for column in missing)
+        pairs = shlex.join(f"{column.name}={likely_name(column, header) or 'NAME'}" for column in missing)
         raise InputError(
             f"{name} has no column {wanted}. Its columns are: {found}. "
             f"Name the columns in its header, or map yours with --columns {pairs}"

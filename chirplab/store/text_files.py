@@ -8,11 +8,13 @@ import csv
 import io
 import json
 import lzma
+import zipfile
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import pyarrow as pa
 
@@ -20,10 +22,17 @@ from chirplab.core.errors import InputError
 from chirplab.core.limits import MAX_NESTING, MAX_RECORD_BYTES
 from chirplab.store.schema import Schema, name_key
 
-COMPRESSIONS = {".gz": "gzip", ".zst": "zstd", ".bz2": "bz2", ".xz": None}
+COMPRESSIONS = {
+    **dict.fromkeys([".gz", ".gzip"], "gzip"),
+    **dict.fromkeys([".zst", ".zstd"], "zstd"),
+    ".bz2": "bz2",
+    ".xz": "xz",
+    ".zip": "zip",
+}
 DELIMITERS = ",;\t|"
 HEAD_LINES = 100
 TOO_LONG = f"is longer than the limit of {MAX_RECORD_BYTES // 2**20} MB"
+JSON = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda name: None)
 
 # A line's number, its values, and what is wrong with it; a faulty line has its own text as the one value.
 Record = tuple[int, Sequence[str | None], str | None]
@@ -37,14 +46,19 @@ class Layout:
     delimiter: str
     skip: int
     spaced: bool  # spaces follow, or are, the delimiter
+    uneven: bool  # those lines have mixed ends or may share a quoted cell, so DuckDB would miscount them
+
+
+def compression(path: Path) -> str:
+    """How a file is packed, by its name; empty if it is not."""
+    return COMPRESSIONS.get(path.suffix.lower(), "")
 
 
 def lines(path: Path, encoding: str) -> Iterator[str]:
     """Yield a file's lines, unpacked and decoded, in bounded memory."""
-    suffix, number = path.suffix.lower(), 0
+    number = 0
     try:
-        packed = lzma.open(path) if suffix == ".xz" else pa.input_stream(path, COMPRESSIONS.get(suffix))  # noqa: SIM115
-        with io.TextIOWrapper(packed, encoding, "surrogatepass", newline="") as text:
+        with io.TextIOWrapper(_unpacked(path), encoding, "surrogatepass", newline="") as text:
             while line := text.readline(MAX_RECORD_BYTES + 1):
                 number += 1
                 if len(line) > MAX_RECORD_BYTES:
@@ -57,8 +71,23 @@ def lines(path: Path, encoding: str) -> Iterator[str]:
             f"{path} is not {encoding.upper()} text, near line {number + 1}. Save it as UTF-8, or name its "
             "encoding, such as --encoding cp1252 or --encoding utf-16."
         ) from error
-    except (OSError, EOFError, lzma.LZMAError) as error:
+    except (OSError, EOFError, lzma.LZMAError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(f"Cannot read {path}: {error}. If it is cut short, copy it again.") from error
+
+
+def _unpacked(path: Path) -> IO[bytes]:
+    if compression(path) == "xz":
+        return lzma.open(path)
+    if compression(path) != "zip":
+        return pa.input_stream(path, compression(path) or None)
+    with zipfile.ZipFile(path) as archive:  # the file stays open for as long as its member does
+        names = [name for name in archive.namelist() if not name.startswith("__MACOSX/") and name[-1] != "/"]
+        if len(names) != 1 or names[0].endswith((".parquet", ".xlsx")):
+            raise InputError(f"{path} does not hold exactly one text file. Unpack it.")
+        try:
+            return archive.open(names[0])
+        except RuntimeError as error:
+            raise InputError(f"{path} is locked, or packed in an unusual way. Unpack it.") from error
 
 
 def find_layout(path: Path, schema: Schema, encoding: str) -> Layout:
@@ -73,8 +102,8 @@ def find_layout(path: Path, schema: Schema, encoding: str) -> Layout:
         )
     tried = []
     for marks in (DELIMITERS, " "):
-        for skip, line in enumerate(head, 1):
-            layouts = [_layout(line, mark, skip) for mark in marks]
+        for above in range(len(head)):
+            layouts = [_layout(head, above, mark) for mark in marks]
             fitting = [
                 layout
                 for layout in layouts
@@ -88,10 +117,15 @@ def find_layout(path: Path, schema: Schema, encoding: str) -> Layout:
     return next((layout for layout in filled if _heads_a_table(layout, head)), filled[0])
 
 
-def _layout(line: str, delimiter: str, skip: int) -> Layout:
-    names = next(csv.reader([line.removeprefix("# ")], delimiter=delimiter, skipinitialspace=True), [])
+def _layout(head: Sequence[str], above: int, delimiter: str) -> Layout:
+    """The layout if the header comes after `above` lines."""
+    line = head[above].removeprefix("# ")
+    rows = csv.reader([line, *head[above + 1 :]], delimiter=delimiter, skipinitialspace=True)
+    names = next(rows)
     spaced = delimiter == " " or line.count(delimiter + " ") >= max(len(names) - 1, 1)
-    return Layout(tuple(name.strip() for name in names), delimiter, skip, spaced)
+    ends = {text[len(text.rstrip("\r\n")) :] for text in head[: above + 2]} - {""}
+    uneven = len(ends) > 1 or rows.line_num > 1 or '"' in "".join(head[:above])
+    return Layout(tuple(name.strip() for name in names), delimiter, above + rows.line_num, spaced, uneven)
 
 
 def _heads_a_table(layout: Layout, head: Sequence[str]) -> bool:
@@ -137,35 +171,38 @@ def csv_records(path: Path, layout: Layout, encoding: str) -> Iterator[Record]:
 
 def json_objects(path: Path, encoding: str) -> Iterator[tuple[int, dict[str, Any] | str]]:
     """Yield each line's object, with numbers as written, or the line itself if it is not one."""
-    decode = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda name: None).decode
     for number, line in enumerate(lines(path, encoding), 1):
         if line.isspace():
             continue
-        try:
-            found = decode(line)
-            too_deep = line.count("[") + line.count("{") > MAX_NESTING and _depth(found) > MAX_NESTING
-        except ValueError:
-            found, too_deep = None, False
-        except RecursionError:
-            too_deep = True
-        if too_deep:
+        if is_too_deep(line):
             raise InputError(
                 f"{path}, line {number} is nested past the limit of {MAX_NESTING} levels. Flatten it."
             )
+        try:
+            found = JSON.decode(line)
+        except ValueError:
+            found = None
         yield number, found if isinstance(found, dict) else line.strip()
+
+
+def is_too_deep(line: str) -> bool:
+    try:
+        return line.count("[") + line.count("{") > MAX_NESTING and _depth(JSON.decode(line)) > MAX_NESTING
+    except ValueError:
+        return False
+    except RecursionError:
+        return True
 
 
 def json_header(path: Path, encoding: str, limit: int | None) -> list[str]:
     """The keys of the first `limit` objects, each in its first spelling."""
     keys: dict[str, str] = {}
-    line = 0
-    for line, found in islice(json_objects(path, encoding), limit):  # noqa: B007
+    problem = "is empty. Export it again"
+    for _, found in islice(json_objects(path, encoding), limit):
+        problem = "is not JSON Lines. Write one JSON object on each line"
         for key in found if isinstance(found, dict) else ():
             keys.setdefault(name_key(key), key)
     if not keys:
-        problem = (
-            "is not JSON Lines. Write one JSON object on each line" if line else "is empty. Export it again"
-        )
         raise InputError(f"{path} {problem}.")
     return list(keys.values())
 

@@ -22,9 +22,11 @@ def _with_clocks(*dates: str) -> list[str]:
     return [date + clock for date in dates for clock in CLOCKS]
 
 
-UNAMBIGUOUS = _with_clocks(
-    "%d.%m.%Y", "%d %b %Y", "%d-%b-%Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y", "%Y-%m-%d"
-)
+UNAMBIGUOUS = [
+    *_with_clocks("%d.%m.%Y", "%d %b %Y", "%d-%b-%Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y", "%Y-%m-%d"),
+    "%Y%m%dT%H%M%S",
+    "%a %b %d %H:%M:%S %Y",
+]
 DAY_FIRST = _with_clocks("%d/%m/%Y", "%d-%m-%Y")
 MONTH_FIRST = _with_clocks("%m/%d/%Y", "%m-%d-%Y")
 
@@ -39,7 +41,7 @@ def time_reading(database: Database, name: str, kind: str, time_format: str | No
         return reading, [time_format]
     if kind.endswith(("INT", "INTEGER", "DOUBLE")) or kind.startswith("DECIMAL"):
         return "from_unix(raw_time)", UNAMBIGUOUS
-    return "from_text(trim(raw_time::VARCHAR))", UNAMBIGUOUS + _date_order(database, name)
+    return "from_text(raw_time::VARCHAR)", UNAMBIGUOUS + _date_order(database, name)
 
 
 def _users_reading(database: Database, time_format: str) -> str | None:

@@ -1,5 +1,6 @@
 """What becomes of a file's earlier rows when the file has changed."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import polars as pl
@@ -7,6 +8,7 @@ import polars as pl
 from chirplab.store.database import Database, literal_path
 from chirplab.store.folder import StudyFolder
 from chirplab.store.manifest import Source
+from chirplab.store.offers import Offer
 from chirplab.store.parquet import read_frame
 
 
@@ -29,13 +31,35 @@ def give_way(folder: StudyFolder, database: Database, earlier: Source, later: So
     if first > last or (first == last and not grown and earlier.table != "scores"):
         return earlier
     held, covered, shared, offered = _compare(folder, database, earlier, later, first, last)
-    inside = (first, last) == (later.first, later.last)
+    # A rolling export with nothing new ends where the last one did, and does not disown the dates before it.
+    rolled = later.first > earlier.first and later.last == earlier.last
+    inside = (first, last) == (later.first, later.last) and not rolled
     is_subset = inside and 2 * shared > offered and (2 * covered > held or first == earlier.first)
     if 2 * offered < covered and not is_subset:
         return earlier
     if grown or is_subset or 2 * (covered - shared) > held:
         return None
+    if earlier.table != "scores":  # an export may begin or end partway through the rows of one instant
+        first, last = first + (first > earlier.first), last - (last < earlier.last)
     return replace(earlier, replaced=[*earlier.replaced, [first, last]])
+
+
+def describe_versions(
+    before: Sequence[Source], after: Sequence[Source], offers: Sequence[Offer]
+) -> Iterator[str]:
+    """Say what became of the earlier versions of the offered files."""
+    stamps = {offer.name: offer.stamp for offer in offers}
+    held = {(source.name, source.stamp) for source in after}
+    changed = [source for source in before if stamps.get(source.name, source.stamp) != source.stamp]
+    added = {source.name for source in changed if (source.name, source.stamp) in held}
+    fates = {
+        "replaces its earlier version": {source.name for source in changed} - added,
+        "adds to its earlier version; --replace would not": added,
+    }
+    for fate, names in fates.items():
+        if names:
+            others = f" (and {len(names) - 1:,} more)" if len(names) > 1 else ""
+            yield f"{min(names)}{others} has changed, and {fate}."
 
 
 def _compare(

@@ -12,6 +12,7 @@ from chirplab.store.manifest import Calendar
 
 DAY = 86_400_000_000  # in microseconds
 NO_END = 2**62
+LAST_TIME = 253_402_246_800_000_000  # 09:00 UTC on 9999-12-31: Python has a date for it in every zone
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 # A silence is suspect if it lasts a year and longer than the active time, and few events lie beyond it.
 SUSPECT_DAYS, SUSPECT_SHARE, IMPOSSIBLE_DAYS = 365, 0.2, 20 * 365
@@ -34,7 +35,7 @@ def end_time(end: str | None, time_zone: str) -> int:
 
 
 def local_date(micros: int, time_zone: str) -> date:
-    return (EPOCH + timedelta(microseconds=micros)).astimezone(ZoneInfo(time_zone)).date()
+    return (EPOCH + timedelta(microseconds=min(micros, LAST_TIME))).astimezone(ZoneInfo(time_zone)).date()
 
 
 def week_of(day: date, calendar: Calendar) -> int:

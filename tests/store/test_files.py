@@ -2,8 +2,10 @@
 
 import bz2
 import gzip
+import io
 import json
 import lzma
+import zipfile
 from datetime import UTC, timedelta, timezone
 
 import pandas as pd
@@ -26,7 +28,20 @@ def read_posts(path, **options):
     return read_table(path, "posts", **options).select("agent", pl.from_epoch("time", "us"), "text")
 
 
+def zipped(*texts):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        for number, text in enumerate(texts):
+            archive.writestr(f"{number}.csv", text)
+    return packed.getvalue()
+
+
 SAVED = {
+    "two-line-title.csv": f'"Posts\nby agent",,\n{CSV}',
+    "typed-title.csv": "Posts\n\n\n" + POSTS.write_csv(line_terminator="\r\n"),
+    "two-line-name.csv.bz2": bz2.compress(POSTS.with_columns(pl.lit(1).alias("a\nb")).write_csv().encode()),
+    "packed.csv.zip": zipped(CSV),
+    "unnamed-json.gzip": gzip.compress(JSONL.encode()),
     "bom-crlf.csv": "\ufeff" + POSTS.write_csv(line_terminator="\r\n"),
     "old-mac.csv": POSTS.write_csv(line_terminator="\r"),
     "mixed-ends.csv": CSV.replace("vu\n", "vu\r\n"),
@@ -61,6 +76,9 @@ TIMES = {
     "spaced offset": lambda time: time.astimezone(timezone(timedelta(hours=-7))).strftime("%F %T %z"),
     "day first": lambda time: time.strftime("%d/%m/%Y %H:%M"),
     "month first": lambda time: time.strftime("%m/%d/%Y %I:%M:%S %p"),
+    "compact": lambda time: time.strftime("%Y%m%dT%H%M%SZ"),
+    "http": lambda time: time.strftime("%a, %d %b %Y %T GMT"),
+    "comma fraction": lambda time: time.strftime("%F %T,000"),
     "dots": lambda time: time.strftime("%d.%m.%Y %H:%M"),
 }
 
@@ -106,10 +124,19 @@ def test_partitioned_folder_with_markers_and_a_column_in_its_paths(tmp_path):
     write(folder / "kind=comment" / "0.csv", POSTS[2:])
     write(folder / "kind=repost" / "0.parquet", posts(("ann", at(3), "not mine")))
     write(folder / "_SUCCESS", "")
+    write(folder / "kind=comment" / "1.csv", "")
     study = loaded(tmp_path, posts=folder)
     assert study.documents().rows() == DOCUMENTS
     assert dropped(study, "posts") == {"reposts": 1}
     assert not study.load(posts=f"{folder}/**/0.*").changed
+
+
+def test_a_link_keeps_its_own_format_and_partition(tmp_path):
+    for kind, log in (("original", POSTS), ("repost", posts(("ann", at(3), "not mine")))):
+        link = tmp_path / "logs" / f"kind={kind}" / "0.csv.gz"
+        link.parent.mkdir(parents=True)
+        link.symlink_to(write(tmp_path / "blobs" / kind, gzip.compress(log.write_csv().encode())))
+    assert loaded(tmp_path, posts=tmp_path / "logs").documents().rows() == DOCUMENTS
 
 
 def test_other_column_names_are_suggested_then_mapped(tmp_path):
@@ -118,7 +145,7 @@ def test_other_column_names_are_suggested_then_mapped(tmp_path):
         POSTS.rename({"agent": "User ID", "time": "created_at"}).with_columns(type=pl.lit("post")),
     )
     with pytest.raises(
-        InputError, match=r"no column 'agent', 'time'.*--columns agent=User ID time=created_at"
+        InputError, match=r"no column 'agent', 'time'.*--columns 'agent=User ID' time=created_at"
     ):
         loaded(tmp_path, posts=log)
     study = loaded(tmp_path, posts=log, follows=FOLLOWS, columns=["agent=user_id", "posts.time=created_at"])
@@ -252,6 +279,10 @@ REFUSED = {
     "array.json": (lambda: POSTS.write_json(), "one JSON object on each line"),
     "deep.jsonl": (lambda: LINE % ("[" * 300 + "]" * 300), "nested past the limit"),
     "deeper.jsonl": (lambda: LINE % ("[" * 100_000), "nested past the limit"),
+    "late-deep.jsonl": (lambda: LINE % 1 * 1999 + LINE % ("[" * 200 + "]" * 200), "line 2000 is nested past"),
+    "two.zip": (lambda: zipped(CSV, CSV), "exactly one text file"),
+    "cut.csv.zip": (lambda: zipped(CSV)[:-30], "cut short"),
+    "packed.csv": (lambda: gzip.compress(CSV.encode()), "Add .gz"),
     "long.csv": (lambda: CSV + "a,2023-05-01," + "x" * MAX_RECORD_BYTES, "longer than the limit"),
 }
 
@@ -269,6 +300,18 @@ def test_a_text_past_the_limit_in_parquet(tmp_path):
     )
     with pytest.raises(InputError, match=r"row 2: text .* is longer than the limit"):
         loaded(tmp_path, posts=log)
+
+
+@pytest.mark.slow
+def test_an_id_past_the_limit_in_parquet(tmp_path):
+    log = write(tmp_path / "log.parquet", posts(("x" * (MAX_RECORD_BYTES + 1), at(0), "x")))
+    with pytest.raises(InputError, match=r"row 1: agent .* is longer than the limit"):
+        loaded(tmp_path, posts=log)
+
+
+def test_many_brackets_are_not_deep_nesting(tmp_path):
+    log = write(tmp_path / "log.jsonl", LINE % json.dumps([[]] * 300) + LINE % ("[" * 199 + "]" * 199))
+    assert read_posts(log).height == 2
 
 
 def test_skipped_rows_are_counted_and_listed(tmp_path):

@@ -91,6 +91,7 @@ REWRITTEN = {
     "other data": (daily([day + 0.5 for day in range(10)], "new"),) * 2,
     "next week only": (daily(range(10, 17)), daily(range(17))),
     "rolling window": (daily([6, 8, 9, 10, 11]), daily([*range(7), 8, 9, 10, 11])),
+    "rolling window with nothing new": (daily(range(3, 10)), daily(range(10))),
     "late rows": (daily([0.5, 10, 11]), daily([0, 0.5, *range(1, 12)])),
     "same last day": (
         daily([9], "later").vstack(daily([10])),
@@ -107,6 +108,13 @@ def test_a_rewritten_file(tmp_path, case):
     summary = study.load(posts=write(tmp_path / "posts.csv", rewritten))
     assert ("replaces its earlier version" if expected.equals(rewritten) else "adds to") in summary.notes[0]
     assert texts(study) == expected["text"].to_list()
+
+
+def test_an_export_that_begins_partway_through_a_day_loses_none_of_it(tmp_path):
+    log = posts(*[("a", at(day), f"{day}{part}") for day in range(4) for part in "ab"])
+    study = loaded(tmp_path, posts=write(tmp_path / "posts.csv", log[:6]))
+    study.load(posts=write(tmp_path / "posts.csv", log[3:]))
+    assert texts(study) == log["text"].to_list()
 
 
 @pytest.mark.slow

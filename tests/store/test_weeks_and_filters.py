@@ -40,7 +40,12 @@ def test_start_end_and_period(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("day", "option", "value"), [("1970-01-01", "start", "2023-05-01"), ("2203-05-01", "end", "2023-05-15")]
+    ("day", "option", "value"),
+    [
+        ("1970-01-01", "start", "2023-05-01"),
+        ("2203-05-01", "end", "2023-05-15"),
+        ("9999-12-31", "end", "2023-05-15"),
+    ],
 )
 def test_a_stray_date_is_named_with_its_cure(tmp_path, day, option, value):
     log = write(tmp_path / "log.csv", POSTS.write_csv() + f"dan,{day},stray\n")
@@ -116,6 +121,14 @@ def test_chirper_preset(tmp_path):
         "with fewer than 100 posts": 1,
     }
     assert dropped(study, "posts")["comments"] == 469
+
+
+def test_copies_of_a_post_do_not_count_towards_min_posts(tmp_path):
+    copied = [("copied", at(day), "x", day) for day in (0, 1, 1)]
+    at_once = [("at once", at(0), "x", post_id) for post_id in (2, 3, 4)]
+    busy = [("busy", at(day), "x", day) for day in range(10, 40)]
+    study = loaded(tmp_path, posts=posts(*copied, *at_once, *busy, extra=["post_id"]), min_posts=3)
+    assert study.agents()["agent"].to_list() == ["at once", "busy"]
 
 
 def test_ready_made_scores_need_no_posts(tmp_path):
