@@ -15,6 +15,7 @@ STARS = {0.001: "***", 0.01: "**", 0.05: "*"}
 SELECTION_ASSUMES = (
     "The adjusted model assumes that new ties respond to the gap between last week's scores, and that "
     "nothing else that draws two particular agents together, such as a shared topic, goes with that gap. "
+    "It guards against the communities that show in the network; fainter ones can still pass for selection. "
     "The published STERGM further assumes that all agents are equally active and equally popular."
 )
 GOODNESS = ("out_degree", "in_degree", "reciprocity", "score_gap")

@@ -91,6 +91,9 @@ def selection(result: Result, _: Context) -> tuple[str, str]:
         f"allowing for how active and popular each agent is. {_clear_windows(result, 'absdiff')}{beside}"
     )
     if row["p_value"] <= LEVEL:
+        evidence += (
+            " Something unmeasured that goes with the score, such as a shared topic, could be the real draw."
+        )
         return (
             "Yes, on this evidence." if row["estimate"] < 0 else "No: they favour dissimilar others."
         ), evidence
