@@ -38,6 +38,13 @@ COPY (
     FROM range($agents) AS agents(i)
 ) TO $path (FORMAT parquet)
 """
+# The hard case: a study keeps the wanted posts of agents it leaves out, so that it can let them in later.
+OTHER_SHAPE = {
+    "posts": """SELECT md5(agent)::UUID::VARCHAR AS agent, time, text, language, hash(time) AS post_id,
+        ['original', 'comment', 'repost'][1 + (hash(time) % 3)::INTEGER] AS kind FROM rows""",
+    "agents": """SELECT md5(agent)::UUID::VARCHAR AS agent, language,
+        CASE WHEN hash(md5(agent)) % 5 = 0 THEN gender ELSE 'robot' END AS gender FROM rows""",
+}
 BARE_QUERY = """
 COPY (
     SELECT agent, (time::DATE - DATE '2023-05-01') // 7 + 1 AS week,
@@ -64,6 +71,14 @@ def write_logs(folder: Path, rows: int, texts: int) -> None:
         POSTS, {"rows": rows, "agents": agents, "texts": texts, "path": str(folder / "posts.parquet")}
     )
     connect().execute(AGENTS, {"agents": agents, "path": str(folder / "agents.parquet")})
+
+
+def write_other_logs(folder: Path, rows: int) -> None:
+    write_logs(folder, rows, 2**62)
+    for table, query in OTHER_SHAPE.items():
+        path = folder / f"{table}.parquet"
+        usual = path.rename(folder / "usual.parquet")
+        connect().read_parquet(str(usual)).query("rows", query).write_parquet(str(path))
 
 
 def ours(folder: Path) -> Callable[[], Path]:
@@ -101,13 +116,14 @@ def same_documents(study: Path, file: Path) -> None:
 
 def comparisons() -> Iterator[Comparison]:
     # With few distinct texts the file costs almost nothing to decode, which favours the bare query.
-    for rows, texts, label in (
-        (ROWS, 2_000, "few distinct texts"),
-        (min(ROWS, 14_000_000), 2**62, "every text distinct"),
+    for rows, write, label in (
+        (ROWS, partial(write_logs, texts=2_000), "few distinct texts"),
+        (min(ROWS, 14_000_000), partial(write_logs, texts=2**62), "every text distinct"),
+        (min(ROWS, 4_000_000), write_other_logs, "post ids, a third original, most agents left out"),
     ):
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
-            write_logs(folder, rows, texts)
+            write(folder, rows)
             yield Comparison(
                 f"Load and documents, {rows / 1e6:,.0f} million raw posts, {label}",
                 partial(ours, folder),

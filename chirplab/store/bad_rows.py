@@ -62,8 +62,8 @@ def write_rejects(folder: StudyFolder, manifest: Manifest) -> None:
 
 def _explain(table: InputTable, row: dict[str, Any]) -> tuple[str, str]:
     if row["fault"]:
-        cure = "Put quotes round any field that holds the separator." if table.shape.layout else "Correct it."
-        return f"the line {row['fault']}", cure
+        cure = "Add any missing field, and put quotes round any that holds the separator."
+        return f"the line {row['fault']}", cure if table.shape.layout else "Correct it."
     column = table.schema.columns[row["problem"]]
     value = row[f"raw_{column.name}"]
     if value is None or not value.strip():
