@@ -9,6 +9,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import duckdb
 
@@ -84,7 +85,7 @@ def write_other_logs(folder: Path, rows: int) -> None:
 def ours(folder: Path) -> Callable[[], Path]:
     from chirplab.study.loading import Loading
 
-    def load(posts: object, agents: object, **filters: str) -> Path:
+    def load(posts: object, agents: object, **filters: Any) -> Path:
         study = Loading(tempfile.mkdtemp(dir=folder))
         study.load(posts=posts, agents=agents, **filters)
         return study.path
