@@ -79,7 +79,8 @@ def write_other_logs(folder: Path, rows: int) -> None:
     for table, query in OTHER_SHAPE.items():
         path = folder / f"{table}.parquet"
         usual = path.rename(folder / "usual.parquet")
-        connect().read_parquet(str(usual)).query("rows", query).write_parquet(str(path))
+        copy = f"COPY (WITH rows AS (FROM read_parquet($usual)) {query}) TO $path (FORMAT parquet)"
+        connect().execute(copy, {"usual": str(usual), "path": str(path)})
 
 
 def ours(folder: Path) -> Callable[[], Path]:
