@@ -73,7 +73,7 @@ class Context:
         def draw_with_dates(*axes: Axes) -> None:
             draw(*axes)
             step = -(-self.manifest.weeks // MOST_DATES)
-            weeks = range(1, self.manifest.weeks + 1, step if step < 4 else -(-step // 4) * 4)
+            weeks = range(1, self.manifest.weeks + 1, step + step % 2 * (step > 1))
             timed = [ax for ax in axes if ax.get_xlabel() == "Week"]
             for ax in timed:
                 ax.set(xlim=ax.get_xlim(), xticks=weeks, xlabel="")

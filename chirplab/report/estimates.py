@@ -18,6 +18,7 @@ SELECTION_ASSUMES = (
     "It guards against the communities that show in the network; fainter ones can still pass for selection. "
     "The published STERGM further assumes that all agents are equally active and equally popular."
 )
+ESTIMATORS = {"adjusted": "The adjusted estimate", "ols": "The published OLS", "iv": "The published IV"}
 GOODNESS = ("out_degree", "in_degree", "reciprocity", "score_gap")
 
 
@@ -79,7 +80,9 @@ def influence_section(context: Context) -> Iterator[Block]:
         context.dated(result.plot),
     )
     for (method,), rows in result.tidy("assumptions").group_by("method", maintain_order=True):
-        yield f"Assumptions, {METHOD_NAMES[method]}. {' '.join(map(sentence, rows['assumption']))}"
+        yield (
+            f"{ESTIMATORS[method]} rests on these assumptions. {' '.join(map(sentence, rows['assumption']))}"
+        )
 
     fits = {(row["method"], row["term"], window_name(row)): row for row in result.table.to_dicts()}
     windows = list(dict.fromkeys(window for *_, window in fits))

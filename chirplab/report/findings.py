@@ -101,7 +101,7 @@ def selection(result: Result, _: Context) -> tuple[str, str]:
     return (CANNOT_TELL if too_wide else "No sign of it."), evidence
 
 
-def influence(result: Result, _: Context) -> tuple[str, str]:
+def influence(result: Result, context: Context) -> tuple[str, str]:
     row, published = (whole_period(result, method, "peer") for method in ("adjusted", "ols"))
     beside = _beside(row, published, "OLS model", number(published["estimate"]))
     note = f"{sentence(row['note'])} " if row["note"] else ""
@@ -119,12 +119,31 @@ def influence(result: Result, _: Context) -> tuple[str, str]:
         f"{unit[1]} {'higher' if row['estimate'] >= 0 else 'lower'} (95% interval "
         f"{interval(row['ci_low'], row['ci_high'])}{test}). {note}{_clear_windows(result, 'peer')}{beside}"
     )
+    verdict = row["verdict"]
+    if _noisier_than_assumed(result, context):
+        evidence += (
+            " The split-half check found more noise than this interval allows for, "
+            "so the effect may be larger; to allow for it, analyse again with --reliability."
+        )
+        verdict = "cannot tell" if verdict == "none found" else verdict
     answers = {
         "positive": "Yes, on this evidence.",
         "negative": "No: they move away from them.",
         "none found": "No sign of it.",
     }
-    return answers.get(row["verdict"], CANNOT_TELL), evidence
+    return answers.get(verdict, CANNOT_TELL), evidence
+
+
+def _noisier_than_assumed(influence: Result, context: Context) -> bool:
+    left = _variance_left(context)
+    return bool(left and 1 - left["ci_high"] > influence.tidy("guards")["noise_high"][-1])
+
+
+def _variance_left(context: Context) -> Row | None:
+    """The share of variance within agents that is not noise, where it was measured."""
+    reliability = context.get("reliability")
+    row = reliability and reliability.table.filter(measure="within_variance_left").row(0, named=True)
+    return row if row and row["ci_low"] is not None else None
 
 
 def _clear_windows(result: Result, term: str) -> str:
@@ -162,13 +181,11 @@ def fluidity(result: Result, context: Context) -> tuple[str, str]:
             " From one week to the next a score moves by "
             f"{number(change, 1 if change >= 1 else 3)} on average."
         )
-    left = None
     if reliability := context.get("reliability"):
         evidence += f" {reliability.conclusion}"
-        left = reliability.table.row(by_predicate=pl.col("measure") == "within_variance_left", named=True)
     if within["value"] < 0.1:
         return "Hardly: agents keep to their own level.", evidence
-    if left is None or left["value"] is None:
+    if (left := _variance_left(context)) is None:
         return "Scores move, but that may be the scorer's noise.", evidence
     if left["ci_low"] <= 0:
         return "Scores move, but no more than the scorer's noise could explain.", evidence

@@ -24,7 +24,9 @@ def p_value(value: float | None) -> str:
 
 
 def p_phrase(value: float) -> str:
-    return f"p {p_value(value)}" if value < 0.001 else f"p = {p_value(value)}"
+    return (f"p {p_value(value)}" if value < 0.001 else f"p = {p_value(value)}").replace(
+        " ", "\N{NO-BREAK SPACE}"
+    )
 
 
 def interval(low: float | None, high: float | None, digits: int = 3) -> str:

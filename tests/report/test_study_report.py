@@ -10,6 +10,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import chirplab
+from chirplab.core.results import Result
 from chirplab.report import findings
 from chirplab.report.context import Context
 from chirplab.report.exports import csv_text, latex_text
@@ -56,6 +57,15 @@ def test_nothing_is_claimed_where_nothing_was_planted(tmp_path):
 def test_too_few_draws_are_not_taken_for_an_absence_of_homophily(study):
     result = study.result("homophily")
     assert findings.homophily(replace(result, settings={"nulls": 5}), None)[0] == "Not tested."
+
+
+@pytest.mark.parametrize(("left", "answer"), [(0.9, "No sign of it."), (0.1, findings.CANNOT_TELL)])
+def test_noisy_scores_are_not_taken_for_an_absence_of_influence(study, left, answer):
+    platform = chirplab.simulate(agents=1000)
+    influence = chirplab.estimate_influence(platform.follows, platform.scores, None)
+    halves = Result(pl.DataFrame({"measure": "within_variance_left", "ci_low": 0.0, "ci_high": left}))
+    context = Context(study.folder.manifest(), {"reliability": halves}, False)
+    assert findings.influence(influence, context)[0] == answer
 
 
 def test_the_page_states_the_stored_numbers_and_settings(study):
