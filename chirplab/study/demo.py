@@ -16,7 +16,7 @@ DEFAULT_FOLDER = Path("chirplab-demo")
 PLATFORM: dict[str, Any] = {
     "agents": 400,
     "weeks": 24,
-    "ties": 3200,
+    "ties": 4800,
     "selection": -0.4,
     "influence": 0.3,
     "posting": 0.7,
