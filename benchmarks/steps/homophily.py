@@ -28,7 +28,9 @@ def both_directions(ties, scores):
     low, high = (scores[end] for end in np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], len(scores)))
     mean = (low.mean() + high.mean()) / 2
     low, high = low - mean, high - mean
-    return np.corrcoef(scores[ties[:, 0]], scores[ties[:, 1]])[0, 1], 2 * low @ high / (low @ low + high @ high)
+    return np.corrcoef(scores[ties[:, 0]], scores[ties[:, 1]])[0, 1], 2 * low @ high / (
+        low @ low + high @ high
+    )
 
 
 def igraph_configuration(ties, n_nodes):

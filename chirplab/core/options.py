@@ -44,5 +44,7 @@ def fields_of(options: type[Options], source: object) -> dict[str, Any]:
 
 
 def _field_docs(options: Any) -> str:
-    docs = (inspect.cleandoc(base.__doc__ or "").partition(PARAMETERS)[2] for base in reversed(options.__mro__))
+    docs = (
+        inspect.cleandoc(base.__doc__ or "").partition(PARAMETERS)[2] for base in reversed(options.__mro__)
+    )
     return "\n".join(doc for doc in docs if doc)

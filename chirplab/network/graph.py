@@ -64,7 +64,7 @@ class Graph:
 
     @cached_property
     def reversed(self) -> "Graph":
-        """Every tie turned round, so row i lists i's followers; in ascending order unless this is a null draw."""
+        """Every tie turned round, so row i lists i's followers: ascending, except in a null draw."""
         return Graph(*reverse_ties(self.start, self.followee))
 
     @cached_property

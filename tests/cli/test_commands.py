@@ -40,7 +40,13 @@ def test_help_and_status_import_nothing_heavy(tmp_path):
 
 
 def test_estimators_import_no_database_llm_plotting_or_r():
-    names = ["measure_homophily", "measure_structure", "measure_mixing", "estimate_selection", "estimate_influence"]
+    names = [
+        "measure_homophily",
+        "measure_structure",
+        "measure_mixing",
+        "estimate_selection",
+        "estimate_influence",
+    ]
     loaded = modules_after(f"from chirplab import {', '.join(names)}")
     assert HEAVY & loaded == {"numpy", "polars", "numba"}
 

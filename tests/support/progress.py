@@ -2,7 +2,7 @@ from contextlib import nullcontext
 
 
 def on_progress(step, action, label=None):
-    """A progress display that calls `action` once, when a step (with this label) has advanced `step` times."""
+    """A progress display that calls `action` once, after `step` advances under `label`."""
     seen = []
 
     def display(shown, total):
