@@ -47,7 +47,7 @@ def styled(draw: Callable[Arguments, Axes]) -> Callable[Arguments, Axes]:
             rcParams.update(users)
         for axis in (ax.xaxis, ax.yaxis):
             if isinstance(axis.get_major_formatter(), LogFormatter):  # its labels need math text
-                axis.set_major_formatter(lambda value, _: f"{value:,.12f}".rstrip("0").rstrip("."))
+                axis.set_major_formatter(lambda value, _: f"{value:.12f}".rstrip("0").rstrip("."))
                 axis.set_minor_formatter(NullFormatter())
         return ax
 
