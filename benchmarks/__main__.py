@@ -8,8 +8,12 @@ from benchmarks import steps
 from benchmarks.harness import Comparison, Measurement, measure
 
 
+def seconds(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+
 def cells(run: Measurement) -> str:
-    return f"{run.cpu:.3g} / {run.wall:.3g} / {run.peak_mb:,.0f}" + " †" * run.scaled
+    return f"{seconds(run.cpu)} / {seconds(run.wall)} / {run.peak_mb:,.0f}" + " †" * run.scaled
 
 
 def print_rows(comparison: Comparison) -> None:

@@ -108,21 +108,10 @@ def chirplab_command(*arguments):
 
 
 def comparisons():
-    yield Comparison(
-        "The whole analysis",
-        partial(analysis, "paper"),
-        {"igraph, graph-tool": peers_chained},
-        agree,
-        "20×; 2 GB",
-    )
-    part = partial(analysis, measure_weeks=SOME_WEEKS)
-    yield Comparison(
-        "Analysis with four weeks of nulls, two threads",
-        partial(part, "paper", workers=2),
-        {"chirplab on one thread": partial(part, "paper", workers=1)},
-        agree,
-        "1.7× in wall time",
-    )
+    whole, part = partial(analysis, "paper"), partial(analysis, measure_weeks=SOME_WEEKS)
+    peers = {"igraph, graph-tool": peers_chained, "chirplab on one thread": partial(whole, workers=1)}
+    yield Comparison("The whole analysis", whole, peers, agree, "20×; 2 GB; 1.7× one thread's speed")
+    yield Comparison("Analysis with nulls in four weeks", partial(part, "paper"))
     yield Comparison("The same, hub-heavy", partial(part, "hub"))
     yield Comparison("The same, ten times the size", partial(part, "tenfold"), target="15× the time; 8 GB")
     yield Comparison("The whole analysis, 2,000 agents and 600 weeks", partial(analysis, "long"))

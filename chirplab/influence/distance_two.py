@@ -11,7 +11,7 @@ from numba.cpython.unsafe import numbers
 
 from chirplab.core.executor import Executor
 from chirplab.core.kernels import Array, kernel
-from chirplab.influence.ties import Ties, divide
+from chirplab.influence.ties import Ties, divide, fetch_row
 from chirplab.network.weekly import WeeklyNetwork
 
 trailing_zeros: Any = numbers.trailing_zeros
@@ -70,6 +70,7 @@ def _add(sign: float, others: Array, weeks: Array, scores: Array, total: Array, 
     """Add each other agent's scores, and a count of one, in the weeks whose bits are set."""
     steps = np.zeros(len(count) + 1)
     for place in range(len(others)):
+        fetch_row(scores, others, place)
         other, left = np.uint64(others[place]), weeks[place]
         while left:
             after_run = left + (left & -left)

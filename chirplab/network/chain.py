@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chirplab.core.kernels import Array, kernel
+from chirplab.core.kernels import Array, kernel, prefetch
 from chirplab.network.graph import Graph, fill_reversed
 from chirplab.network.random import STEP, below, new_state, next_below, shuffle
 
@@ -22,6 +22,7 @@ BURN_IN_DRAWS = 10
 TIES_MOVED_BETWEEN_DRAWS = 2_000
 MOST_EXTRA_ROUNDS = 15
 ROTATIONS_A_ROUND = 32
+AHEAD, TIES_A_CACHE_LINE = 6, 16
 
 
 def joint_degree_graphs(graph: Graph, count: int, rng: np.random.Generator) -> Iterator[Graph]:
@@ -120,9 +121,16 @@ def _trade_within_classes(start: Array, partner: Array, members: Array, classes:
         nodes = members[classes[group] : classes[group + 1]]
         shuffle(nodes, state)
         for place in range(1, len(nodes)):
+            _fetch_list(start, partner, nodes[min(place + AHEAD, len(nodes) - 1)])
             _exchange_lists(start, partner, nodes[place], nodes[next_below(state, place + 1)])
         for place in range(1, len(nodes), 2):
             _trade(start, partner, nodes[place - 1], nodes[place], mark, pool, state)
+
+
+@kernel
+def _fetch_list(start: Array, partner: Array, node: int) -> None:
+    for tie in range(start[node], start[node + 1], TIES_A_CACHE_LINE):
+        prefetch(partner, tie)
 
 
 @kernel

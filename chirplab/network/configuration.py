@@ -14,14 +14,13 @@ def configuration_graphs(graph: Graph, count: int, rng: np.random.Generator) -> 
     in_stubs, state = graph.followee.copy(), new_state(rng)
     for _ in range(count):
         shuffle(in_stubs, state)
-        yield Graph(*_erased(graph.start, in_stubs))
+        yield Graph(*_erased(graph.start, in_stubs, np.empty_like(in_stubs)))
 
 
 @kernel
-def _erased(start: Array, in_stubs: Array) -> tuple[Array, Array]:
+def _erased(start: Array, in_stubs: Array, followee: Array) -> tuple[Array, Array]:
     taken_by = np.full(len(start) - 1, -1, np.int32)
     kept_start = np.zeros(len(start), np.int64)
-    followee = np.empty(len(in_stubs), np.int32)
     size = np.uint64(0)
     for node in range(len(start) - 1):
         taken_by[node] = node

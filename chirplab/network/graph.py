@@ -65,7 +65,7 @@ class Graph:
     @cached_property
     def reversed(self) -> "Graph":
         """Every tie turned round, so row i lists i's followers: ascending, except in a null draw."""
-        return Graph(*reverse_ties(self.start, self.followee))
+        return turned_round(self.start, self.followee)
 
     @cached_property
     def is_mutual(self) -> Array:
@@ -81,9 +81,7 @@ class Graph:
     @cached_property
     def undirected(self) -> "Graph":
         """Both orientations of every tied pair, in ascending order."""
-        return Graph(
-            *reverse_ties(*_union(self.start, self.followee, self.reversed.start, self.reversed.followee))
-        )
+        return turned_round(*_union(self.start, self.followee, self.reversed.start, self.reversed.followee))
 
     def subgraph(self, keep: Array) -> "Graph":
         """The ties among the nodes where `keep` is true, renumbered in order."""
@@ -99,17 +97,23 @@ class Graph:
         return csr_array((np.ones(self.n_ties), self.followee, self.start), shape=(self.n_nodes,) * 2)
 
 
+def turned_round(start: Array, followee: Array) -> Graph:
+    """Each node's followers, in ascending order. Repeats among the ties are kept."""
+    # Allocated by numpy, which asks for huge pages where numba does not.
+    turned = Graph(_reversed_start(followee, len(start) - 1), np.empty(len(followee), np.int32))
+    fill_reversed(start, followee, turned.start, turned.followee, np.arange(turned.n_nodes, dtype=np.int32))
+    return turned
+
+
 @kernel
-def reverse_ties(start: Array, followee: Array) -> tuple[Array, Array]:
-    n_nodes = len(start) - 1
-    reversed_start = np.zeros(n_nodes + 1, np.int64)
+def _reversed_start(followee: Array, n_nodes: int) -> Array:
+    count = np.zeros(n_nodes + 1, np.uint32)
     for node in followee:
-        reversed_start[np.uint32(node + 1)] += 1
+        count[np.uint32(node + 1)] += 1
+    start = np.zeros(n_nodes + 1, np.int64)
     for node in range(n_nodes):
-        reversed_start[node + 1] += reversed_start[node]
-    follower = np.empty(len(followee), np.int32)
-    fill_reversed(start, followee, reversed_start, follower, np.arange(n_nodes).astype(np.int32))
-    return reversed_start, follower
+        start[node + 1] = start[node] + count[node + 1]
+    return start
 
 
 @kernel

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from chirplab.core.kernels import Array, kernel
+from chirplab.core.kernels import Array, kernel, prefetch
 
 STEP = np.uint64(0x9E3779B97F4A7C15)
+CACHED_VALUES, AHEAD = 2**20, np.uint64(64)  # a larger shuffle fetches its next places early
 
 
 def new_state(rng: np.random.Generator) -> Array:
@@ -30,8 +31,11 @@ def next_below(state: Array, bound: int) -> int:
 @kernel
 def shuffle(values: Array, state: Array) -> None:
     counter = state[0]
+    is_large = len(values) > CACHED_VALUES
     for last in range(1, len(values)):
         counter += STEP
+        if is_large:
+            prefetch(values, below(counter + AHEAD * STEP, last + 1 + int(AHEAD)))
         other = np.uint64(below(counter, last + 1))
         values[last], values[other] = values[other], values[last]
     state[0] = counter

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from chirplab.core.kernels import Array, kernel
-from chirplab.network.graph import reverse_ties
+from chirplab.network.graph import turned_round
 from chirplab.network.weekly import WeeklyNetwork
 
 
@@ -60,7 +60,8 @@ class TieHistory:
         """Every two spells of the network that join one pair in opposite directions, by their places."""
         network = self.network
         start = network.follower.searchsorted(np.arange(network.n_agents + 1, dtype=np.int32))
-        incoming_start, follower = reverse_ties(start, network.followee)
+        incoming = turned_round(start, network.followee)
+        incoming_start, follower = incoming.start, incoming.followee
         return _opposed(start, network.followee, incoming_start, follower)
 
     @cached_property

@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chirplab.core.kernels import Array, kernel
+from chirplab.core.kernels import Array, kernel, prefetch
 from chirplab.network.graph import Graph
 
 # Lists are padded to whole chunks. A loop of fixed length spares a mispredicted branch for every tie.
 CHUNK = 8
+AHEAD = 24  # ties; their lists are fetched early
 
 
 class Closure(NamedTuple):
@@ -73,7 +74,7 @@ def _by_higher_end(start: Array, followee: Array, rank: Array) -> tuple[Array, A
 def _triangles(lower_start: Array, lower: Array, first_chunk: Array) -> tuple[Array, Array]:
     """Each node's triangles and distinct neighbours. Indices are unsigned, which numba need not check."""
     n_nodes, n_chunks = len(lower_start) - 1, np.int64(first_chunk[-1])
-    width = np.uint64(CHUNK)
+    width, last_tie = np.uint64(CHUNK), np.uint64(len(lower) - 1)
     higher = np.full(n_chunks * CHUNK, n_nodes, np.uint32)  # the padding is a node that is never marked
     list_end = np.empty(n_nodes, np.uint32)
     for node in range(n_nodes):
@@ -88,7 +89,12 @@ def _triangles(lower_start: Array, lower: Array, first_chunk: Array) -> tuple[Ar
         for top in own_list:
             marked[top] = 1
         tail = np.uint64(0)
-        for low in lower[lower_start[middle] : lower_start[middle + 1]]:
+        for tie in range(np.uint64(lower_start[middle]), np.uint64(lower_start[middle + 1])):
+            low, coming = lower[tie], lower[min(tie + np.uint64(AHEAD), last_tie)]
+            prefetch(higher, first_chunk[coming] * width)
+            prefetch(met_by, coming)
+            prefetch(list_end, coming)
+            prefetch(triangles, coming)
             queued[tail], owner[tail] = first_chunk[low], low
             tail += np.uint64(met_by[low] != middle)  # a mutual pair comes twice
             met_by[low] = middle
@@ -97,6 +103,7 @@ def _triangles(lower_start: Array, lower: Array, first_chunk: Array) -> tuple[Ar
         while head < tail:
             chunk, low = queued[head], owner[head]
             head += np.uint64(1)
+            prefetch(higher, (chunk + np.uint64(2)) * width)
             found = 0
             for slot in range(CHUNK):
                 found += marked[higher[chunk * width + np.uint64(slot)]]
