@@ -8,6 +8,8 @@ from functools import partial
 from pathlib import Path
 from xml.sax.saxutils import quoteattr
 
+import numpy  # noqa: F401  # under conda, pyarrow's wheel loads too old a libstdc++ if it comes first
+
 from benchmarks.harness import Comparison
 
 QUESTIONS, EVENTS = 4_000, 200_000
