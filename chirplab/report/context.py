@@ -12,6 +12,7 @@ from chirplab.store.manifest import SUPPLIED, Manifest, ScoreSet
 
 Row = dict[str, Any]
 LEVEL = 0.05
+UNNAMED_TRAIT = "score"
 MOST_DATES = 5  # on one axis
 METHOD_NAMES = {
     "adjusted": "Adjusted",
@@ -47,13 +48,13 @@ class Context:
 
     @property
     def trait(self) -> str:
-        return self.scores.trait.replace("_", " ") if self.scores else "score"
+        return self.scores.trait.replace("_", " ") if self.scores else UNNAMED_TRAIT
 
     @property
     def scorer(self) -> str:
         assert self.scores
         if self.scores.scorer == SUPPLIED:
-            return "a scorer outside chirplab (the scores were supplied)"
+            return "a scorer outside chirplab"
         model = self.scores.provenance.get("model", self.scores.scorer)
         return f"the embedded scorer ({model})" if self.scores.scorer == "embedded" else f"the LLM {model}"
 

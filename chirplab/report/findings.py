@@ -62,7 +62,7 @@ def homophily(result: Result, context: Context) -> tuple[str, str]:
     models = listed([NULL_NAMES[model] for model in result.settings["null_models"]])
     evidence += (
         f" Against networks rewired at random ({models} nulls), it is clearly higher in "
-        f"{counted(above, 'week') if above else 'no week'} and clearly lower in {below or 'none'}. "
+        f"{above or 'none'} of those weeks and clearly lower in {below or 'none'}. "
         "Weeks share most of their ties, so they are not separate tests."
     )
     if topics := context.get("topics"):
@@ -105,6 +105,13 @@ def influence(result: Result, context: Context) -> tuple[str, str]:
     row, published = (whole_period(result, method, "peer") for method in ("adjusted", "ols"))
     beside = _beside(row, published, "OLS model", number(published["estimate"]))
     note = f"{sentence(row['note'])} " if row["note"] else ""
+    verdict = row["verdict"]
+    if row["estimate"] is not None and _noisier_than_assumed(result, context):
+        note += (
+            "The split-half check found more noise than that interval allows for; "
+            "the option --reliability corrects for a known amount. "
+        )
+        verdict = "cannot tell" if verdict == "none found" else verdict
     if row["estimate"] is None:
         return CANNOT_TELL, note + beside
     unit = (
@@ -119,13 +126,6 @@ def influence(result: Result, context: Context) -> tuple[str, str]:
         f"{unit[1]} {'higher' if row['estimate'] >= 0 else 'lower'} (95% interval "
         f"{interval(row['ci_low'], row['ci_high'])}{test}). {note}{_clear_windows(result, 'peer')}{beside}"
     )
-    verdict = row["verdict"]
-    if _noisier_than_assumed(result, context):
-        evidence += (
-            " The split-half check found more noise than this interval allows for, "
-            "so the effect may be larger; to allow for it, analyse again with --reliability."
-        )
-        verdict = "cannot tell" if verdict == "none found" else verdict
     answers = {
         "positive": "Yes, on this evidence.",
         "negative": "No: they move away from them.",
@@ -202,7 +202,7 @@ def certainty(context: Context) -> tuple[str, str]:
     meaning = (
         "A score describes the stereotyped style of a text, not anyone's gender."
         if scores.trait == "gender_style"
-        else "The findings are about the scores, and are only as valid as they are."
+        else "The findings are only as valid as those scores."
     )
     parts = [f"The findings rest on {counted(scores.scored, 'weekly score')} from {context.scorer}.", meaning]
     if absent := scores.missing + scores.unscored:

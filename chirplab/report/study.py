@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from chirplab.core.results import Result
-from chirplab.report.context import Context
+from chirplab.report.context import UNNAMED_TRAIT, Context
 from chirplab.report.descriptions import (
     data_section,
     homophily_section,
@@ -39,11 +39,9 @@ def write_study_report(
     }
     sections = [Section(title, list(blocks(context))) for title, blocks in parts.items()]
     sections.append(Section("Methods", [methods_paragraph(context)]))
-    title = (
-        f"Homophily, selection and influence: {context.trait}"
-        if context.scores
-        else "The network's structure"
-    )
+    title = "Homophily, selection and influence" if context.scores else "The network's structure"
+    if context.trait != UNNAMED_TRAIT:
+        title += f": {context.trait}"
     subtitle = f"Study “{path.parent.name}”." + " All of its data are simulated." * ("truth" in results)
     if context.scores:
         subtitle += f" Scores by {context.scorer}."
