@@ -57,7 +57,9 @@ def plot_by_window(
     if as_ratios:
         ax.set_yscale("log")
         ax.yaxis.set_major_locator(
-            MaxNLocator(6) if top < 5 * bottom else LogLocator(subs=(1, 2, 5) if top < 1e3 * bottom else (1,))
+            MaxNLocator(7, steps=[1, 2, 5, 10])
+            if top < 5 * bottom
+            else LogLocator(subs=(1, 2, 5) if top < 1e3 * bottom else (1,))
         )
         ax.yaxis.set_minor_locator(NullLocator())
     ax.set(ylim=(bottom, top), ylabel=label)
