@@ -82,7 +82,9 @@ def agree(ours, peers):
 def comparisons():
     peers = {"scipy + pyfixest": partial(scipy_and_pyfixest, "paper")}
     yield Comparison("Influence, 16 OLS and IV fits", partial(ours, "paper", PUBLISHED), peers, agree, "5x")
-    yield Comparison("Adjusted influence", partial(ours, "paper", "adjusted"), target="within 2x the above")
+    yield Comparison(
+        "Adjusted influence", partial(ours, "paper", "adjusted"), target="2× the published fits' time"
+    )
     everything = ("adjusted", *PUBLISHED)
     yield Comparison("Influence, all methods, a hub", partial(ours, "hub", everything))
     yield Comparison("Influence, all methods, 600 weeks", partial(ours, "long", everything))

@@ -34,7 +34,9 @@ def read_frame(
 
 
 def damaged(folder: StudyFolder, file: str) -> ChirplabError:
-    return ChirplabError(f"{folder.store / file} is damaged. Restore it, or load into a new folder.")
+    is_result = file.startswith(("result-", "detail-"))
+    cure = "Run `chirplab analyze` to make it again" if is_result else "Restore it, or load into a new folder"
+    return ChirplabError(f"{folder.store / file} is damaged. {cure}.")
 
 
 def fingerprint(frame: pl.DataFrame) -> str:

@@ -10,11 +10,11 @@ from functools import cache
 from importlib.metadata import version
 
 from chirplab import __version__
-from chirplab.core.errors import InputError
+from chirplab.core.errors import ChirplabError, InputError
 from chirplab.core.executor import Executor, open_executor
 from chirplab.store.folder import StudyFolder
 from chirplab.store.manifest import SUPPLIED, Manifest, ScoreSet
-from chirplab.store.results import remove_results, save_result
+from chirplab.store.results import read_result, remove_results, save_result
 from chirplab.study.analysis import AnalysisSummary, AnalyzeKeywords
 from chirplab.study.analysis_plan import Plan, Step
 from chirplab.study.parts import ResumingExecutor
@@ -27,7 +27,7 @@ def analyze_study(folder: StudyFolder, options: AnalyzeKeywords) -> AnalysisSumm
         manifest = folder.manifest()
         scores = _chosen_scores(manifest, options)
         steps = Plan(folder, manifest, scores, options).steps()
-        due = [step for step in steps if not _is_current(step, manifest)]
+        due = [step for step in steps if not (_is_current(step, manifest) and _opens(folder, step.name))]
         seconds = {}
         with open_executor(options.scheduler, options.workers, options.executor) as executor:
             for step in due:
@@ -76,6 +76,14 @@ def _is_current(step: Step, manifest: Manifest) -> bool:
     if stored is None or (stored.inputs, stored.version) != (step.inputs, __version__):
         return False
     return {name: value for name, value in stored.request.items() if name != "versions"} == step.request
+
+
+def _opens(folder: StudyFolder, name: str) -> bool:
+    try:
+        read_result(folder, name)
+    except ChirplabError:
+        return False
+    return True
 
 
 def _run(step: Step, folder: StudyFolder, executor: Executor) -> None:

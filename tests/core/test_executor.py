@@ -90,3 +90,12 @@ def arrivals_here(shared, task):
 def test_each_worker_gets_the_data_once(cluster):
     seen = set(as_executor(cluster).map(arrivals_here, CountedData(), range(40), ""))
     assert sorted(arrivals for _, arrivals in seen) == [1, 1]
+
+
+@pytest.mark.slow
+def test_work_waits_for_a_worker_that_arrives_late(cluster):
+    cluster.cluster.scale(0)
+    while cluster.nthreads():
+        time.sleep(0.1)
+    threading.Timer(1, cluster.cluster.scale, [1]).start()
+    assert as_executor(cluster).map(add_slowly, 10, range(9), "") == list(range(10, 19))

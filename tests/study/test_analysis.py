@@ -1,4 +1,6 @@
+import os
 import random
+import resource
 import shutil
 import subprocess
 import time
@@ -120,6 +122,14 @@ def test_an_interrupted_analysis_keeps_its_finished_parts(finished, tmp_path, mo
     assert_same_results(study, finished)
 
 
+def test_a_truncated_result_is_made_again(finished, study):
+    os.truncate(study.folder.store / study.folder.manifest().results["homophily"].file, 300)
+    with pytest.raises(ChirplabError, match=r"damaged\. Run `chirplab analyze`"):
+        study.report()
+    assert list(study.analyze(**QUICK).seconds) == ["homophily"]
+    assert_same_results(study, finished)
+
+
 def test_a_week_is_exported_with_its_scores(study, tmp_path):
     graph = nx.read_graphml(study.export(tmp_path / "week.graphml", week=1))
     assert set(graph.edges) == set(study.follows().filter(week=1).select("follower", "followee").rows())
@@ -154,3 +164,31 @@ def test_after_kills_at_random_moments_the_same_command_finishes_the_job(step, f
     assert run_command(step, study.path, *flags).returncode == 0
     assert_same_results(study, finished)
     assert list(study.path.rglob("*.partial")) == []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("arguments", [["analyze", "--nulls", 6], ["report", "--hide-names"]])
+def test_a_full_disk_gets_one_message_and_loses_nothing(arguments, finished, study):
+    def fill_disk():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (3000, 3000))
+
+    page = study.report().read_bytes()
+    failed = run_command(arguments[0], study.path, *arguments[1:], preexec_fn=fill_disk)
+    assert failed.returncode == 1
+    assert len(failed.stderr.splitlines()) == 1, failed.stderr
+    assert_same_results(study, finished)
+    assert (study.path / "report.html").read_bytes() == page
+    assert run_command(arguments[0], study.path, *arguments[1:]).returncode == 0
+
+
+@pytest.mark.external
+def test_the_optional_parts_run_from_the_command_line_to_a_report(tmp_path):
+    study = scored_study(tmp_path, agents=40, weeks=4, ties=200, unfollow=0)
+    optional = "--engine tergm --tergm-method CMPLE --null-models block --layout sfdp --measure-weeks 4"
+    done = run_command("run", study.path, "--nulls", 5, *optional.split())
+    assert done.returncode == 0, done.stderr
+    assert (
+        study.result("homophily").tidy().select("week", "null_model", "draws").rows() == [(4, "block", 5)] * 2
+    )
+    assert "pseudo-likelihood" in study.result("selection").tidy().filter(method="stergm")["note"][0]
+    assert "fitted by CMPLE in R" in (study.path / "report.html").read_text()
