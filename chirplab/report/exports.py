@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from chirplab.plots.style import FIGURE_INCHES, STYLE
 
 DOTS_PER_INCH = 300
+ROWS_A_PAGE = 40  # a longer table would run off the page as a float
 LONG_CELL = 28  # characters; a column with a longer cell wraps
 
 _LATEX = str.maketrans(
@@ -49,7 +50,20 @@ def latex_text(header: Sequence[str], rows: Sequence[Sequence[str]], caption: st
     widest = [max(map(len, column[1:]), default=0) for column in zip(header, *rows, strict=True)]
     alignment = "".join("p{4cm}" if width > LONG_CELL else "l" for width in widest)
     head, *body = (" & ".join(text.translate(_LATEX) for text in row) + r" \\" for row in (header, *rows))
-    lines = [r"% Needs \usepackage{booktabs}", r"\begin{table}", r"\centering\footnotesize"]
-    lines += [rf"\caption{{{caption.translate(_LATEX)}}}", rf"\begin{{tabular}}{{{alignment}}}"]
-    lines += [r"\toprule", head, r"\midrule", *body, r"\bottomrule", r"\end{tabular}", r"\end{table}", ""]
-    return "\n".join(lines)
+    title, heading = rf"\caption{{{caption.translate(_LATEX)}}}", [r"\toprule", head, r"\midrule"]
+    if len(rows) > ROWS_A_PAGE:
+        opening = [r"{\footnotesize", rf"\begin{{longtable}}{{{alignment}}}", title + r" \\"]
+        opening += [*heading, r"\endfirsthead", *heading, r"\endhead"]
+        closing = [r"\end{longtable}}"]
+    else:
+        opening = [
+            r"\begin{table}",
+            r"\centering\footnotesize",
+            title,
+            rf"\begin{{tabular}}{{{alignment}}}",
+            *heading,
+        ]
+        closing = [r"\end{tabular}", r"\end{table}"]
+    return "\n".join(
+        [r"% Needs \usepackage{booktabs,longtable}", *opening, *body, r"\bottomrule", *closing, ""]
+    )

@@ -122,6 +122,11 @@ def test_text_stays_text_in_spreadsheets_and_latex():
     assert r"\textbackslash{}input\{x\} 5\% \& $-$1 \\" in latex_text(["a"], [[r"\input{x} 5% & −1"]], "")
 
 
+def test_a_long_latex_table_breaks_across_pages():
+    assert r"\begin{longtable}" in latex_text(["week"], [["1"]] * 52, "")
+    assert r"\begin{longtable}" not in latex_text(["week"], [["1"]] * 8, "")
+
+
 def test_a_new_page_removes_only_the_exports_of_the_old_one(tmp_path):
     (tmp_path / "exports").mkdir()
     (tmp_path / "exports" / "mine.csv").touch()
