@@ -129,20 +129,25 @@ def check_follows(follows: Table) -> pl.DataFrame:
     return check_edges(frame, "follows").with_columns(week, end_week)
 
 
-def check_scores(scores: Table) -> pl.DataFrame:
-    """Return `agent`, `week` and `score` (null for a gap), one row for each agent-week."""
-    frame = as_frame(scores, "scores", ["agent", "week", "score"])
-    checked = pl.DataFrame(
-        [
-            check_ids(frame["agent"], "scores"),
-            check_weeks(frame["week"], "scores"),
-            check_numbers(frame["score"], "scores"),
-        ]
+def check_agent_weeks(
+    table: Table, name: str, columns: Sequence[str], repeat: str, cure: str
+) -> pl.DataFrame:
+    """Return `agent`, `week` and the numeric `columns`. `repeat` and `cure` word a repeated agent-week."""
+    frame = as_frame(table, name, ["agent", "week", *columns])
+    checked = frame.with_columns(
+        check_ids(frame["agent"], name),
+        check_weeks(frame["week"], name),
+        *(check_numbers(frame[column], name) for column in columns),
     )
     repeated = checked.select(~pl.struct("agent", "week").is_first_distinct()).to_series()
-    cure = "Remove duplicate agent-weeks, or average them."
-    refuse_rows(checked["agent"], repeated, "scores", "has a second score for one week", cure)
+    refuse_rows(checked["agent"], repeated, name, repeat, cure)
     return checked
+
+
+def check_scores(scores: Table) -> pl.DataFrame:
+    """Return `agent`, `week` and `score` (null for a gap), one row for each agent-week."""
+    cure = "Remove duplicate agent-weeks, or average them."
+    return check_agent_weeks(scores, "scores", ["score"], "has a second score for one week", cure)
 
 
 def check_attributes(attributes: Table, columns: Sequence[str], name: str = "attributes") -> pl.DataFrame:

@@ -8,15 +8,7 @@ import polars as pl
 from chirplab.core.errors import InputError
 from chirplab.core.executor import Executor, as_executor
 from chirplab.core.kernels import Array
-from chirplab.core.tables import (
-    Table,
-    as_frame,
-    check_ids,
-    check_numbers,
-    check_weeks,
-    column_names,
-    refuse_rows,
-)
+from chirplab.core.tables import Table, check_agent_weeks, column_names
 from chirplab.influence.distance_two import distance_two_mean
 from chirplab.influence.ties import Ties
 from chirplab.network.panel import ScoredNetwork, ScorePanel
@@ -109,19 +101,12 @@ def covariate_arrays(covariates: Table | None, network: WeeklyNetwork) -> dict[s
     if isinstance(covariates, pl.LazyFrame):
         covariates = covariates.collect()
     names = [name for name in column_names(covariates, "covariates") if name not in ("agent", "week")]
-    frame = as_frame(covariates, "covariates", ["agent", "week", *names])
+    cure = "Keep one row for each agent-week."
+    table = check_agent_weeks(covariates, "covariates", names, "has a second row for one week", cure)
     if not names:
         raise InputError("covariates has only agent and week. Add a numeric column for each covariate.")
     if taken := [name for name in names if name in RESERVED_NAMES]:
         raise InputError(f"covariates: the name {taken[0]!r} is taken by the model. Rename the column.")
-    table = frame.with_columns(
-        check_ids(frame["agent"], "covariates"),
-        check_weeks(frame["week"], "covariates"),
-        *(check_numbers(frame[name], "covariates") for name in names),
-    )
-    repeated = table.select(~pl.struct("agent", "week").is_first_distinct()).to_series()
-    cure = "Keep one row for each agent-week."
-    refuse_rows(table["agent"], repeated, "covariates", "has a second row for one week", cure)
     return {
         name: ScorePanel.from_rows(table, network.agents, network.n_weeks, name).observed.T for name in names
     }
