@@ -8,6 +8,7 @@ from typing import Any
 from matplotlib.axes import Axes
 
 from chirplab.core.results import Result
+from chirplab.scoring.options import EMBEDDED
 from chirplab.store.manifest import SUPPLIED, Manifest, ScoreSet
 
 Row = dict[str, Any]
@@ -56,7 +57,7 @@ class Context:
         if self.scores.scorer == SUPPLIED:
             return "a scorer outside chirplab"
         model = self.scores.provenance.get("model", self.scores.scorer)
-        return f"the embedded scorer ({model})" if self.scores.scorer == "embedded" else f"the LLM {model}"
+        return f"the embedded scorer ({model})" if self.scores.scorer == EMBEDDED else f"the LLM {model}"
 
     def week(self, week: int) -> str:
         calendar = self.manifest.calendar

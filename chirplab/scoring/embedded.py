@@ -14,6 +14,7 @@ from chirplab.core.executor import Executor, as_executor
 from chirplab.core.files import PathLike
 from chirplab.core.kernels import Array
 from chirplab.scoring.embedded_model import LAYERS, MODEL, REVISION, WIDTH, encoder, readable
+from chirplab.scoring.options import EMBEDDED
 from chirplab.scoring.texts import NO_WORDS, check_texts
 from chirplab.scoring.traits import DEFAULT_TRAIT, Trait, load_trait
 
@@ -62,7 +63,7 @@ class EmbeddedScorer:
         A `Trait`, the name of a built-in one, or the path of a trait file.
     """
 
-    name = "embedded"
+    name = EMBEDDED
 
     def __init__(self, trait: Trait | PathLike = DEFAULT_TRAIT) -> None:
         self.trait = load_trait(trait)

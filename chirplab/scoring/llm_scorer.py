@@ -14,6 +14,7 @@ from chirplab.llm.errors import Unanswered
 from chirplab.llm.questions import TOO_LONG, Question
 from chirplab.llm.tokens import prompt_tokens
 from chirplab.llm.wire import digest
+from chirplab.scoring.options import EMBEDDED
 from chirplab.scoring.prompt import ANSWER_SCHEMA, check_answer, default_prompt, messages
 from chirplab.scoring.texts import NO_WORDS, check_texts
 from chirplab.scoring.traits import Trait
@@ -72,7 +73,7 @@ class LLMScorer:
         """The model, tagged for the user's own prompt or parameters so that such sets stand side by side."""
         changes = [self._own_prompt, self.client.options.request_parameters()]
         model = str(self.client.options.model)
-        if any(changes) or model in ("embedded", "supplied"):
+        if any(changes) or model in (EMBEDDED, "supplied"):
             return f"{model}+{digest(changes)[:6]}"
         return model
 

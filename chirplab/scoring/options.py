@@ -8,6 +8,8 @@ from chirplab.llm.options import LLMOptions
 from chirplab.llm.tokens import SMALLEST_CONTEXT
 from chirplab.scoring.traits import DEFAULT_TRAIT
 
+EMBEDDED = "embedded"  # the default scorer's name, under which studies store its scores
+
 
 @dataclass(frozen=True, kw_only=True)
 class ScorerOptions(LLMOptions):

@@ -13,6 +13,7 @@ from chirplab.core.errors import InputError, check_choice
 from chirplab.core.executor import Executor
 from chirplab.core.results import Result
 from chirplab.network.nulls import NULL_MODELS
+from chirplab.scoring.options import EMBEDDED
 from chirplab.store import tables
 from chirplab.store.folder import StudyFolder
 from chirplab.store.manifest import Manifest, ScoreSet
@@ -66,7 +67,7 @@ class Plan:
         if self.score_set is None and analysis not in ("structure", "mixing", "drawings"):
             return "the study has no scores; load posts and run `chirplab score`, or load --scores"
         if analysis in ("topics", "reliability") and not (
-            self.score_set and self.score_set.scorer == "embedded"
+            self.score_set and self.score_set.scorer == EMBEDDED
         ):
             return "it needs the embedded scorer's scores"
         return None

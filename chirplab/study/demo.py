@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from chirplab.core.errors import InputError
 from chirplab.core.files import PathLike
+from chirplab.scoring.options import EMBEDDED
 from chirplab.study.study import Study
 
 if TYPE_CHECKING:
@@ -45,7 +46,7 @@ def run_demo(path: PathLike = DEFAULT_FOLDER) -> Study:
             print(study.load(posts=platform.post_log, follows=platform.follow_log))
             store_truth(platform.truth.tidy())  # also marks the study as the demo's
         print(study.score())
-        print(study.analyze(scorer="embedded"))
+        print(study.analyze(scorer=EMBEDDED))
         comparison = _beside_estimates(platform.truth, study)
         store_truth(comparison)
         print(f"\n{'':36}Planted  Adjusted (95% interval)  Published")
@@ -64,7 +65,7 @@ def _beside_estimates(truth: "Truth", study: Study) -> "pl.DataFrame":
 
     selection = study.result("selection").tidy()
     # Influence was planted in score points, and the study's own table is in standard deviations.
-    scores = study.scores(scorer="embedded")
+    scores = study.scores(scorer=EMBEDDED)
     influence = estimate_influence(
         study.follows(), scores, None, ("adjusted", "ols"), standardize=False
     ).tidy()

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from chirplab.core.options import fields_of, takes
+from chirplab.scoring.options import EMBEDDED
 from chirplab.store.manifest import SUPPLIED
 from chirplab.study.analysis import Analysing, AnalyzeOptions
 from chirplab.study.load_options import LoadOptions
@@ -46,7 +47,7 @@ class Study(Loading, Scoring, Validating, Analysing, Reporting):
         analysis = fields_of(AnalyzeOptions, options)
         manifest = self.folder.manifest()
         supplied = any(held.scorer == SUPPLIED for held in manifest.score_sets)
-        embedded = options.scorer == "embedded" or not (options.scorer or supplied)
+        embedded = options.scorer == EMBEDDED or not (options.scorer or supplied)
         if options.model or options.dry_run or (embedded and "documents" in manifest.tables):
             scoring = self.score(**options.for_scoring())
             print(scoring)
