@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, TypeVar
 
 from chirplab.core.errors import ChirplabError, InputError
 from chirplab.core.files import PathLike, atomic_write
-from chirplab.store.manifest import FORMAT, Manifest
+from chirplab.store.manifest import Manifest
+from chirplab.store.migrations import FORMAT, migrate
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
@@ -52,7 +53,7 @@ class StudyFolder:
         try:
             stored = json.loads((self.path / MANIFEST).read_bytes())
             if stored["format"] <= FORMAT:
-                return Manifest.from_dict(stored)
+                return Manifest.from_dict(migrate(stored))
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise InputError(
                 f"{self.path / MANIFEST} is damaged ({error}). Restore it, or load into a new folder."

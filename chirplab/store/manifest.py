@@ -7,8 +7,8 @@ from datetime import date, timedelta
 from typing import Any
 
 from chirplab.core.errors import InputError
+from chirplab.store.migrations import FORMAT
 
-FORMAT = 1
 SUPPLIED = "supplied"  # the scorer of ready-made scores
 
 
@@ -96,7 +96,7 @@ class ScoreSet:
 
 @dataclass(frozen=True)
 class StoredResult:
-    """`kind` is the result's class; `request` is whatever the caller needs to tell if it must be redone."""
+    """`kind` is a key of `results.KINDS`; `request` is what the caller needs to tell if it must be redone."""
 
     kind: str
     file: str

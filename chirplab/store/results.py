@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from importlib import import_module
+from pkgutil import resolve_name
 from typing import Any
 
 from chirplab import __version__
@@ -11,6 +11,21 @@ from chirplab.core.results import Result
 from chirplab.store.folder import StudyFolder
 from chirplab.store.manifest import Manifest, StoredResult
 from chirplab.store.parquet import read_frame, write_frame
+
+# A study stores only the kind, so these classes may move. Each is imported when a result of its kind is read.
+KINDS = {
+    "table": "chirplab.core.results:Result",
+    "agreement": "chirplab.scoring.validation_agreement:AgreementResult",
+    "drawing": "chirplab.structure.drawing:NetworkDrawing",
+    "dynamics": "chirplab.homophily.dynamics:DynamicsResult",
+    "homophily": "chirplab.homophily.weekly:HomophilyResult",
+    "influence": "chirplab.influence.result:InfluenceResult",
+    "reliability": "chirplab.scoring.reliability:ReliabilityResult",
+    "selection": "chirplab.selection.result:SelectionResult",
+    "structure": "chirplab.structure.weekly:StructureResult",
+    "topics": "chirplab.homophily.topics:TopicsResult",
+    "weekly mixing": "chirplab.homophily.mixing:WeeklyMixingResult",
+}
 
 
 def result_name(*words: str) -> str:
@@ -34,7 +49,7 @@ def save_result(
     with folder.writing():
         manifest = folder.manifest()
         manifest.results[name] = StoredResult(
-            kind=f"{type(result).__module__}:{type(result).__name__}",
+            kind=_kind_of(result),
             file=write_frame(folder, "result", result.table),
             details={key: write_frame(folder, "detail", table) for key, table in result.details.items()},
             settings=dict(result.settings),
@@ -83,11 +98,12 @@ def record_report(folder: StudyFolder) -> None:
         folder.commit(manifest)
 
 
+def _kind_of(result: Result) -> str:
+    kinds = {place: kind for kind, place in KINDS.items()}
+    return kinds[f"{type(result).__module__}:{type(result).__name__}"]
+
+
 def _result_class(stored: StoredResult) -> type[Result]:
-    # Studies are shared, so a manifest may choose among our result classes and nothing else.
-    module, _, name = stored.kind.partition(":")
-    ours = module.startswith("chirplab.") and "__" not in module
-    kind = getattr(import_module(module), name, None) if ours else None
-    if not (isinstance(kind, type) and issubclass(kind, Result)):
+    if stored.kind not in KINDS:
         raise InputError(f"{stored.kind!r} is not a kind of result. Run `chirplab analyze` again.")
-    return kind
+    return resolve_name(KINDS[stored.kind])

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from pkgutil import resolve_name
 
 import polars as pl
 import pytest
@@ -90,10 +91,18 @@ def test_a_result_comes_back_whole_and_status_follows_it(study):
     assert "Results out of date: homophily (the follows changed)\nReport: out of date" in str(study.status())
 
 
+@pytest.mark.parametrize("kind", results.KINDS)
+def test_a_manifest_names_a_result_by_its_kind(study, kind):
+    result_class = resolve_name(results.KINDS[kind])
+    results.save_result(study.folder, "x", result_class(POSTS), {})
+    assert json.loads((study.path / "chirplab.json").read_text())["results"]["x"]["kind"] == kind
+    assert type(results.read_result(study.folder, "x")) is result_class
+
+
 def test_a_manifest_cannot_name_foreign_code(study):
     results.save_result(study.folder, "x", HomophilyResult(POSTS), {})
     path = study.path / "chirplab.json"
-    path.write_text(path.read_text().replace("chirplab.homophily.weekly:HomophilyResult", "os:system"))
+    path.write_text(path.read_text().replace('"homophily"', '"os:system"'))
     with pytest.raises(InputError, match="not a kind of result"):
         results.read_result(study.folder, "x")
 
@@ -112,10 +121,10 @@ def test_a_folder_that_is_not_a_study_is_left_alone(tmp_path):
 
 
 def test_a_newer_format_is_refused(study):
-    write(study.path / "chirplab.json", json.dumps({"format": 2}))
+    write(study.path / "chirplab.json", json.dumps({"format": 3}))
     before = snapshot(study.path)
     for action in (study.follows, lambda: study.load(posts=POSTS)):
-        with pytest.raises(InputError, match=r"format 2.*Upgrade"):
+        with pytest.raises(InputError, match=r"format 3.*Upgrade"):
             action()
     assert snapshot(study.path) == before
 
