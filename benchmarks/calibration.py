@@ -9,7 +9,8 @@ import cyclopts
 import polars as pl
 
 import chirplab
-from chirplab.core.executor import Executor, open_executor
+from chirplab.core.executor import Executor
+from chirplab.core.workers import open_executor
 
 SELECTION, INFLUENCE = {"selection": -0.3}, {"influence": 0.2}
 SHOCKS = {"communities": 20, "community_shock": 3.0}

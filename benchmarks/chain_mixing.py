@@ -7,8 +7,8 @@ each round, and its correlation between successive draws.
 import numpy as np
 
 from benchmarks.data import platform
-from chirplab.network.chain import Chain
 from chirplab.network.correlation import tie_correlation
+from chirplab.network.nulls.chain import Chain
 from chirplab.network.panel import ScoredNetwork
 
 SHOWN_ROUNDS = (1, 2, 3, 5, 10)

@@ -13,8 +13,8 @@ from benchmarks.data import SIZES, platform
 from benchmarks.harness import Comparison
 from chirplab.core.executor import Executor
 from chirplab.homophily.topics import measure_topics
-from chirplab.scoring.embedded import RANDOM_DIRECTIONS, EmbeddedScorer
-from chirplab.scoring.embedded_model import MODEL, REVISION, WIDTH, encoder
+from chirplab.scoring.embedded.model import MODEL, REVISION, WIDTH, encoder
+from chirplab.scoring.embedded.scorer import RANDOM_DIRECTIONS, EmbeddedScorer
 from chirplab.scoring.traits import load_trait
 
 DOCUMENTS = 600

@@ -72,8 +72,8 @@ def _on(write, read):
 
 
 def ours(platform):
-    from chirplab.platforms.dropped import Dropped
-    from chirplab.platforms.importers import IMPORTERS
+    from chirplab.ingest.platforms.dropped import Dropped
+    from chirplab.ingest.platforms.importers import IMPORTERS
 
     def call(folder):
         rows = Counter()

@@ -37,7 +37,7 @@ def comparisons(sizes: tuple[int, ...] = (5_000, 28_800)) -> Iterator[Comparison
 
 def ours(folder: str, url: str) -> Callable[[], float]:
     import chirplab.llm.sender
-    import chirplab.study.scoring_job
+    import chirplab.study.score.job
 
     study = chirplab.Study(folder)
 

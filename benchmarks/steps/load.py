@@ -84,10 +84,10 @@ def write_other_logs(folder: Path, rows: int) -> None:
 
 
 def ours(folder: Path) -> Callable[[], Path]:
-    from chirplab.study.loading import Loading
+    from chirplab.study.study import Study
 
     def load(posts: object, agents: object, **filters: Any) -> Path:
-        study = Loading(tempfile.mkdtemp(dir=folder))
+        study = Study(tempfile.mkdtemp(dir=folder))
         study.load(posts=posts, agents=agents, **filters)
         return study.path
 
@@ -107,12 +107,10 @@ def bare_query(folder: Path) -> Callable[[], Path]:
 def same_documents(study: Path, file: Path) -> None:
     import polars as pl
 
-    from chirplab.study.loading import Loading
+    from chirplab.study.study import Study
 
     assert (
-        Loading(study)
-        .documents()
-        .equals(pl.read_parquet(file).cast({"week": pl.Int32}).sort("week", "agent"))
+        Study(study).documents().equals(pl.read_parquet(file).cast({"week": pl.Int32}).sort("week", "agent"))
     )
 
 

@@ -63,7 +63,7 @@ def dynamics():
 
 
 def drawing():
-    from chirplab.structure.drawing import draw_network
+    from chirplab.structure.drawing.draw import draw_network
 
     draw_network(small_graph())
     follows, scores = platform("paper")
@@ -78,7 +78,7 @@ def ties_written(write):
 
 
 def our_export():
-    from chirplab.structure.export import write_network
+    from chirplab.structure.files.write import write_network
 
     write = partial(write_network, follows=platform("paper")[0])
     ties_written(partial(write_network, follows=platform("small")[0]))

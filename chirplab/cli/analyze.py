@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import Annotated
 
 from chirplab.cli.flags import FLAGS
-from chirplab.study.analysis import Analysing, AnalyzeOptions
+from chirplab.study.settings.analyze import AnalyzeOptions
+from chirplab.study.study import Study
 
 DEFAULTS = AnalyzeOptions()
 
@@ -17,4 +18,4 @@ def analyze(study: Path, /, *, options: Annotated[AnalyzeOptions, FLAGS] = DEFAU
     study
         The study's folder.
     """
-    print(Analysing(study).analyze(**vars(options)))
+    print(Study(study).analyze(**vars(options)))

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from chirplab.study.experiment import run_experiment
+from chirplab.experiments.run import run_experiment
 
 Switch = Annotated[bool, Parameter(negative=())]
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from chirplab.study.reporting import Reporting
+from chirplab.study.study import Study
 
 
 def export(
@@ -29,4 +29,4 @@ def export(
     scorer
         The scorer whose scores to write, if the study has several.
     """
-    print(f"Wrote {Reporting(study).export(file, week, trait, scorer)}")
+    print(f"Wrote {Study(study).export(file, week, trait, scorer)}")

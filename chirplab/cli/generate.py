@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Annotated
 
 from chirplab.cli.flags import FLAGS
+from chirplab.experiments import run as experiment
 from chirplab.generation.options import GenerateOptions
-from chirplab.study import experiment
 
 
 def generate(out: Path, /, *, options: Annotated[GenerateOptions | None, FLAGS] = None) -> None:

@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Annotated
 
 from chirplab.cli.flags import FLAGS
+from chirplab.experiments import run as experiment
 from chirplab.generation.options import GrowOptions
-from chirplab.study import experiment
 
 
 def grow(out: Path, /, *, options: Annotated[GrowOptions | None, FLAGS] = None) -> None:

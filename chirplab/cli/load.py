@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import Annotated
 
 from chirplab.cli.flags import FLAGS
-from chirplab.study.loading import Loading, LoadOptions
+from chirplab.study.settings.load import LoadOptions
+from chirplab.study.study import Study
 
 LoadFlags = Annotated[LoadOptions, FLAGS]
 DEFAULTS = LoadOptions()
@@ -18,4 +19,4 @@ def load(study: Path, /, *, options: LoadFlags = DEFAULTS) -> None:
     study
         The study's folder, which is made if it is new.
     """
-    print(Loading(study).load(**vars(options)))
+    print(Study(study).load(**vars(options)))

@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import Annotated
 
 from chirplab.cli.flags import FLAGS
-from chirplab.study.reporting import Reporting, ReportOptions
+from chirplab.study.settings.report import ReportOptions
+from chirplab.study.study import Study
 
 DEFAULTS = ReportOptions()
 
@@ -17,4 +18,4 @@ def report(study: Path, /, *, options: Annotated[ReportOptions, FLAGS] = DEFAULT
     study
         The study's folder.
     """
-    print(f"Report: {Reporting(study).report(**vars(options))}")
+    print(f"Report: {Study(study).report(**vars(options))}")

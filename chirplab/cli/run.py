@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Annotated
 
 from chirplab.cli.flags import FLAGS
-from chirplab.study.scoring_summary import BATCHES_PENDING
-from chirplab.study.study import RunOptions, Study
+from chirplab.study.score.summary import BATCHES_PENDING
+from chirplab.study.settings.run import RunOptions
+from chirplab.study.study import Study
 
 DEFAULTS = RunOptions()
 

@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Annotated
 
 from chirplab.cli.flags import FLAGS
-from chirplab.study.scoring import ScoreOptions, Scoring
-from chirplab.study.scoring_summary import BATCHES_PENDING
+from chirplab.study.score.summary import BATCHES_PENDING
+from chirplab.study.settings.score import ScoreOptions
+from chirplab.study.study import Study
 
 DEFAULTS = ScoreOptions()
 
@@ -21,7 +22,7 @@ def score(study: Path, /, *, options: Annotated[ScoreOptions, FLAGS] = DEFAULTS)
     study
         The study's folder.
     """
-    summary = Scoring(study).score(**vars(options))
+    summary = Study(study).score(**vars(options))
     print(summary)
     if not summary.finished:
         sys.exit(BATCHES_PENDING)

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from chirplab.generation.simulator_options import SimulationOptions
+from chirplab.simulation.options import SimulationOptions
 
 DEFAULTS = SimulationOptions()
 
@@ -20,8 +20,8 @@ def simulate(out: Path, /, *, options: Annotated[SimulationOptions, Parameter(na
     out
         The folder to write to.
     """
-    from chirplab.generation import simulator
+    from chirplab.simulation.simulate import simulate as simulate_platform
 
-    platform = simulator.simulate(**asdict(options))
+    platform = simulate_platform(**asdict(options))
     flags = [word for name, path in platform.write(out).items() for word in (f"--{name}", str(path))]
     print(f"{platform}\nNext: chirplab run STUDY {join(flags)}")

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from chirplab.study.loading import Loading
+from chirplab.study.study import Study
 
 
 def status(study: Path, /) -> None:
@@ -13,4 +13,4 @@ def status(study: Path, /) -> None:
     study
         The study's folder.
     """
-    print(Loading(study).status())
+    print(Study(study).status())

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated
 
 from chirplab.cli.flags import FLAGS
-from chirplab.study.validation import ValidateOptions, validate_path
+from chirplab.study.settings.validate import ValidateOptions
 
 DEFAULTS = ValidateOptions()
 
@@ -21,4 +21,6 @@ def validate(path: Path, /, *, options: Annotated[ValidateOptions, FLAGS] = DEFA
     path
         A study's folder, or a CSV, Parquet or JSON Lines file with a text and a label in each row.
     """
+    from chirplab.study.validate import validate_path
+
     print(validate_path(path, options))

@@ -1,1 +1,1 @@
-"""Personas, LLM-built networks and the simulator."""
+"""Personas, and the networks that LLM agents or rules build."""

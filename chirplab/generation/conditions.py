@@ -11,7 +11,7 @@ import polars as pl
 from chirplab.core.errors import InputError
 from chirplab.core.kernels import task_rng
 from chirplab.generation import prompts
-from chirplab.generation.choice_terms import DEGREE_TERMS, check_weights
+from chirplab.generation.choice.terms import DEGREE_TERMS, check_weights
 from chirplab.generation.options import (
     ATTRIBUTES,
     FOUNDERS,

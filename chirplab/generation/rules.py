@@ -7,7 +7,7 @@ import polars as pl
 
 from chirplab.core.kernels import Array, kernel
 from chirplab.generation.built import DECISIONS, BuiltNetwork
-from chirplab.generation.choice_terms import (
+from chirplab.generation.choice.terms import (
     DEGREE_TERMS,
     POSITION,
     attribute_term,

@@ -9,10 +9,10 @@ from chirplab.core.errors import check_count
 from chirplab.core.kernels import task_rng
 from chirplab.core.results import Result
 from chirplab.core.tables import Table
-from chirplab.homophily.mixing_attribute import Attribute
-from chirplab.homophily.mixing_tables import COLUMNS, pair_rows
-from chirplab.network.blocks import fit_blocks
-from chirplab.network.nulls import ALL_NULL_MODELS
+from chirplab.homophily.mixing.attribute import Attribute
+from chirplab.homophily.mixing.tables import COLUMNS, pair_rows
+from chirplab.network.nulls.blocks import fit_blocks
+from chirplab.network.nulls.models import ALL_NULL_MODELS
 from chirplab.network.source import is_directed, one_week, weekly_network
 
 if TYPE_CHECKING:

@@ -6,10 +6,11 @@ import numpy as np
 import polars as pl
 
 from chirplab.core.errors import InputError, check_count
-from chirplab.core.executor import Executor, as_executor
+from chirplab.core.executor import Executor
 from chirplab.core.kernels import Array
 from chirplab.core.results import Result
 from chirplab.core.tables import Table, check_attributes, check_numbers, check_scores
+from chirplab.core.workers import as_executor
 from chirplab.network.ids import align, distinct_ids
 from chirplab.network.panel import ScorePanel
 

@@ -7,13 +7,14 @@ import numpy as np
 import polars as pl
 
 from chirplab.core.errors import InputError
-from chirplab.core.executor import Executor, as_executor
+from chirplab.core.executor import Executor
 from chirplab.core.kernels import Array
 from chirplab.core.results import Result
 from chirplab.core.tables import Table, as_frame, check_scores, refuse_rows
+from chirplab.core.workers import as_executor
 from chirplab.homophily.assortativity import score_correlation, why_undefined
+from chirplab.network.nulls.significance import ROUNDING
 from chirplab.network.panel import ScoredNetwork, ScorePanel
-from chirplab.network.significance import ROUNDING
 from chirplab.network.weekly import WeeklyNetwork
 
 if TYPE_CHECKING:

@@ -10,15 +10,16 @@ import numpy as np
 import polars as pl
 
 from chirplab.core.errors import check_choices, check_count
-from chirplab.core.executor import Executor, as_executor
+from chirplab.core.executor import Executor
 from chirplab.core.kernels import Array, task_rng
 from chirplab.core.results import Result
 from chirplab.core.tables import Table
+from chirplab.core.workers import as_executor
 from chirplab.homophily.assortativity import score_correlation, why_undefined
 from chirplab.network.graph import Graph
-from chirplab.network.nulls import ALL_NULL_MODELS, NULL_MODELS, null_graphs
+from chirplab.network.nulls.models import ALL_NULL_MODELS, NULL_MODELS, null_graphs
+from chirplab.network.nulls.significance import null_summary
 from chirplab.network.panel import ScoredNetwork
-from chirplab.network.significance import null_summary
 from chirplab.network.weekly import WeeklyNetwork
 
 if TYPE_CHECKING:

@@ -7,8 +7,9 @@ from numbers import Real
 import numpy as np
 
 from chirplab.core.errors import InputError, NotEstimable, check_choices
-from chirplab.core.executor import Executor, as_executor
+from chirplab.core.executor import Executor
 from chirplab.core.tables import Table
+from chirplab.core.workers import as_executor
 from chirplab.influence.adjusted import fit_adjusted
 from chirplab.influence.inference import Rows
 from chirplab.influence.panel import RegressionPanel, covariate_arrays

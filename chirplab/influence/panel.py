@@ -6,9 +6,10 @@ import numpy as np
 import polars as pl
 
 from chirplab.core.errors import InputError
-from chirplab.core.executor import Executor, as_executor
+from chirplab.core.executor import Executor
 from chirplab.core.kernels import Array
 from chirplab.core.tables import Table, check_agent_weeks, column_names
+from chirplab.core.workers import as_executor
 from chirplab.influence.distance_two import distance_two_mean
 from chirplab.influence.ties import Ties
 from chirplab.network.panel import ScoredNetwork, ScorePanel

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from chirplab.core.wording import counted
 from chirplab.llm.errors import CapReached
 from chirplab.llm.options import LLMOptions
 from chirplab.llm.questions import Question, Reply
@@ -24,7 +25,7 @@ class Usage:
     def __str__(self) -> str:
         tokens = f"{self.input_tokens:,} input and {self.output_tokens:,} output tokens"
         cost = "" if self.cost is None else f", cost {money(self.cost)}"
-        return f"{self.requests:,} request{'s' * (self.requests != 1)}, {tokens}{cost}"
+        return f"{counted(self.requests, 'request')}, {tokens}{cost}"
 
 
 def money(amount: float) -> str:

@@ -6,11 +6,11 @@ from functools import partial
 import polars as pl
 from matplotlib.axes import Axes
 
+from chirplab.core.wording import counted
+from chirplab.ingest.filters import describe
 from chirplab.plots.colours import score_scale
 from chirplab.report.context import NULL_NAMES, Context
 from chirplab.report.page import Block, Figure, Table
-from chirplab.report.wording import counted
-from chirplab.store.filters import describe
 
 NULL_BANDS = "Bands show the mean of the null networks, plus and minus one standard deviation."
 HEADLINE_MEASURES = {

@@ -7,8 +7,8 @@ import polars as pl
 from matplotlib.axes import Axes
 
 from chirplab.report.context import METHOD_NAMES, Context, Row, sentence, window_name
+from chirplab.report.numbers import interval, number, p_value
 from chirplab.report.page import Block, Figure, Table
-from chirplab.report.wording import interval, number, p_value
 from chirplab.selection.result import SelectionResult
 
 STARS = {0.001: "***", 0.01: "**", 0.05: "*"}

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import polars as pl
 
 from chirplab.core.results import Result
+from chirplab.core.wording import counted, listed
 from chirplab.report.context import LEVEL, NULL_NAMES, Context, Row, sentence, whole_period, window_name
+from chirplab.report.numbers import interval, number, p_phrase
 from chirplab.report.page import Finding
-from chirplab.report.wording import counted, interval, listed, number, p_phrase
 
 CANNOT_TELL = "These data cannot tell."
 # An interval that reaches this ratio for each standard deviation leaves room for substantial selection.

@@ -3,9 +3,9 @@
 import json
 from collections.abc import Iterator
 
+from chirplab.core.wording import counted, listed
+from chirplab.ingest.filters import describe
 from chirplab.report.context import NULL_NAMES, Context
-from chirplab.report.wording import counted, listed
-from chirplab.store.filters import describe
 
 SOURCE = "Gender Dynamics and Homophily in a Social Network of LLM Agents"
 

@@ -14,7 +14,7 @@ from chirplab.core.files import atomic_write
 from chirplab.core.progress import track
 from chirplab.plots.style import FIGURE_INCHES
 from chirplab.report.exports import csv_text, figure_files, latex_text
-from chirplab.report.wording import cell
+from chirplab.report.numbers import cell
 
 EXPORTS = "exports"
 EXPORT_LIST = "files.json"

@@ -17,8 +17,8 @@ from chirplab.report.descriptions import (
 from chirplab.report.estimates import influence_section, selection_section
 from chirplab.report.findings import findings
 from chirplab.report.methods import methods_paragraph
+from chirplab.report.numbers import interval
 from chirplab.report.page import Block, Section, Table, write_page
-from chirplab.report.wording import interval
 from chirplab.store.manifest import Manifest
 
 

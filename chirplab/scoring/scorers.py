@@ -11,7 +11,7 @@ from chirplab.scoring.traits import load_trait
 if TYPE_CHECKING:
     import polars as pl
 
-    from chirplab.scoring.embedded import EmbeddedScorer
+    from chirplab.scoring.embedded.scorer import EmbeddedScorer
     from chirplab.scoring.llm_scorer import LLMScorer
 
 JOURNAL_FILE = "answers.sqlite"  # its name in a study's journal folder
@@ -24,7 +24,7 @@ def open_scorer(
     """Yield the embedded scorer, or if a model is named the LLM scorer, its answers kept in `journal`."""
     trait = load_trait(options.trait)
     if options.model is None:
-        from chirplab.scoring.embedded import EmbeddedScorer
+        from chirplab.scoring.embedded.scorer import EmbeddedScorer
 
         yield EmbeddedScorer(trait)
         return

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from numbers import Real
 
 from chirplab.core.errors import InputError, check_choice, check_choices, check_count
-from chirplab.core.executor import Executor, as_executor
+from chirplab.core.executor import Executor
 from chirplab.core.tables import Table
+from chirplab.core.workers import as_executor
 from chirplab.network.panel import ScoredNetwork
 from chirplab.selection.adjusted import AdjustedOptions, fit_adjusted
 from chirplab.selection.fits import coefficient_table, fit_table

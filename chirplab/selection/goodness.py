@@ -5,7 +5,7 @@ import polars as pl
 
 from chirplab.core.executor import Executor
 from chirplab.core.kernels import Array, task_rng
-from chirplab.network.significance import null_summary
+from chirplab.network.nulls.significance import null_summary
 from chirplab.selection.fits import ESTIMATE, Window, WindowFit
 from chirplab.selection.next_week import BOTH_WAYS, FOLLOW_BACK, draw_new_ties
 from chirplab.selection.stergm import Stergm

@@ -1,1 +1,1 @@
-"""A study's folder: logs, weeks, documents, scores and results."""
+"""A study's folder: its manifest, tables, scores and results."""

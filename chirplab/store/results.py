@@ -15,16 +15,16 @@ from chirplab.store.parquet import read_frame, write_frame
 # A study stores only the kind, so these classes may move. Each is imported when a result of its kind is read.
 KINDS = {
     "table": "chirplab.core.results:Result",
-    "agreement": "chirplab.scoring.validation_agreement:AgreementResult",
-    "drawing": "chirplab.structure.drawing:NetworkDrawing",
+    "agreement": "chirplab.scoring.validation.agreement:AgreementResult",
+    "drawing": "chirplab.structure.drawing.draw:NetworkDrawing",
     "dynamics": "chirplab.homophily.dynamics:DynamicsResult",
     "homophily": "chirplab.homophily.weekly:HomophilyResult",
     "influence": "chirplab.influence.result:InfluenceResult",
-    "reliability": "chirplab.scoring.reliability:ReliabilityResult",
+    "reliability": "chirplab.scoring.validation.reliability:ReliabilityResult",
     "selection": "chirplab.selection.result:SelectionResult",
     "structure": "chirplab.structure.weekly:StructureResult",
     "topics": "chirplab.homophily.topics:TopicsResult",
-    "weekly mixing": "chirplab.homophily.mixing:WeeklyMixingResult",
+    "weekly mixing": "chirplab.homophily.mixing.measure:WeeklyMixingResult",
 }
 
 

@@ -8,19 +8,20 @@ import numpy as np
 import polars as pl
 
 from chirplab.core.errors import InputError, check_choice, check_choices, check_count
-from chirplab.core.executor import Executor, as_executor
+from chirplab.core.executor import Executor
 from chirplab.core.kernels import task_rng
 from chirplab.core.results import Result
 from chirplab.core.tables import Table
+from chirplab.core.workers import as_executor
 from chirplab.network.graph import Graph
-from chirplab.network.nulls import ALL_NULL_MODELS, NULL_MODELS, null_graphs
-from chirplab.network.significance import null_summary
+from chirplab.network.nulls.models import ALL_NULL_MODELS, NULL_MODELS, null_graphs
+from chirplab.network.nulls.significance import null_summary
+from chirplab.network.nulls.undirected import undirected_null_graphs
 from chirplab.network.source import is_directed, weekly_network
 from chirplab.network.weekly import WeeklyNetwork
 from chirplab.structure.clustering import Closure, closure
 from chirplab.structure.distances import EXACT_UP_TO
 from chirplab.structure.measures import DEGREE_FITS, Description, chosen_measures
-from chirplab.structure.undirected_nulls import undirected_null_graphs
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -1,1 +1,1 @@
-"""What users run: studies, the demo and generation experiments."""
+"""A study, from logs to report: one class, its settings, and a module for each step."""

@@ -11,7 +11,7 @@ from chirplab.study.study import Study
 if TYPE_CHECKING:
     import polars as pl
 
-    from chirplab.generation.simulator_output import Truth
+    from chirplab.simulation.output import Truth
 
 DEFAULT_FOLDER = Path("chirplab-demo")
 PLATFORM: dict[str, Any] = {
@@ -28,7 +28,7 @@ PLATFORM: dict[str, Any] = {
 def run_demo(path: PathLike = DEFAULT_FOLDER) -> Study:
     """Simulate posts and follows with planted effects, run a study, and print truth beside estimate."""
     from chirplab.core.results import Result
-    from chirplab.generation.simulator import simulate
+    from chirplab.simulation.simulate import simulate
     from chirplab.store.results import save_result
 
     study, platform = Study(path), simulate(**PLATFORM)

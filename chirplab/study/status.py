@@ -4,7 +4,8 @@ import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
-from chirplab.store.filters import describe
+from chirplab.core.wording import counted
+from chirplab.ingest.filters import describe
 from chirplab.store.manifest import Manifest, ScoreSet
 
 
@@ -48,13 +49,13 @@ class Status:
 
 
 def describe_data(manifest: Manifest) -> list[str]:
-    counts = [_count(manifest.agents, "agent")] + [
-        _count(manifest.tables[table].rows, noun) if table in manifest.tables else f"no {noun}s"
+    counts = [counted(manifest.agents, "agent")] + [
+        counted(manifest.tables[table].rows, noun) if table in manifest.tables else f"no {noun}s"
         for table, noun in (("documents", "document"), ("follows", "tie"))
     ]
-    weeks = _count(manifest.weeks, "week")
+    weeks = counted(manifest.weeks, "week")
     if calendar := manifest.calendar:
-        length = f" of {_count(calendar.period, 'day')}" * (calendar.period != 7)
+        length = f" of {counted(calendar.period, 'day')}" * (calendar.period != 7)
         weeks += f"{length} from {calendar.start} ({calendar.time_zone})"
     filters = [f"Filters: {describe(manifest.filters)}"] if manifest.filters else []
     return [f"Study: {', '.join(counts)}; {weeks}", *filters]
@@ -64,10 +65,6 @@ def describe_outdated(manifest: Manifest) -> list[str]:
     """What a load has left to be done again."""
     behind = [f"Scores: {_describe_scores(held)}" for held in manifest.score_sets if held.behind]
     return behind + _describe_stale(manifest)
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def _describe_scores(held: ScoreSet) -> str:

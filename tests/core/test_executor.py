@@ -9,9 +9,10 @@ from polars.testing import assert_frame_equal
 
 import chirplab
 from chirplab.core.errors import ChirplabError
-from chirplab.core.executor import Executor, as_executor, open_executor
+from chirplab.core.executor import Executor
 from chirplab.core.progress import displayed_by
-from chirplab.study.parts import ResumingExecutor
+from chirplab.core.workers import as_executor, open_executor
+from chirplab.study.analyze.parts import ResumingExecutor
 from tests.support.progress import on_progress
 
 

@@ -6,8 +6,8 @@ import polars as pl
 import pytest
 
 from chirplab.core.errors import InputError
-from chirplab.study.experiment import RunsStopped, generate, grow
-from chirplab.study.experiment_results import Experiment
+from chirplab.experiments.results import Experiment
+from chirplab.experiments.run import RunsStopped, generate, grow
 from tests.generation.players import chooser, degree, members, playing, popular, same
 from tests.support.llama import llama_url  # noqa: F401
 from tests.support.llm_server import Completion, LoopbackServer, error

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from scipy.special import gammaln
 
 from chirplab.core.errors import InputError
-from chirplab.generation.choice_likelihood import Choices, log_likelihood
-from chirplab.generation.choice_rule import fit_choice_rule
-from chirplab.study.experiment import generate, grow
+from chirplab.experiments.run import generate, grow
+from chirplab.generation.choice.likelihood import Choices, log_likelihood
+from chirplab.generation.choice.rule import fit_choice_rule
 from tests.generation.test_rules import grown
 
 PLANTED = {"degree": 1.5, "same_gender": 2.0, "gender=Female": 0.5, "position": -1.0}

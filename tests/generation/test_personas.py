@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from chirplab.core.errors import InputError
+from chirplab.experiments.run import generate
 from chirplab.generation.personas import sample_personas, shuffle_attributes, us_distributions
-from chirplab.study.experiment import generate
 
 
 @pytest.fixture(scope="module")

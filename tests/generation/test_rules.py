@@ -11,10 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import chisquare
 
+from chirplab.experiments.run import generate, grow
 from chirplab.generation.options import GrowOptions
 from chirplab.generation.rules import build_by_rule
 from chirplab.generation.turns import friendship_turns, growth_turns
-from chirplab.study.experiment import generate, grow
 
 CLASSICAL = ("highest-degree", "preferential", "partial-preferential")
 
@@ -100,7 +100,7 @@ def test_a_returned_choice_adds_no_degree(tmp_path):
 
 def test_a_hundred_thousand_nodes_grow_without_the_sdk(tmp_path):
     code = (
-        "import sys; from chirplab.study.experiment import grow;"
+        "import sys; from chirplab.experiments.run import grow;"
         "grown = grow(sys.argv[1], rule='logit', weights='degree=1', nodes=100_000, runs=1);"
         "print(grown.edges().height, sorted({'openai', 'duckdb', 'matplotlib'} & set(sys.modules)))"
     )

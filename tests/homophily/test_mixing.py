@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from chirplab.core.errors import InputError
 from chirplab.core.executor import Executor
-from chirplab.homophily.mixing import measure_mixing, measure_weekly_mixing
+from chirplab.homophily.mixing.measure import measure_mixing, measure_weekly_mixing
 
 PATH = {"follower": [1, 2, 3], "followee": [2, 3, 4]}
 

@@ -3,7 +3,8 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from benchmarks.calibration import SCENARIOS, calibrate, markdown, summarize
-from chirplab.core.executor import Executor, as_executor
+from chirplab.core.executor import Executor
+from chirplab.core.workers import as_executor
 
 TINY = {"agents": 150, "weeks": 10}
 

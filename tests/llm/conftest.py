@@ -6,7 +6,8 @@ import polars as pl
 import pytest
 
 import chirplab
-from chirplab.llm import batches, sender
+from chirplab.llm import sender
+from chirplab.llm.batch import job as batches
 from chirplab.llm.client import LLMClient
 from chirplab.llm.options import LLMOptions
 from chirplab.llm.questions import Question

@@ -4,9 +4,10 @@ from types import SimpleNamespace
 import pytest
 
 from chirplab.core.errors import InputError
-from chirplab.llm import batch_api, batches
-from chirplab.llm.batch_api import BatchAPI
-from chirplab.llm.batches import BatchJob
+from chirplab.llm.batch import api as batch_api
+from chirplab.llm.batch import job as batches
+from chirplab.llm.batch.api import BatchAPI
+from chirplab.llm.batch.job import BatchJob
 from chirplab.llm.errors import AccessRefused, CapReached, ServerTrouble
 from tests.llm.conftest import honest, question, true_score
 from tests.support.llm_server import Completion, Raw, error

@@ -144,7 +144,7 @@ def test_kill_9_while_a_batch_is_created_does_not_buy_it_twice(study, server, st
 def test_the_embedded_scorer_survives_kill_9_and_loads_no_llm_library(study):
     script = (
         "import sys; sys.modules['openai'] = None\n"
-        "import chirplab, chirplab.study.scoring_job as job\n"
+        "import chirplab, chirplab.study.score.job as job\n"
         "job.SECONDS_BETWEEN_SAVES, job.WORK_PER_SAVE, job.DOCUMENTS_PER_WORKER = 0, 0, 1\n"
         "chirplab.Study(sys.argv[1]).score(workers=1)"
     )

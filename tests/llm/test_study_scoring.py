@@ -7,9 +7,9 @@ import chirplab
 from chirplab.cli.main import main
 from chirplab.core.errors import ChirplabError, InputError
 from chirplab.llm.errors import CapReached
-from chirplab.scoring.embedded import EmbeddedScorer
-from chirplab.study import scoring_job
-from chirplab.study.scoring import parse_weeks
+from chirplab.scoring.embedded.scorer import EmbeddedScorer
+from chirplab.study.score import job as scoring_job
+from chirplab.study.settings.score import parse_weeks
 from tests.llm.conftest import assert_true_scores, honest, posts_of, study_of
 from tests.support.llm_server import Completion, error
 

@@ -10,8 +10,8 @@ from scipy.stats import chisquare
 
 import chirplab
 from chirplab.network.graph import Graph
-from chirplab.network.nulls import null_graphs
-from chirplab.network.significance import null_summary
+from chirplab.network.nulls.models import null_graphs
+from chirplab.network.nulls.significance import null_summary
 
 
 def as_graph(ties):

@@ -16,8 +16,8 @@ from chirplab import simulate
 from chirplab.core.errors import InputError
 from chirplab.core.executor import Executor
 from chirplab.core.files import read_toml
-from chirplab.scoring import embedded_model
-from chirplab.scoring.embedded import EmbeddedScorer
+from chirplab.scoring.embedded import model as embedded_model
+from chirplab.scoring.embedded.scorer import EmbeddedScorer
 from chirplab.scoring.traits import Trait
 
 HELD_OUT = read_toml(Path(__file__).with_name("held_out_styles.toml"))
@@ -52,7 +52,7 @@ def refusing_hub():
 def score_in_new_process(environment):
     code = (
         "import sys\nfrom chirplab import ChirplabError\n"
-        "from chirplab.scoring.embedded import EmbeddedScorer\n"
+        "from chirplab.scoring.embedded.scorer import EmbeddedScorer\n"
         "try: print(EmbeddedScorer().score(['so lovely'])['score'][0])\n"
         "except ChirplabError as error: sys.exit(str(error))"
     )

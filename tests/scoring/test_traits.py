@@ -2,8 +2,8 @@ import pytest
 
 from chirplab.core.errors import InputError
 from chirplab.core.files import read_toml
-from chirplab.generation.simulator_text import PHRASES
 from chirplab.scoring.traits import Trait, load_trait
+from chirplab.simulation.text import PHRASES
 
 POLES = 'name = "lean"\nlow = "left"\nhigh = "right"\n'
 

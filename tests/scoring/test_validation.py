@@ -8,10 +8,10 @@ from statsmodels.stats.inter_rater import cohens_kappa
 from statsmodels.stats.proportion import proportion_confint
 
 from chirplab.core.errors import InputError
-from chirplab.scoring.reliability import measure_reliability
 from chirplab.scoring.traits import load_trait
-from chirplab.scoring.validation import evaluate_scorer
-from chirplab.scoring.validation_agreement import compare_scores
+from chirplab.scoring.validation.agreement import compare_scores
+from chirplab.scoring.validation.labels import evaluate_scorer
+from chirplab.scoring.validation.reliability import measure_reliability
 
 
 class Averaging:

@@ -12,10 +12,11 @@ import pytest
 
 from chirplab.core.errors import InputError
 from chirplab.homophily.weekly import HomophilyResult
-from chirplab.store import building, results, scores, tables
-from chirplab.store.schema import Schema
-from chirplab.study.loading import Loading
-from tests.store.logs import (
+from chirplab.ingest import building
+from chirplab.ingest.readers.schema import Schema
+from chirplab.store import results, scores, tables
+from chirplab.study.study import Study
+from tests.support.logs import (
     DOCUMENTS,
     FOLLOWS,
     POSTS,
@@ -109,7 +110,7 @@ def test_a_manifest_cannot_name_foreign_code(study):
 
 def test_a_folder_that_is_not_a_study_is_left_alone(tmp_path):
     write(tmp_path / "store" / "thesis.txt", "years of work")
-    before, study = snapshot(tmp_path), Loading(tmp_path)
+    before, study = snapshot(tmp_path), Study(tmp_path)
     for action in (
         lambda: study.load(posts=POSTS, replace=True),
         study.status,
@@ -131,7 +132,7 @@ def test_a_newer_format_is_refused(study):
 
 def test_a_stored_study_of_format_1_opens_and_grows(tmp_path):
     """The fixture is never regenerated: every later version must read it."""
-    study = Loading(shutil.copytree(Path(__file__).parent / "format_1", tmp_path / "study"))
+    study = Study(shutil.copytree(Path(__file__).parent / "format_1", tmp_path / "study"))
     assert (study.documents().rows(), study.follows().rows()) == (DOCUMENTS, TIES)
     assert study.scores(trait="length")["score"].to_list() == [2, 1, 1, 1]
     assert study.scores(scorer="supplied")["score"].to_list() == [10, 20, 40]

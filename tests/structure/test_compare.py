@@ -5,9 +5,9 @@ import pytest
 from scipy import stats
 
 from chirplab.core.errors import InputError
-from chirplab.structure.baselines import fit_baselines
-from chirplab.structure.compare import compare_networks
-from chirplab.structure.set_statistics import compare_values
+from chirplab.structure.compare.baselines import fit_baselines
+from chirplab.structure.compare.networks import compare_networks
+from chirplab.structure.compare.statistics import compare_values
 
 
 def compared(samples, reference=None):

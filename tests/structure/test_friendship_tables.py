@@ -7,10 +7,10 @@ import numpy as np
 import polars as pl
 import pytest
 
-from chirplab.homophily.mixing import measure_mixing
-from chirplab.structure.baselines import fit_baselines
-from chirplab.structure.compare import compare_values, describe_networks
-from chirplab.structure.graph_files import read_graph, read_graphs
+from chirplab.homophily.mixing.measure import measure_mixing
+from chirplab.structure.compare.baselines import fit_baselines
+from chirplab.structure.compare.networks import compare_values, describe_networks
+from chirplab.structure.files.read import read_graph, read_graphs
 from chirplab.structure.weekly import measure_structure
 
 PARTY, RACE = "political affiliation", "race/ethnicity"

@@ -6,8 +6,8 @@ import polars as pl
 import pytest
 
 from chirplab.core.errors import InputError
-from chirplab.structure.export import write_network
-from chirplab.structure.graph_files import read_graph, read_graphs
+from chirplab.structure.files.read import read_graph, read_graphs
+from chirplab.structure.files.write import write_network
 
 WRITERS = {
     "a.gexf": nx.write_gexf,

@@ -8,9 +8,9 @@ import pytest
 import chirplab
 from chirplab.core.executor import Executor
 from chirplab.homophily.blocks import fit_block_model
-from chirplab.network.blocks import block_null_graphs, fit_blocks
+from chirplab.network.nulls.blocks import block_null_graphs, fit_blocks
 from chirplab.network.static import StaticNetwork
-from chirplab.structure.drawing import draw_network
+from chirplab.structure.drawing.draw import draw_network
 
 pytestmark = pytest.mark.external
 

@@ -5,8 +5,8 @@ from matplotlib import pyplot
 from scipy.spatial.distance import pdist
 
 from chirplab.core.errors import InputError
-from chirplab.structure.compare import compare_networks
-from chirplab.structure.drawing import draw_network
+from chirplab.structure.compare.networks import compare_networks
+from chirplab.structure.drawing.draw import draw_network
 from chirplab.structure.weekly import measure_structure
 
 FOLLOWS = {"follower": [1, 2, 3, 3, 4], "followee": [2, 3, 1, 2, 2], "week": [2, 2, 3, 3, 3]}

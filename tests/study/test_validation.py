@@ -4,15 +4,14 @@ import pytest
 from chirplab import simulate
 from chirplab.cli.main import main
 from chirplab.core.errors import InputError
-from chirplab.core.executor import as_executor
+from chirplab.core.workers import as_executor
 from chirplab.homophily.topics import measure_topics
-from chirplab.scoring.embedded import EmbeddedScorer
-from chirplab.scoring.reliability import measure_reliability
+from chirplab.scoring.embedded.scorer import EmbeddedScorer
+from chirplab.scoring.validation.reliability import measure_reliability
 from chirplab.store import tables
 from chirplab.store.results import read_result
-from chirplab.study.loading import Loading
-from chirplab.study.scoring import Scoring
-from chirplab.study.validation import Validating, validate_scorer
+from chirplab.study.study import Study
+from chirplab.study.validate import validate_scorer
 from tests.support.llm_server import LoopbackServer
 
 LABELLED = """body,Sex
@@ -28,10 +27,6 @@ high = "home"
 low_examples = ["The striker scored twice.", "He pitched a perfect game."]
 high_examples = ["Simmer the onions.", "The children are asleep."]
 """
-
-
-class Study(Loading, Scoring, Validating):
-    pass
 
 
 @pytest.fixture

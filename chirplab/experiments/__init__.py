@@ -1,0 +1,1 @@
+"""Experiments in which LLM agents or rules build networks."""

@@ -1,0 +1,1 @@
+"""The rule behind agents' choices, as a conditional logit."""

@@ -1,0 +1,1 @@
+"""Who is tied to whom, by group or by a numeric attribute."""

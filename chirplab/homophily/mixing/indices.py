@@ -1,0 +1,140 @@
+"""The measures of mixing, for many assignments of one attribute to the nodes at once.
+
+An undirected graph holds each tie both ways, which leaves every share and mean as it is. A node's
+neighbours are those whom it follows. Whatever is undefined comes out as NaN.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from chirplab.core.kernels import Array, kernel
+from chirplab.homophily.mixing.attribute import Attribute
+from chirplab.network.correlation import tie_correlation
+from chirplab.network.graph import Graph
+from chirplab.network.inequality import summed_gaps
+
+MEASURES = (
+    "cross_group_ratio",
+    "same_group_ratio",
+    "assortativity",
+    "isolation",
+    "polarization",
+    "diversity",
+)
+
+
+class Neighbourhoods(NamedTuple):
+    """Arrays of shape (assignments, nodes). A node without neighbours has 0 in each."""
+
+    same_group: Array  # neighbours in the node's own group
+    diversity: Array  # 1 − Σ p², over the groups' shares p of the neighbours
+    exposure: Array  # the mean, over neighbours, of the first group's share of their followers
+    polarization: Array  # 2 |½ − (1 + neighbours in the first group) / (2 + neighbours in either)|
+
+
+def mixing_measures(graph: Graph, attribute: Attribute, assignments: Array) -> Array:
+    """A row of `MEASURES` for each row of `assignments`, which holds every node's group or number."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        if attribute.numbers is None:
+            return _of_groups(graph, attribute, assignments)
+        return _of_numbers(graph, assignments)
+
+
+def neighbourhoods(graph: Graph, attribute: Attribute, groups: Array) -> Neighbourhoods:
+    ties = graph.start, graph.followee, graph.reversed.start, graph.reversed.followee
+    return Neighbourhoods(*_neighbourhoods(*ties, groups, max(len(attribute.names), 2), *attribute.compared))
+
+
+def _of_groups(graph: Graph, attribute: Attribute, groups: Array) -> Array:
+    around = neighbourhoods(graph, attribute, groups)
+    n, sizes, has_neighbours = graph.n_nodes, attribute.sizes, graph.out_degree > 0
+
+    same_among_ties = around.same_group.sum(axis=1) / graph.n_ties
+    same_among_pairs = (sizes * (sizes - 1)).sum() / np.float64(n * (n - 1))
+    sent, received = (_by_group(groups, degree, len(sizes)) for degree in (graph.out_degree, graph.in_degree))
+    same_by_degrees = (sent * received).sum(axis=1) / graph.n_ties**2
+
+    first, second = ((groups == group) & has_neighbours for group in attribute.compared)
+    first_exposure, second_exposure = (
+        (around.exposure * members).sum(axis=1) / members.sum(axis=1) for members in (first, second)
+    )
+    has_both = len(sizes) > 1 and sizes[list(attribute.compared)].all()
+    return np.column_stack(
+        [
+            (1 - same_among_ties) / (1 - same_among_pairs),
+            same_among_ties / same_among_pairs,
+            (same_among_ties - same_by_degrees) / (1 - same_by_degrees),
+            first_exposure - second_exposure,
+            around.polarization.mean(axis=1) if has_both else np.full(len(groups), np.nan),
+            around.diversity.sum(axis=1) / has_neighbours.sum(),
+        ]
+    )
+
+
+def _by_group(groups: Array, degree: Array, n_groups: int) -> Array:
+    cells = groups + n_groups * np.arange(len(groups))[:, None]
+    return np.bincount(cells.ravel(), np.tile(degree, len(groups)), n_groups * len(groups)).reshape(
+        -1, n_groups
+    )
+
+
+def _of_numbers(graph: Graph, numbers: Array) -> Array:
+    gap_among_pairs = summed_gaps(numbers[0]) / (graph.n_nodes * (graph.n_nodes - 1) / 2)
+    measures = np.full((len(numbers), len(MEASURES)), np.nan)
+    gap_among_ties = _gaps_on_ties(graph.start, graph.followee, numbers) / graph.n_ties
+    measures[:, MEASURES.index("cross_group_ratio")] = gap_among_ties / gap_among_pairs
+    measures[:, MEASURES.index("assortativity")] = [tie_correlation(graph, row, row) for row in numbers]
+    return measures
+
+
+@kernel
+def _gaps_on_ties(start: Array, followee: Array, numbers: Array) -> Array:
+    totals = np.zeros(len(numbers))
+    for row in range(len(numbers)):
+        number = numbers[row]
+        for node in range(len(number)):
+            gaps = 0.0
+            for other in followee[start[node] : start[node + 1]]:
+                gaps += abs(number[node] - number[np.uint32(other)])
+            totals[row] += gaps
+    return totals
+
+
+@kernel
+def _neighbourhoods(
+    start: Array,
+    followee: Array,
+    reversed_start: Array,
+    follower: Array,
+    groups: Array,
+    n_groups: int,
+    first: int,
+    second: int,
+) -> tuple[Array, Array, Array, Array]:
+    same_group, diversity = np.zeros(groups.shape), np.zeros(groups.shape)
+    exposure, polarization = np.zeros(groups.shape), np.zeros(groups.shape)
+    share, count = np.zeros(groups.shape[1]), np.zeros(n_groups, np.int64)
+    for row in range(len(groups)):
+        group = groups[row]
+        for node in range(len(group)):
+            in_first = in_second = 0
+            for other in follower[reversed_start[node] : reversed_start[node + 1]]:
+                in_first += group[np.uint32(other)] == first
+                in_second += group[np.uint32(other)] == second
+            share[node] = in_first / max(in_first + in_second, 1)
+        for node in range(len(group)):
+            degree, shares, squares = start[node + 1] - start[node], 0.0, 0
+            if not degree:
+                continue
+            for other in followee[start[node] : start[node + 1]]:
+                count[np.uint32(group[np.uint32(other)])] += 1
+                shares += share[np.uint32(other)]
+            same_group[row, node] = count[group[node]]
+            exposure[row, node] = shares / degree
+            polarization[row, node] = 2 * abs(0.5 - (1 + count[first]) / (2 + count[first] + count[second]))
+            for each in range(n_groups):
+                squares += count[each] ** 2
+                count[each] = 0
+            diversity[row, node] = 1 - squares / degree**2
+    return same_group, diversity, exposure, polarization

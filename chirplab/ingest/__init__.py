@@ -1,0 +1,1 @@
+"""From users' files to checked logs and the study's weekly tables."""

@@ -1,0 +1,150 @@
+"""Copying checked rows into the study, so that later loads do not need the earlier logs.
+
+A log is scanned twice: once to check and count every row, and once for the rows that are wanted.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import polars as pl
+
+from chirplab.core.errors import InputError
+from chirplab.core.files import atomic_write
+from chirplab.core.progress import track
+from chirplab.ingest.database import Database, literal_path
+from chirplab.ingest.filters import Filters
+from chirplab.ingest.readers.bad_rows import REJECTS, check_rows
+from chirplab.ingest.readers.input_table import InputTable
+from chirplab.ingest.readers.reader import collect
+from chirplab.ingest.sources import Batch
+from chirplab.store.folder import StudyFolder
+from chirplab.store.manifest import Source
+from chirplab.store.parquet import write_frame
+
+BAD_ROWS = "bad rows, listed in rejects.csv"
+ADVICE = " --skip-bad-rows leaves such rows out and lists them."
+LOGS = ("posts", "follows")
+SLOTS_PER_POST, MAX_SLOTS = 4, 2**14  # for sql/census_posts.sql
+
+
+@dataclass(frozen=True)
+class Census:
+    """`counts` has the good `rows` of each `part`, with their `first` and `last` time, for each reason
+    that they are `set_aside` (null for the wanted)."""
+
+    counts: pl.DataFrame
+    rejects: pl.DataFrame
+
+
+def copy_settings(table: str, filters: Filters, time_zone: str) -> dict[str, object]:
+    """The study's settings that shape the copy of a table. If they change, the log is read again."""
+    zone: dict[str, object] = {"time_zone": time_zone}
+    wanted = {"kinds": filters.kinds, "languages": filters.languages, "min_posts": filters.min_posts}
+    return {"posts": zone | wanted, "follows": zone}.get(table, {})
+
+
+def copy_tables(
+    folder: StudyFolder, database: Database, batches: Sequence[Batch], filters: Filters, time_zone: str
+) -> list[Source]:
+    """Copy each batch to one file, and describe each of its offers. `database` has the table `active`."""
+    database.set(
+        kinds=filters.kinds, languages=database.language_tags(filters.languages), min_posts=filters.min_posts
+    )
+    database.run("start_census")
+    logs = [batch.table for batch in batches if batch.table.schema.name in LOGS]
+    sources: list[Source] = []
+    with track("Reading the logs", len(logs) + len(batches)) as advance:
+        censuses = {}
+        for table in logs:
+            censuses[table] = _take_census(table, filters)
+            advance()
+        database.run("find_active")
+        for batch in batches:
+            table, name = batch.table, batch.table.schema.name
+            file, census = (
+                _copy_log(folder, table, censuses[table]) if name in LOGS else _copy_whole(folder, table)
+            )
+            sources += _sources(folder, batch, file, census, copy_settings(name, filters, time_zone))
+            advance()
+    if filters.min_posts and (posts := [source for source in sources if source.table == "posts"]):
+        active = write_frame(folder, "active", database.connection.table("active").pl())
+        for source in posts:
+            source.further_files["active"] = active
+    return sources
+
+
+def _take_census(table: InputTable, filters: Filters) -> Census:
+    database, name = table.database, table.schema.name
+    if name == "posts" and filters.languages and "language" not in table.places:
+        raise InputError(
+            f"{table.name} has no column 'language' to filter by. Map yours with --columns language=NAME."
+        )
+    count = partial(database.frame, f"census_{name}")
+    slots = min(SLOTS_PER_POST * filters.min_posts, MAX_SLOTS) if "post_id" in table.places else 0
+    database.set(has_rejects=False, slots=slots)
+    census = Census(table.query(count), REJECTS.to_frame())
+    if census.counts["any_bad"].any():
+        rejects = check_rows(table, ADVICE)
+        database.set(has_rejects=True)
+        census = Census(table.query(count), rejects)
+    if name == "posts" and filters.min_posts:
+        database.run("add_to_census")
+    return census
+
+
+def _copy_log(folder: StudyFolder, table: InputTable, census: Census) -> tuple[str, Census]:
+    database, path = table.database, folder.new_file(table.schema.name)
+    wanted = census.counts.filter(pl.col("set_aside").is_null())
+    spellings = {
+        name: wanted[name].explode().unique().to_list()
+        for name in wanted.columns
+        if name.endswith("spellings")
+    }
+    database.set(has_rejects=census.rejects.height > 0)
+    with atomic_write(path) as scratch:
+        table.query(partial(database.run, f"copy_{table.schema.name}", path=str(scratch), **spellings))
+    if database.row("count_copied", path=literal_path(path))[0] != wanted["rows"].sum():
+        table.reading = replace(table.reading, skip_bad_rows=False)
+        check_rows(table)  # the census reads no text, so it misses a text past the limit
+        raise InputError(f"{table.name} changed while it was being read. Load it again when it is complete.")
+    return path.name, census
+
+
+def _copy_whole(folder: StudyFolder, table: InputTable) -> tuple[str, Census]:
+    rows, rejects = collect(table, ADVICE)
+    week = pl.col("week") if table.schema.name == "scores" else pl.lit(None, pl.Int64)
+    counts = rows.select(
+        part=0, set_aside=pl.lit(None, pl.String), rows=pl.len(), first=week.min(), last=week.max()
+    )
+    return write_frame(folder, table.schema.name, rows), Census(counts, rejects)
+
+
+def _sources(
+    folder: StudyFolder, batch: Batch, file: str, census: Census, settings: dict[str, object]
+) -> Iterator[Source]:
+    by_part: list[list[dict]] = [[] for _ in batch.offers]
+    for row in census.counts.select("part", "set_aside", "rows", "first", "last").iter_rows(named=True):
+        by_part[row["part"]].append(row)
+    rejects = census.rejects.partition_by("file", as_dict=True)
+    for part, (offer, counts) in enumerate(zip(batch.offers, by_part, strict=True)):
+        rejected = pl.concat(
+            [batch.rejects, rejects.get((batch.table.files[part].name,), batch.rejects.clear())]
+        )
+        dropped = Counter(batch.dropped) + Counter({row["set_aside"]: row["rows"] for row in counts})
+        dropped += Counter({BAD_ROWS: rejected.height})
+        yield Source(
+            table=batch.table.schema.name,
+            name=offer.name,
+            stamp=offer.stamp,
+            reading={"file": offer.reading, "study": settings},
+            file=file,
+            part=part,
+            rows_in=dropped.total(),
+            dropped={reason: count for reason, count in dropped.items() if reason},
+            load=offer.load,
+            first=min((row["first"] for row in counts), default=None),
+            last=max((row["last"] for row in counts), default=None),
+            further_files={"rejects": write_frame(folder, "rejects", rejected)} if rejected.height else {},
+        )

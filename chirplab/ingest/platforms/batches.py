@@ -1,0 +1,85 @@
+"""Rows of the generic logs, gathered into Arrow batches of bounded size."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from chirplab.ingest.platforms.dropped import Dropped
+
+BATCH_ROWS = 20_000
+BATCH_CHARACTERS = 8_000_000
+
+Batch = tuple[str, pa.RecordBatch]
+Importer = Callable[[Path, Dropped], Iterator[Batch]]
+
+
+class Post(NamedTuple):
+    agent: str
+    time: datetime
+    text: str
+    post_id: str | None
+    kind: str
+    language: str | None = None
+
+
+class Follow(NamedTuple):
+    follower: str
+    followee: str
+    time: datetime
+    action: str = "follow"
+
+
+def in_batches(rows: Iterable[Post | Follow], zone: str | None = "UTC") -> Iterator[Batch]:
+    """Group a mixed stream of rows by table. With a `zone`, times without one are taken as UTC."""
+    posts: list[Post] = []
+    follows: list[Follow] = []
+    characters = 0
+    for row in rows:
+        if isinstance(row, Post):
+            posts.append(row)
+            characters += len(row.text)
+            if len(posts) == BATCH_ROWS or characters > BATCH_CHARACTERS:
+                yield "posts", _record_batch(posts, zone)
+                posts, characters = [], 0
+        else:
+            follows.append(row)
+            if len(follows) == BATCH_ROWS:
+                yield "follows", _record_batch(follows, zone)
+                follows = []
+    if posts:
+        yield "posts", _record_batch(posts, zone)
+    if follows:
+        yield "follows", _record_batch(follows, zone)
+
+
+def _record_batch(rows: list[Post] | list[Follow], zone: str | None) -> pa.RecordBatch:
+    columns = zip(rows[0]._fields, zip(*rows, strict=True), strict=True)
+    return pa.record_batch(
+        {
+            name: pa.array(values, pa.timestamp("us", zone)) if name == "time" else text_array(values)
+            for name, values in columns
+        }
+    )
+
+
+def text_array(values: Sequence[str | None]) -> pa.Array:
+    try:
+        return pa.array(values, pa.string())
+    except UnicodeEncodeError:  # JSON allows half an emoji, and UTF-8 does not
+        whole = [
+            text and text.encode("utf-16", "surrogatepass").decode("utf-16", "replace") for text in values
+        ]
+        return pa.array(whole, pa.string())
+
+
+def reply_tie(author: str, replied_to: str | None, time: datetime, dropped: Dropped) -> Iterator[Follow]:
+    """Yield the tie that a reply makes, or count why it makes none."""
+    if replied_to is None:
+        dropped["follows: reply to a missing post or author"] += 1
+    elif replied_to == author:
+        dropped["follows: reply to oneself"] += 1
+    else:
+        yield Follow(author, replied_to, time)

@@ -1,0 +1,15 @@
+"""The importers, by platform name.
+
+Each takes the dump's path and a `Dropped` for the rows it leaves out, and yields (table name, Arrow batch)
+in the columns of the generic logs.
+"""
+
+from chirplab.ingest.platforms import bluesky, moltbook, oasis, stackexchange
+from chirplab.ingest.platforms.batches import Importer
+
+IMPORTERS: dict[str, Importer] = {
+    "stackexchange": stackexchange.read,
+    "oasis": oasis.read,
+    "bluesky": bluesky.read,
+    "moltbook": moltbook.read,
+}

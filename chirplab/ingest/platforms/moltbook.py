@@ -1,0 +1,67 @@
+"""Moltbook's posts, one JSON file each with its nested comments, with replies as ties."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from chirplab.core.limits import MAX_NESTING
+from chirplab.ingest.platforms.batches import Batch, Follow, Post, in_batches, reply_tie
+from chirplab.ingest.platforms.dropped import Dropped
+from chirplab.ingest.platforms.markup import from_markdown, from_plain
+from chirplab.ingest.platforms.records import TOO_DEEP, BadRecord, Record, files_in, json_file
+
+THE_POST = ""  # stands for the post among the ids of its comments
+
+
+def read(dump: Path, dropped: Dropped) -> Iterator[Batch]:
+    """Read a folder of post files, or an archive that keeps them in posts/ beside other records."""
+    folder = next((path for path in (dump / "data/posts", dump / "posts") if path.is_dir()), dump)
+    files = files_in(folder, "*.json")
+    return in_batches(row for path in files for row in _rows(path, dropped))
+
+
+def _rows(path: Path, dropped: Dropped) -> Iterator[Post | Follow]:
+    try:
+        file = json_file(path)
+        if file.fields.get("success") is False:
+            dropped["posts: failed download"] += 1
+            return
+        if not (post := file.child("post")).fields:
+            file.refuse("post is missing")
+        post_id, thread = post.id("id"), {THE_POST: (post, THE_POST)} | _comments(file, dropped)
+        authors = {name: record.child("author").id("id", "") or None for name, (record, _) in thread.items()}
+    except BadRecord as bad:
+        dropped.reject("posts", bad)
+        return
+    authors.setdefault(post_id, authors[THE_POST])
+    for name, (record, parent) in thread.items():
+        try:
+            if (author := authors[name]) is None:
+                dropped["posts: deleted author"] += 1
+            elif name == THE_POST:
+                yield Post(author, record.time("created_at"), _text(record), post_id, "original")
+            else:
+                time = record.time("created_at")
+                yield Post(author, time, _text(record), f"{post_id}/{name}", "comment")
+                yield from reply_tie(author, authors.get(parent), time, dropped)
+        except BadRecord as bad:
+            dropped.reject("posts", bad)
+
+
+def _comments(file: Record, dropped: Dropped) -> dict[str, tuple[Record, str]]:
+    """Each comment by id, with the id of what it answers."""
+    comments: dict[str, tuple[Record, str]] = {}
+    level = [(comment, THE_POST) for comment in file.children("comments")]
+    for _ in range(MAX_NESTING):
+        for comment, nested_in in level:
+            name = comment.id("id") or comment.refuse("a comment's id is blank")
+            if name in comments:
+                dropped["posts: repeated comment"] += 1
+            comments[name] = comment, comment.id("parent_id", "") or nested_in
+        level = [(reply, comment.id("id")) for comment, _ in level for reply in comment.children("replies")]
+        if not level:
+            return comments
+    file.refuse(TOO_DEEP)
+
+
+def _text(record: Record) -> str:
+    return f"{from_plain(record.text('title', ''))}\n{from_markdown(record.text('content', ''))}".strip()

@@ -1,0 +1,79 @@
+"""What is legal in a study's tables but is more often a slip. A load points these out."""
+
+import shlex
+from collections.abc import Iterator
+from itertools import combinations
+
+import polars as pl
+
+from chirplab.ingest.readers.input_table import InputTable
+from chirplab.ingest.readers.schema import likely_name
+from chirplab.store.folder import StudyFolder
+from chirplab.store.manifest import SUPPLIED, Manifest
+from chirplab.store.parquet import read_frame
+from chirplab.store.tables import stored_table
+
+PLACEHOLDERS = r"^(na|n/a|nan|null|none|\[deleted\]|#(n/a|div/0!|value!|ref!|name\?))$"
+
+
+def doubts(folder: StudyFolder, manifest: Manifest) -> Iterator[str]:
+    agents = stored_table(folder, manifest, "agents")
+    yield from _doubtful_ids(agents["agent"])
+    yield from _unrelated_tables(folder, manifest)
+    for column in agents.drop("agent").select(pl.col(pl.String)):
+        is_number = column.str.contains(r"^[-+]?[0-9]+([.,][0-9]+)?$")
+        if column.count() / 2 < is_number.sum() < column.count():
+            example = column.filter(~is_number)[0]
+            yield f"The attribute {column.name!r} is read as text, not numbers, because of {example!r}."
+
+
+def unread_columns(table: InputTable) -> Iterator[str]:
+    """Columns that were passed over, although they may hold the kind, action or language."""
+    header, log = table.shape.header, table.schema.name
+    read = {
+        ours: header[place]
+        for ours, place in table.places.items()
+        if header[place] not in table.shape.assumed
+    }
+    unused = [theirs for theirs in header if theirs not in read.values()]
+    for column in table.schema.columns:
+        if column.name not in read and (likely := likely_name(column, unused)):
+            yield (
+                f"The column {likely!r} of the {log} was not read as {column.name}. "
+                f"If it should be, add --columns {shlex.quote(f'{log}.{column.name}={likely}')}"
+            )
+
+
+def _doubtful_ids(ids: pl.Series) -> Iterator[str]:
+    folded = ids.str.normalize("NFKC").str.to_lowercase()
+    for placeholder in ids.filter(folded.str.contains(PLACEHOLDERS)):
+        yield (
+            f"The id {placeholder!r} counts as one agent. "
+            "If it marks a missing id, blank it and add --skip-bad-rows."
+        )
+    folded = folded.str.replace_all(r"[\s.,]", "")
+    if (twins := folded.filter(folded.is_duplicated())).len():
+        first, second = ids.filter(folded == twins[0])[:2]
+        yield (
+            f"{len(twins):,} ids, such as {first!r} and {second!r}, differ only in case or spacing. "
+            "They count as different agents."
+        )
+
+
+def _unrelated_tables(folder: StudyFolder, manifest: Manifest) -> Iterator[str]:
+    ties = stored_table(folder, manifest, "follows", ["follower", "followee"])
+    named = {
+        "posts": stored_table(folder, manifest, "documents", ["agent"])["agent"],
+        "follows": pl.concat(ties.get_columns()),
+    }
+    for held in manifest.score_sets:
+        if held.scorer == SUPPLIED:
+            named["scores"] = read_frame(folder, held.file, ["agent"])["agent"]
+    for (one, ids), (other, others) in combinations(
+        ((name, ids.unique().sort()) for name, ids in named.items() if len(ids)), 2
+    ):
+        if not ids.is_in(others.implode()).any():
+            yield (
+                f"The {one} and the {other} have no agent in common: "
+                f"their ids look like {ids[0]!r} and {others[0]!r}."
+            )

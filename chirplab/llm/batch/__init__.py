@@ -1,0 +1,1 @@
+"""Answers through a provider's Batch API."""

@@ -1,0 +1,1 @@
+"""Null networks: the observed one, rewired at random under constraints."""

@@ -1,0 +1,1 @@
+"""The default scorer, which runs on this machine."""

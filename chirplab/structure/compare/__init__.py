@@ -1,0 +1,1 @@
+"""Sets of networks side by side."""

@@ -1,0 +1,204 @@
+"""Which estimator each analysis calls, on what, and with which settings."""
+
+import hashlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+import polars as pl
+
+from chirplab.core.errors import InputError, check_choice
+from chirplab.core.executor import Executor
+from chirplab.core.results import Result
+from chirplab.homophily.dynamics import measure_dynamics
+from chirplab.homophily.mixing.measure import measure_weekly_mixing
+from chirplab.homophily.weekly import measure_homophily
+from chirplab.influence.estimate import estimate_influence
+from chirplab.network.nulls.models import NULL_MODELS
+from chirplab.scoring.options import EMBEDDED
+from chirplab.selection.estimate import estimate_selection
+from chirplab.store import tables
+from chirplab.store.folder import StudyFolder
+from chirplab.store.manifest import Manifest, ScoreSet
+from chirplab.store.results import result_name
+from chirplab.store.scores import read_scores
+from chirplab.structure.drawing.draw import draw_network
+from chirplab.structure.weekly import measure_structure
+from chirplab.study.settings.analyze import ANALYSES, AnalyzeOptions
+from chirplab.study.settings.validate import DEFAULT_SAMPLE
+from chirplab.study.validate import embedded_reliability, embedded_topics
+
+# The early drawing is of the first week that has this share of all ties.
+EARLY_SHARE = 0.1
+
+
+@dataclass(frozen=True)
+class Step:
+    """One stored result. It is made again when its `inputs` or its `request` change."""
+
+    name: str
+    inputs: dict[str, str]
+    request: dict[str, Any]
+    scores: ScoreSet | None
+    run: Callable[[Executor], Result]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Each analysis is the method of its name."""
+
+    folder: StudyFolder
+    manifest: Manifest
+    score_set: ScoreSet | None
+    options: AnalyzeOptions
+
+    def steps(self) -> list[Step]:
+        steps: list[Step] = []
+        for analysis in ANALYSES:
+            if analysis in (self.options.only or ANALYSES):
+                found = list(getattr(self, analysis)()) if self._lacks(analysis) is None else []
+                if self.options.only and not found:
+                    raise InputError(
+                        f"Cannot run {analysis}: {self._lacks(analysis) or 'add --mixing COLUMN'}."
+                    )
+                steps += found
+        if not steps:
+            raise InputError("The study has neither ties nor scores. Load follows with `chirplab load`.")
+        return steps
+
+    def _lacks(self, analysis: str) -> str | None:
+        if analysis not in ("dynamics", "reliability") and "follows" not in self.manifest.tables:
+            return "the study has no ties; load some with --follows"
+        if self.score_set is None and analysis not in ("structure", "mixing", "drawings"):
+            return "the study has no scores; load posts and run `chirplab score`, or load --scores"
+        if analysis in ("topics", "reliability") and not (
+            self.score_set and self.score_set.scorer == EMBEDDED
+        ):
+            return "it needs the embedded scorer's scores"
+        return None
+
+    def homophily(self) -> Iterator[Step]:
+        settings = self._weekly_settings("nulls", "null_models")
+        yield self._step("homophily", measure_homophily, ("follows", "scores"), settings)
+
+    def selection(self) -> Iterator[Step]:
+        settings = self._estimator_settings("seed", "terms", "engine", "tergm_method", "goodness")
+        if self._follows["end_week"].is_not_null().any():
+            settings["methods"] = ["adjusted", "stergm", "persistence"]
+        used = ("follows", "scores", "attributes") if self.options.terms else ("follows", "scores")
+        yield self._step("selection", estimate_selection, used, settings)
+
+    def influence(self) -> Iterator[Step]:
+        settings = self._estimator_settings() | {"fill": not self.options.unfilled}
+        used = (
+            ("follows", "scores") if self.options.covariates is None else ("follows", "scores", "covariates")
+        )
+        yield self._step("influence", estimate_influence, used, settings)
+
+    def structure(self) -> Iterator[Step]:
+        models = [model for model in self.options.null_models if model != "block"] or list(NULL_MODELS)
+        settings = self._weekly_settings("nulls") | {
+            "null_models": models,
+            "measures": self.options.measures or None,
+        }
+        yield self._step("structure", measure_structure, ("follows",), settings)
+
+    def dynamics(self) -> Iterator[Step]:
+        used = ("scores", "activity") if "documents" in self.manifest.tables else ("scores",)
+        yield self._step("dynamics", measure_dynamics, used, {})
+
+    def mixing(self) -> Iterator[Step]:
+        for column in self.options.mixing:
+            check_choice("column of the agents table", column, self._attributes.drop("agent").columns)
+            settings = self._weekly_settings() | {
+                "by": column,
+                "directed": True,
+                "permutations": self.options.nulls,
+            }
+            name = result_name("mixing", column)
+            yield self._step("mixing", measure_weekly_mixing, ("follows", "attributes"), settings, name)
+
+    def drawings(self) -> Iterator[Step]:
+        weeks = self._follows["week"].sort()
+        used = ("follows", "scores") if self.score_set else ("follows",)
+        for name, share in (("early", EARLY_SHARE), ("late", 1)) if len(weeks) else ():
+            settings = self._settings("seed", "layout") | {"week": weeks[int(share * (len(weeks) - 1))]}
+            yield self._step("drawings", draw_network, used, settings, result_name("network", name))
+
+    def topics(self) -> Iterator[Step]:
+        scores = self.score_set
+        assert scores
+        run = partial(embedded_topics, self.folder, scores)
+        yield Step("topics", self.manifest.inputs("follows", scores), {"analysis": "topics"}, scores, run)
+
+    def reliability(self) -> Iterator[Step]:
+        scores, seed = self.score_set, self.options.seed
+        assert scores
+        inputs = self.manifest.inputs("documents", scores)
+        stored = self.manifest.results.get("reliability")
+        # What `chirplab validate` measured on these scores, perhaps on a larger sample, stays.
+        if self.options.only or not (stored and not stored.request and stored.inputs == inputs):
+            run = partial(embedded_reliability, self.folder, scores, seed, DEFAULT_SAMPLE)
+            yield Step("reliability", inputs, {"analysis": "reliability", "seed": seed}, scores, run)
+
+    def _settings(self, *names: str) -> dict[str, Any]:
+        return {name: getattr(self.options, name) for name in names}
+
+    def _weekly_settings(self, *names: str) -> dict[str, Any]:
+        return self._settings("seed", *names) | {"weeks": self.options.measure_weeks}
+
+    def _estimator_settings(self, *names: str) -> dict[str, Any]:
+        return self._settings("window", "reliability", *names) | {"standardize": not self.options.score_units}
+
+    def _step(
+        self,
+        analysis: str,
+        function: Callable[..., Result],
+        used: tuple[str, ...],
+        settings: dict[str, Any],
+        name: str = "",
+    ) -> Step:
+        """Call `function` with the `used` tables and the `settings` as keywords."""
+
+        def run(executor: Executor) -> Result:
+            data = {table: getattr(self, f"_{table}") for table in used}
+            parallel = {} if analysis == "drawings" else {"executor": executor}
+            return function(**data, **settings, **parallel)
+
+        stored = {
+            "follows": "follows",
+            "attributes": "agents",
+            "activity": "documents",
+            "scores": self.score_set,
+        }
+        inputs = self.manifest.inputs(*(source for table in used if (source := stored.get(table))))
+        request = {"analysis": analysis} | settings
+        if "covariates" in used:
+            request["covariates"] = hashlib.sha256(self._covariates.write_csv().encode()).hexdigest()
+        return Step(name or analysis, inputs, request, self.score_set if "scores" in used else None, run)
+
+    @cached_property
+    def _follows(self) -> pl.DataFrame:
+        return tables.follows(self.folder)
+
+    @cached_property
+    def _scores(self) -> pl.DataFrame:
+        assert self.score_set
+        return read_scores(self.folder, self.score_set.trait, self.score_set.scorer).select(
+            "agent", "week", "score"
+        )
+
+    @cached_property
+    def _attributes(self) -> pl.DataFrame:
+        return tables.agents(self.folder)
+
+    @cached_property
+    def _activity(self) -> pl.DataFrame:
+        return tables.post_counts(self.folder)
+
+    @cached_property
+    def _covariates(self) -> pl.DataFrame:
+        from chirplab.ingest.readers.reader import read_table
+
+        return read_table(self.options.covariates, "covariates")

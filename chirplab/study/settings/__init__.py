@@ -1,0 +1,1 @@
+"""The options of each step. They import nothing heavy, so that --help is quick."""

@@ -1,0 +1,124 @@
+"""The options of an analysis."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from chirplab.core.errors import check_choices, check_count
+from chirplab.study.settings.score import parse_weeks
+
+ANALYSES = (
+    "selection",  # first, since these two are quick and have the most settings to get wrong
+    "influence",
+    "homophily",
+    "structure",
+    "dynamics",
+    "mixing",
+    "drawings",
+    "topics",
+    "reliability",
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class AnalyzeOptions:
+    """Which analyses to run, and how.
+
+    Parameters
+    ----------
+    nulls
+        Draws of each null model for each week.
+    seed
+        Fixes every random draw.
+    window
+        Weeks in each window of selection and influence.
+    trait
+        The trait to analyse, if the study has scores of several.
+    scorer
+        The scorer whose scores to use, if the study has several.
+    allow_unscored
+        Go on although some documents have no score yet; their weeks count as silent.
+    only
+        Run only these: homophily, selection, influence, structure, dynamics, mixing, drawings, topics,
+        reliability.
+    measure_weeks
+        Measure homophily, structure and mixing in these weeks only, such as 4,35-52.
+    null_models
+        Any of configuration, joint_degree and block. Block is for homophily, needs graph-tool and is slow.
+    measures
+        Structure measures by name, or all, which adds modularity and degree-distribution fits.
+    mixing
+        Columns of the agents table whose mixing to measure in each week, such as gender.
+    terms
+        Further STERGM terms, such as nodematch(gender), indegree or twopath.
+    engine
+        What fits the STERGM: exact, or R's tergm.
+    tergm_method
+        How tergm fits.
+    goodness
+        Simulations of each week, to check the STERGM's fit.
+    covariates
+        A table of agent, week and numbers to control for in influence.
+    unfilled
+        Fit the published influence models to real scores only, without the paper's filling of silent weeks.
+    score_units
+        Give effects in score points, not standard deviations.
+    reliability
+        The scorer's known reliability, from 0 to 1, for the adjusted estimators.
+    layout
+        How networks are drawn: force, or graph-tool's sfdp for whole large networks.
+    scheduler
+        The address of a Dask scheduler, to spread the work over its workers.
+    workers
+        Threads on this machine. By default, one for each core.
+    """
+
+    nulls: int = 100
+    seed: int = 0
+    window: int | None = 8
+    trait: str | None = None
+    scorer: str | None = None
+    allow_unscored: bool = False
+    only: Sequence[str] = ()
+    measure_weeks: str | None = None
+    null_models: Sequence[str] = ("configuration", "joint_degree")
+    measures: Sequence[str] = ()
+    mixing: Sequence[str] = ()
+    terms: Sequence[str] = ()
+    engine: Literal["exact", "tergm"] = "exact"
+    tergm_method: Literal["CMLE", "CMPLE"] = "CMLE"
+    goodness: int = 0
+    covariates: Path | None = None
+    unfilled: bool = False
+    score_units: bool = False
+    reliability: float | None = None
+    layout: Literal["force", "sfdp"] = "force"
+    scheduler: str | None = None
+    workers: int | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("only", "null_models", "measures", "mixing", "terms"):
+            value = getattr(self, name) or ()
+            object.__setattr__(self, name, [value] if isinstance(value, str) else list(value))
+        for name in ("nulls", "seed", "goodness"):
+            object.__setattr__(self, name, check_count(name, getattr(self, name)))
+        if self.window is not None:
+            object.__setattr__(self, "window", check_count("window", self.window, 1))
+        if self.measure_weeks is not None:
+            object.__setattr__(self, "measure_weeks", list(parse_weeks(self.measure_weeks)))
+        if self.only:
+            check_choices("analysis", self.only, ANALYSES)
+
+
+@dataclass(frozen=True, kw_only=True)
+class AnalyzeKeywords(AnalyzeOptions):
+    """What only Python can add.
+
+    Parameters
+    ----------
+    executor
+        An Executor or a Dask client, in place of `scheduler` and `workers`.
+    """
+
+    executor: Any = None

@@ -1,0 +1,214 @@
+"""Takes a study or a labelled file through the checks of a scorer."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from chirplab.core.errors import InputError
+from chirplab.core.executor import Executor
+from chirplab.core.files import atomic_write
+from chirplab.core.options import fields_of, takes
+from chirplab.core.results import Result
+from chirplab.homophily.topics import measure_topics
+from chirplab.llm.cost import Usage
+from chirplab.llm.questions import Question
+from chirplab.scoring.embedded.scorer import EmbeddedScorer
+from chirplab.scoring.llm_scorer import LLMScorer
+from chirplab.scoring.scorers import JOURNAL_FILE, open_scorer
+from chirplab.scoring.traits import DEFAULT_TRAIT, Trait, load_trait
+from chirplab.scoring.validation.agreement import compare_scores
+from chirplab.scoring.validation.labels import ValidationResult, evaluate_scorer
+from chirplab.scoring.validation.reliability import sampled_reliability
+from chirplab.scoring.validation.scorer import Scorer
+from chirplab.store import tables
+from chirplab.store.folder import StudyFolder
+from chirplab.store.manifest import Manifest, ScoreSet
+from chirplab.store.results import save_result
+from chirplab.store.scores import read_scores
+from chirplab.study.settings.validate import DEFAULT_SAMPLE, LabelChecks, StudyChecks, ValidateOptions
+
+
+@dataclass(frozen=True, repr=False)
+class ValidationSummary:
+    """The results that were stored, by name."""
+
+    results: Mapping[str, Result]
+
+    def __repr__(self) -> str:
+        parts = []
+        for name, result in self.results.items():
+            shown = result.title if name == "topics" else str(result)
+            conclusion = getattr(result, "conclusion", "")
+            parts.append("\n".join(filter(None, [shown, conclusion, f"Stored as results/{name}.parquet"])))
+        return "\n\n".join(parts)
+
+
+@takes(LabelChecks)
+def validate_scorer(labelled: Any, options: LabelChecks) -> ValidationResult | Usage:
+    """Measure how well a scorer recovers the labels of a file or table of texts.
+
+    Gives accuracy, each pole's precision, recall and F, AUC with an interval, and the agreement between
+    two runs. Above 50 counts as the high pole; exactly 50 is counted apart.
+    """
+    from chirplab.ingest.readers.reader import read_table  # DuckDB, which a study's checks do without
+
+    name = str(labelled) if isinstance(labelled, str | Path) else "labelled"
+    if options.out and Path(options.out).resolve() == Path(name).resolve():
+        raise InputError(f"--out would replace {name}. Name another file.")
+    table = read_table(
+        labelled, "labelled_texts", columns=_columns(options.columns or {}), encoding=options.encoding
+    )
+
+    def check(scorer: Scorer) -> ValidationResult:
+        low, high = options.low_label, options.high_label
+        return evaluate_scorer(
+            table, scorer, low_label=low, high_label=high, repeat=not options.once, name=name
+        )
+
+    with open_scorer(options, options.journal, options.dry_run) as scorer:
+        if options.dry_run:
+            return _price(check, scorer)
+        result = check(scorer)
+    if options.out:
+        with atomic_write(Path(options.out)) as scratch:
+            result.table.write_csv(scratch)
+    return result
+
+
+def validate_study(folder: StudyFolder, options: StudyChecks) -> ValidationSummary | Usage:
+    if options.dry_run:
+        with open_scorer(options, folder.journal / JOURNAL_FILE, read_only=True) as scorer:
+            return _price(lambda scorer: _reliability(folder, scorer, options.sample, options.seed), scorer)
+    results: dict[str, Result] = {}
+
+    def store(name: str, result: Result, *used: str | ScoreSet) -> None:
+        save_result(folder, name, result, manifest.inputs(*used))
+        results[name] = result
+
+    with folder.writing():
+        manifest = folder.manifest()
+        if options.compare:
+            first, second = (
+                manifest.pick_scores(_trait(manifest, options), name) for name in options.compare
+            )
+            store("agreement", _agreement(folder, first, second), first, second)
+        elif options.model is not None:
+            with open_scorer(options, folder.journal / JOURNAL_FILE) as scorer:
+                store("reliability", _reliability(folder, scorer, options.sample, options.seed), "documents")
+        else:
+            scores = _embedded_scores(manifest, options)
+            reliability = embedded_reliability(folder, scores, options.seed, options.sample)
+            store("reliability", reliability, "documents", scores)
+            if "follows" in manifest.tables:
+                store("topics", embedded_topics(folder, scores), "follows", scores)
+    return ValidationSummary(results)
+
+
+def embedded_reliability(
+    folder: StudyFolder,
+    scores: ScoreSet,
+    seed: int,
+    sample: int = DEFAULT_SAMPLE,
+    executor: Executor | None = None,
+) -> Result:
+    """The split-half reliability of the embedded scorer that made `scores`."""
+    scorer = EmbeddedScorer.from_provenance(scores.trait, scores.provenance)
+    return _reliability(folder, scorer, sample, seed, executor)
+
+
+def embedded_topics(folder: StudyFolder, scores: ScoreSet, executor: Executor | None = None) -> Result:
+    """The topic check, from the directions stored with the embedded scorer's `scores`."""
+    rows = read_scores(folder, scores.trait, scores.scorer, directions=True)
+    result = measure_topics(tables.follows(folder), rows, executor=executor)
+    return replace(
+        result,
+        settings={"trait": scores.trait, "scorer": scores.scorer, **result.settings},
+        dropped={"documents not yet scored": scores.unscored, **result.dropped},
+    )
+
+
+def _columns(pairs: Mapping[str, str] | Sequence[str]) -> dict[str, str]:
+    if not isinstance(pairs, Mapping):
+        listed = (pairs if isinstance(pairs, str) else ",".join(pairs)).split(",")
+        pairs = {ours.strip(): theirs for ours, _, theirs in (pair.partition("=") for pair in listed)}
+    if not all(ours in ("text", "label") and theirs for ours, theirs in pairs.items()):
+        raise InputError("--columns takes text=NAME and label=NAME, with your names for those columns.")
+    return dict(pairs)
+
+
+def _embedded_scores(manifest: Manifest, options: StudyChecks) -> ScoreSet:
+    if not any(held.scorer == EmbeddedScorer.name for held in manifest.score_sets):
+        raise InputError(
+            "The study has no scores by the embedded scorer. Run `chirplab score`, "
+            "or check an LLM by naming it with --model."
+        )
+    return manifest.pick_scores(_trait(manifest, options), EmbeddedScorer.name)
+
+
+def _trait(manifest: Manifest, options: StudyChecks) -> str | None:
+    """A stored trait's name needs no file, and a study of one other trait needs no --trait."""
+    if any(held.trait == options.trait for held in manifest.score_sets):
+        return str(options.trait)
+    return None if options.trait == DEFAULT_TRAIT else load_trait(options.trait).name
+
+
+def _reliability(
+    folder: StudyFolder, scorer: Scorer, sample: int, seed: int, executor: Executor | None = None
+) -> Result:
+    def with_posts(chosen: pl.DataFrame) -> pl.DataFrame:
+        return pl.concat(tables.stream_documents(folder, chosen.select("agent", "week")))
+
+    if "documents" not in folder.manifest().tables:
+        raise InputError(f"{folder.path} has no posts to split. Load some with `chirplab load --posts`.")
+    return sampled_reliability(tables.document_keys(folder), with_posts, scorer, sample, seed, executor)
+
+
+def _agreement(folder: StudyFolder, first: ScoreSet, second: ScoreSet) -> Result:
+    one, other = (read_scores(folder, held.trait, held.scorer) for held in (first, second))
+    names = (first.scorer, second.scorer) if first.trait == second.trait else (first.name, second.name)
+    return compare_scores(one, other, names)
+
+
+@dataclass
+class _Unasked:
+    """Stands in for an LLM scorer, and collects the questions that it would send."""
+
+    scorer: LLMScorer
+    questions: list[Question]
+    trait: Trait
+    name: str
+
+    def score(self, texts: Iterable[str | None], executor: Executor | None = None) -> pl.DataFrame:
+        texts = list(texts)
+        self.questions.extend(self.scorer.unanswered(texts))
+        return self.scorer.recall(texts)
+
+    def second_run(self) -> "_Unasked":
+        return replace(self, scorer=self.scorer.second_run())
+
+
+def _price(check: Callable[[Scorer], Result], scorer: Scorer) -> Usage:
+    assert isinstance(scorer, LLMScorer)
+    unasked = _Unasked(scorer, [], scorer.trait, scorer.name)
+    check(unasked)
+    return scorer.client.estimate(unasked.questions)
+
+
+def validate_path(path: Path, options: ValidateOptions) -> ValidationSummary | ValidationResult | Usage:
+    """Check a study or a labelled file, whichever `path` is."""
+    folder = StudyFolder(path)
+    if not folder.path.exists():
+        raise InputError(f"{path} does not exist. Name a study's folder, or a file of labelled texts.")
+    kind, what = (StudyChecks, "a study") if folder.path.is_dir() else (LabelChecks, "a labelled file")
+    chosen = fields_of(kind, options)
+    for field in fields(options):
+        if field.name not in chosen and getattr(options, field.name) != field.default:
+            raise InputError(f"--{field.name.replace('_', '-')} does not apply to {what}. Leave it out.")
+    return (
+        validate_study(folder, StudyChecks(**chosen))
+        if kind is StudyChecks
+        else validate_scorer(path, **chosen)
+    )
