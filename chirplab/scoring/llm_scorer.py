@@ -28,7 +28,7 @@ NO_REPLY = "no reply"
 SCHEMA = pl.Schema({"score": pl.Int32, "rationale": pl.String, "note": pl.String})
 
 
-class Part(NamedTuple):
+class DocumentPart(NamedTuple):
     """A document, or a piece of one, with its score and rationale or the reason for none."""
 
     length: int
@@ -60,8 +60,8 @@ class LLMScorer:
         self.trait, self.client = trait, client
         self._own_prompt = prompt
         self._prompt = prompt or default_prompt(trait)
-        self._most_tokens = (context_tokens or math.inf) * SHARE_OF_CONTEXT - ANSWER_TOKENS
-        if prompt_tokens(messages(self._prompt, " " * SHORTEST_TO_SPLIT)) > self._most_tokens:
+        self._max_tokens = (context_tokens or math.inf) * SHARE_OF_CONTEXT - ANSWER_TOKENS
+        if prompt_tokens(messages(self._prompt, " " * SHORTEST_TO_SPLIT)) > self._max_tokens:
             raise InputError(
                 f"A context of {context_tokens:,} tokens leaves no room beside the prompt. Raise it."
             )
@@ -136,7 +136,7 @@ class LLMScorer:
         for text in texts:
             yield from self._parts(text)[1]
 
-    def _parts(self, text: str | None) -> tuple[list[Part], list[Question]]:
+    def _parts(self, text: str | None) -> tuple[list[DocumentPart], list[Question]]:
         """The parts of a text that the journal settles, and the questions for the others."""
         if not text or text.isspace():
             return [], []
@@ -146,13 +146,13 @@ class LLMScorer:
             request, ANSWER_SCHEMA, check_answer, f"run {self._run}", ANSWER_TOKENS, divisible
         )
         answer = self.client.recall(question)
-        too_long = answer.failure == TOO_LONG if answer else prompt_tokens(request) > self._most_tokens
+        too_long = answer.failure == TOO_LONG if answer else prompt_tokens(request) > self._max_tokens
         if too_long and divisible:
             (first, first_due), (second, second_due) = map(self._parts, halves(text))
             return first + second, first_due + second_due
         if answer is None:
             return [], [question]
-        return [Part(len(text), answer.value, answer.failure)], []
+        return [DocumentPart(len(text), answer.value, answer.failure)], []
 
     def _row(self, text: str | None) -> tuple[int | None, str | None, str | None]:
         parts, questions = self._parts(text)

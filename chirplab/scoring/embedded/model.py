@@ -19,7 +19,7 @@ WIDTH = 384
 CHUNK_PIECES = 126  # with its two markers, the length on which the model was trained
 UNKNOWN, FIRST, LAST = 100, 101, 102  # the ids of [UNK] and of the markers [CLS] and [SEP]
 
-_ADDRESS = re.compile(r"(?:https?://|www\.)\S+|(?<!\w)@\w+")
+_LINK_OR_HANDLE = re.compile(r"(?:https?://|www\.)\S+|(?<!\w)@\w+")
 _SYMBOL = re.compile("[\u2190-\u2bff\ud800-\udfff\U0001f000-\U0001faff]")
 
 
@@ -88,9 +88,9 @@ def encoder() -> Encoder:
     return Encoder()
 
 
-def readable(text: str) -> str:
+def clean_text(text: str) -> str:
     """Drop links and @names, and spell out emoji, which the model's vocabulary lacks."""
-    return _SYMBOL.sub(_spelled, _ADDRESS.sub(" ", text))
+    return _SYMBOL.sub(_spelled, _LINK_OR_HANDLE.sub(" ", text))
 
 
 def _spelled(symbol: re.Match[str]) -> str:

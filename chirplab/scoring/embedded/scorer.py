@@ -8,13 +8,14 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from scipy.special import expit
 
 from chirplab.core.errors import InputError
 from chirplab.core.executor import Executor
 from chirplab.core.files import PathLike
 from chirplab.core.kernels import Array
 from chirplab.core.workers import as_executor
-from chirplab.scoring.embedded.model import LAYERS, MODEL, REVISION, WIDTH, encoder, readable
+from chirplab.scoring.embedded.model import LAYERS, MODEL, REVISION, WIDTH, clean_text, encoder
 from chirplab.scoring.options import EMBEDDED
 from chirplab.scoring.texts import NO_WORDS, check_texts
 from chirplab.scoring.traits import DEFAULT_TRAIT, Trait, load_trait
@@ -23,7 +24,7 @@ METHOD = 1  # raised with any change that moves a score, so that studies score a
 MIN_EXAMPLES = 2
 RIDGE = 2.0  # in units of the examples' mean variance
 POLE_LOG_ODDS = np.log(90 / 10)  # the poles' mean examples lie at 10 and 90
-NEUTRAL_PIECES = 4  # added to every text, so that a word or two cannot give an extreme score
+PRIOR_PIECES = 4  # added to every text, so that a word or two cannot give an extreme score
 RANDOM_DIRECTIONS = 39  # with the trait, 40: first place has a chance of 2.5%
 TEXTS_PER_TASK = 16
 WORDS_IN_RATIONALE = 3
@@ -43,7 +44,7 @@ class Scale:
 
     low: str
     high: str
-    middle: Array
+    midpoint: Array
     axes: Array
 
 
@@ -132,9 +133,9 @@ class EmbeddedScorer:
     def _embed(self, examples: str) -> Array:
         embeddings = []
         for number, text in enumerate(getattr(self.trait, examples), 1):
-            pieces, problem = _pieces(text)
-            if problem:
-                raise InputError(f"{self.trait.name}, {examples}, item {number}: {problem}. Replace it.")
+            pieces, reason = _pieces(text)
+            if reason:
+                raise InputError(f"{self.trait.name}, {examples}, item {number}: {reason}. Replace it.")
             embeddings.append(np.concatenate(list(encoder().vectors(pieces))).mean(axis=0, dtype=np.float64))
         return np.array(embeddings)
 
@@ -144,34 +145,34 @@ def _score_texts(scale: Scale, texts: list[str | None]) -> pl.DataFrame:
 
 
 def _score_text(scale: Scale, text: str) -> Row:
-    pieces, problem = _pieces(text)
-    if problem:
-        return None, None, problem, None
-    total, pulls = np.zeros(WIDTH), []
+    pieces, reason = _pieces(text)
+    if reason:
+        return None, None, reason, None
+    total, contributions = np.zeros(WIDTH), []
     for vectors in encoder().vectors(pieces):
-        centred = vectors - scale.middle
+        centred = vectors - scale.midpoint
         total += centred.sum(axis=0)
-        pulls.append(centred @ scale.axes[0])
-    log_odds, *directions = (scale.axes @ total / (len(pieces) + NEUTRAL_PIECES)).tolist()
-    score = round(100 / (1 + np.exp(-log_odds)))
-    return score, _rationale(scale, pieces, np.concatenate(pulls)), None, directions
+        contributions.append(centred @ scale.axes[0])
+    log_odds, *directions = (scale.axes @ total / (len(pieces) + PRIOR_PIECES)).tolist()
+    score = round(100 * expit(log_odds))
+    return score, _rationale(scale, pieces, np.concatenate(contributions)), None, directions
 
 
 def _pieces(text: str) -> tuple[list[int], str | None]:
     """A text's word pieces, or why it cannot be scored."""
-    text = readable(text)
+    text = clean_text(text)
     if not text.isascii() and 2 * len(_OTHER_SCRIPT.findall(text)) > len(_LETTER.findall(text)):
         return [], "not in English, the only language of the embedded scorer"
     pieces = encoder().pieces(text)
     return pieces, None if pieces else NO_WORDS
 
 
-def _rationale(scale: Scale, pieces: list[int], pulls: Array) -> str:
+def _rationale(scale: Scale, pieces: list[int], contributions: Array) -> str:
     """The words that moved the score furthest towards each pole."""
     words, firsts = encoder().words(pieces)
     weight = dict.fromkeys(words, 0.0)
-    for word, pull in zip(words, np.add.reduceat(pulls, firsts).tolist(), strict=True):
-        weight[word] += pull
+    for word, contribution in zip(words, np.add.reduceat(contributions, firsts).tolist(), strict=True):
+        weight[word] += contribution
     ranked = sorted(filter(str.isalpha, weight), key=weight.__getitem__)
     sides = {
         scale.low: [word for word in ranked[:WORDS_IN_RATIONALE] if weight[word] < 0],

@@ -11,7 +11,7 @@ from chirplab.core.tables import Table, check_scores, common_ids
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-MIDDLE = 50
+MIDPOINT = 50
 KEYS = ["agent", "week"]
 COLUMNS = pl.Schema({"measure": pl.String, "value": pl.Float64, "n": pl.Int64, "note": pl.String})
 
@@ -63,7 +63,7 @@ def compare_scores(
 def agreement(pairs: pl.DataFrame) -> pl.DataFrame:
     """Measures of how closely the columns `first` and `second`, without gaps, agree."""
     first, second = pl.col("first"), pl.col("second")
-    classes = (first - MIDDLE).sign(), (second - MIDDLE).sign()
+    classes = (first - MIDPOINT).sign(), (second - MIDPOINT).sign()
     same_class = (classes[0] == classes[1]).mean()
     by_chance = pl.sum_horizontal(
         (classes[0] == side).mean() * (classes[1] == side).mean() for side in (-1, 0, 1)

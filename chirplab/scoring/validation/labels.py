@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
+from scipy import special, stats
 
 from chirplab.core.errors import InputError
 from chirplab.core.executor import Executor
@@ -13,13 +14,12 @@ from chirplab.core.kernels import Array
 from chirplab.core.results import Result
 from chirplab.core.tables import Table, as_frame
 from chirplab.scoring.traits import Trait
-from chirplab.scoring.validation.agreement import MIDDLE, agreement
+from chirplab.scoring.validation.agreement import MIDPOINT, agreement
 from chirplab.scoring.validation.scorer import Scorer, score_with_progress, scorer_settings
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-Z = 1.959963984540054  # for 95% intervals
 USUAL_LABELS = {
     "masculine": {"male", "m", "man", "men"},
     "feminine": {"female", "f", "woman", "women"},
@@ -142,50 +142,47 @@ def _label_key(label: object) -> str:
 
 def _measures(low: Array, high: Array, trait: Trait) -> list[dict[str, Any]]:
     """From the scores of the texts labelled with each pole."""
-    right = {trait.low: (low < MIDDLE).sum(), trait.high: (high > MIDDLE).sum()}
-    missed = {trait.low: (low > MIDDLE).sum(), trait.high: (high < MIDDLE).sum()}
+    right = {trait.low: (low < MIDPOINT).sum(), trait.high: (high > MIDPOINT).sum()}
+    missed = {trait.low: (low > MIDPOINT).sum(), trait.high: (high < MIDPOINT).sum()}
     total, correct = len(low) + len(high), sum(right.values())
     decided = correct + sum(missed.values())
     rows = [
         _auc(low, high),
-        _share("accuracy", correct, decided),
-        _share("accuracy_of_all", correct, total),
+        _proportion("accuracy", correct, decided),
+        _proportion("accuracy_of_all", correct, total),
         {"measure": "exactly_50", "value": total - decided, "n": total},
     ]
     for pole, other in ((trait.low, trait.high), (trait.high, trait.low)):
-        labelled, called = right[pole] + missed[pole], right[pole] + missed[other]
-        f_score = _share("f_score", 2 * right[pole], labelled + called) | {
+        labelled, predicted = right[pole] + missed[pole], right[pole] + missed[other]
+        f_score = _proportion("f_score", 2 * right[pole], labelled + predicted) | {
             "ci_low": None,
             "ci_high": None,
             "n": labelled,
         }
-        shares = [_share("precision", right[pole], called), _share("recall", right[pole], labelled), f_score]
-        rows += [row | {"pole": pole} for row in shares]
+        proportions = [
+            _proportion("precision", right[pole], predicted),
+            _proportion("recall", right[pole], labelled),
+            f_score,
+        ]
+        rows += [row | {"pole": pole} for row in proportions]
     recalls = [row["value"] for row in rows if row["measure"] == "recall" and "value" in row]
     balanced = {"value": np.mean(recalls)} if len(recalls) == 2 else {"note": "one pole has no recall"}
     rows.insert(2, {"measure": "balanced_accuracy", "n": decided, **balanced})
     return rows
 
 
-def _share(measure: str, count: int, n: int) -> dict[str, Any]:
+def _proportion(measure: str, count: int, n: int) -> dict[str, Any]:
     if not n:
         return {"measure": measure, "n": 0, "note": "no text is in this class"}
-    centre = (count + Z**2 / 2) / (n + Z**2)
-    reach = Z * np.sqrt(count * (n - count) / n + Z**2 / 4) / (n + Z**2)
-    return {
-        "measure": measure,
-        "value": count / n,
-        "ci_low": max(centre - reach, 0),
-        "ci_high": min(centre + reach, 1),
-        "n": n,
-    }
+    ci_low, ci_high = stats.binomtest(count, n).proportion_ci(method="wilson")
+    return {"measure": measure, "value": count / n, "ci_low": ci_low, "ci_high": ci_high, "n": n}
 
 
 def _auc(low: Array, high: Array) -> dict[str, Any]:
     row = {"measure": "auc", "n": len(low) + len(high)}
     if not (len(low) and len(high)):
         return row | {"note": "one pole has no scored text"}
-    placements = _share_below(high, low), _share_below(low, high)
+    placements = _placements(high, low), _placements(low, high)
     auc = placements[0].mean()
     variance = (
         sum(values.var(ddof=1) / len(values) for values in placements) if min(len(low), len(high)) > 1 else 0
@@ -195,12 +192,12 @@ def _auc(low: Array, high: Array) -> dict[str, Any]:
             "value": auc,
             "note": "no interval: too few texts, or scores that never or always overlap",
         }
-    log_odds = np.log(auc / (1 - auc)) + np.array([-Z, Z]) * np.sqrt(variance) / (auc * (1 - auc))
-    ci_low, ci_high = 1 / (1 + np.exp(-log_odds))
+    logit_error = np.sqrt(variance) / (auc * (1 - auc))
+    ci_low, ci_high = special.expit(stats.norm.interval(0.95, special.logit(auc), logit_error))
     return row | {"value": auc, "ci_low": ci_low, "ci_high": ci_high}
 
 
-def _share_below(scores: Array, others: Array) -> Array:
+def _placements(scores: Array, others: Array) -> Array:
     """For each score, the share of `others` below it, ties counting half."""
     others = np.sort(others)
     return (others.searchsorted(scores, "left") + others.searchsorted(scores, "right")) / (2 * len(others))

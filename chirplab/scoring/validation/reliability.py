@@ -11,15 +11,15 @@ from chirplab.core.executor import Executor
 from chirplab.core.kernels import Array, task_rng
 from chirplab.core.results import Result
 from chirplab.core.tables import Table, as_frame, check_scores
+from chirplab.scoring.validation.agreement import KEYS
 from chirplab.scoring.validation.scorer import Scorer, score_with_progress, scorer_settings
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-WEEKS_TOGETHER = 6  # an agent's documents enter the sample in groups, so that change within agents shows
-RESAMPLES = 1_000
+WEEKS_PER_CLUSTER = 6  # an agent's documents enter the sample in groups, so that change within agents shows
+BOOTSTRAP_DRAWS = 1_000
 MIN_AGENTS = 5
-KEYS = ["agent", "week"]
 COLUMNS = pl.Schema(
     {
         "measure": pl.String,
@@ -128,7 +128,7 @@ def sampled_reliability(
 def _sample(keys: pl.DataFrame, size: int, rng: np.random.Generator) -> pl.DataFrame:
     """Random groups of one agent's documents; every document has the same chance."""
     shuffled = keys.sort(KEYS)[rng.permutation(keys.height)]
-    groups = pl.struct("agent", group=pl.int_range(pl.len()).over("agent") // WEEKS_TOGETHER)
+    groups = pl.struct("agent", group=pl.int_range(pl.len()).over("agent") // WEEKS_PER_CLUSTER)
     group = shuffled.select(groups.rank("dense") - 1).to_series().to_numpy()
     return shuffled[np.argsort(rng.permutation(keys.height)[group], kind="stable")[:size]]
 
@@ -154,8 +154,8 @@ def _estimates(halves: pl.DataFrame, rng: np.random.Generator) -> pl.DataFrame:
     everyone = sums(pl.col("first").first())
     repeated = sums(pl.col("first").first().over("agent")).filter(pl.col("n") > 1)
     rows = [
-        *_resampled(_overall, everyone, "a document that can be split", rng),
-        *_resampled(_within, repeated, "two documents that can be split", rng),
+        *_bootstrap(_overall, everyone, "a document that can be split", rng),
+        *_bootstrap(_within, repeated, "two documents that can be split", rng),
     ]
     return pl.DataFrame(rows, COLUMNS)
 
@@ -190,7 +190,7 @@ def _spearman_brown(var_a: Array, var_b: Array, covariance: Array) -> Array:
     return 2 * r / (1 + r)
 
 
-def _resampled(
+def _bootstrap(
     measures: Callable[[Array, Array], dict[str, Array]],
     agents: pl.DataFrame,
     need: str,
@@ -206,7 +206,7 @@ def _resampled(
             return [counts | {"measure": name, "note": note} for name in values]
         draws = [
             measures(sums, np.bincount(rng.integers(count, size=count), minlength=count))
-            for _ in range(RESAMPLES)
+            for _ in range(BOOTSTRAP_DRAWS)
         ]
     rows = []
     for name, value in values.items():
