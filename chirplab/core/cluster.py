@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from chirplab import __version__
 from chirplab.core.errors import ChirplabError, import_optional
-from chirplab.core.executor import Answer, Executor, Shared, Task
+from chirplab.core.executor import Executor, Output, Shared, Task
 
 if TYPE_CHECKING:
     import distributed
@@ -32,8 +32,8 @@ class ClusterExecutor(Executor):
         self.workers = self._threads()
 
     def stream(
-        self, function: Callable[[Shared, Task], Answer], shared: Shared, tasks: Iterable[Task]
-    ) -> Iterator[Answer]:
+        self, function: Callable[[Shared, Task], Output], shared: Shared, tasks: Iterable[Task]
+    ) -> Iterator[Output]:
         name = f"chirplab-{uuid.uuid4().hex}"
 
         def submit(task: Task) -> Any:
@@ -65,7 +65,7 @@ def connect(address: str) -> "distributed.Client":
         ) from error
 
 
-def _run_on_worker(version: str, name: str, function: Callable[[Any, Task], Answer], task: Task) -> Answer:
+def _run_on_worker(version: str, name: str, function: Callable[[Any, Task], Output], task: Task) -> Output:
     if version != __version__:
         raise ChirplabError(
             f"A worker has chirplab {__version__}, not {version}. Install one version everywhere."

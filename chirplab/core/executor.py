@@ -13,7 +13,7 @@ from chirplab.core.progress import track
 
 Shared = TypeVar("Shared")
 Task = TypeVar("Task")
-Answer = TypeVar("Answer")
+Output = TypeVar("Output")
 
 # Enough queued work to keep every worker busy behind one slow task, and little enough for flat memory.
 TASKS_AHEAD_PER_WORKER = 4
@@ -30,9 +30,9 @@ class Executor:
         self.workers = _available_cores() if workers is None else check_count("workers", workers, 1)
 
     def stream(
-        self, function: Callable[[Shared, Task], Answer], shared: Shared, tasks: Iterable[Task]
-    ) -> Iterator[Answer]:
-        """Yield answers in task order, reading only a few tasks ahead."""
+        self, function: Callable[[Shared, Task], Output], shared: Shared, tasks: Iterable[Task]
+    ) -> Iterator[Output]:
+        """Yield outputs in task order, reading only a few tasks ahead."""
         if self.workers == 1 or (isinstance(tasks, Sequence) and len(tasks) < 2):
             yield from (function(shared, task) for task in tasks)
             return
@@ -42,23 +42,23 @@ class Executor:
 
     def map(
         self,
-        function: Callable[[Shared, Task], Answer],
+        function: Callable[[Shared, Task], Output],
         shared: Shared,
         tasks: Sequence[Task],
         label: str,
         resumable: bool = False,
-    ) -> list[Answer]:
-        """Return all answers in task order, showing progress under `label`.
+    ) -> list[Output]:
+        """Return all outputs in task order, showing progress under `label`.
 
-        `resumable` promises that tasks and answers are plain JSON values, which a study keeps as they
+        `resumable` promises that tasks and outputs are plain JSON values, which a study keeps as they
         finish, so that an interrupted analysis goes on from there.
         """
-        answers = []
+        outputs = []
         with track(label, len(tasks)) as advance:
-            for answer in self.stream(function, shared, tasks):
-                answers.append(answer)
+            for output in self.stream(function, shared, tasks):
+                outputs.append(output)
                 advance()
-        return answers
+        return outputs
 
     def _in_order(self, submit: Callable[[Task], "Future[Any]"], tasks: Iterable[Task]) -> Iterator[Any]:
         pending: deque[Future[Any]] = deque()

@@ -8,21 +8,21 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 Keywords = ParamSpec("Keywords")
 Options = TypeVar("Options")
 First = TypeVar("First")
-Answer = TypeVar("Answer")
+Returned = TypeVar("Returned")
 
 PARAMETERS = "Parameters\n----------\n"
 
 
 def takes(
     options: Callable[Keywords, Options],
-) -> Callable[[Callable[[First, Options], Answer]], Callable[Concatenate[First, Keywords], Answer]]:
+) -> Callable[[Callable[[First, Options], Returned]], Callable[Concatenate[First, Keywords], Returned]]:
     """Turn `method(self, options)` into a method that takes, and documents, the fields as keywords."""
 
     def decorate(
-        method: Callable[[First, Options], Answer],
-    ) -> Callable[Concatenate[First, Keywords], Answer]:
+        method: Callable[[First, Options], Returned],
+    ) -> Callable[Concatenate[First, Keywords], Returned]:
         @wraps(method)
-        def with_keywords(first: First, /, *args: Keywords.args, **keywords: Keywords.kwargs) -> Answer:
+        def with_keywords(first: First, /, *args: Keywords.args, **keywords: Keywords.kwargs) -> Returned:
             return method(first, options(*args, **keywords))
 
         signature = inspect.signature(method)

@@ -1,21 +1,17 @@
 """An experiment's folder: four tables, the settings that made them, and the journal of paid answers."""
 
-import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
 import polars as pl
-from filelock import FileLock
 
 from chirplab import __version__
 from chirplab.core.errors import ChirplabError, InputError
 from chirplab.core.files import PathLike, atomic_write
-from chirplab.store.folder import StudyBusyError
+from chirplab.store.locked import LockedFolder
 
-FORMAT = 1
-MANIFEST = "chirplab-experiment.json"
 TABLES = ("edges", "personas", "decisions", "runs")
 ROWS_AT_ONCE = 20_000
 
@@ -23,9 +19,12 @@ ROWS_AT_ONCE = 20_000
 Record = dict[str, Any]
 
 
-class ExperimentFolder:
+class ExperimentFolder(LockedFolder):
+    manifest_name, format = "chirplab-experiment.json", 1
+    kind, made_by = "an experiment", "`chirplab grow`, `generate` or `experiment`"
+
     def __init__(self, path: PathLike) -> None:
-        self.path = Path(path).expanduser()
+        super().__init__(path)
         self.journal = self.path / "journal" / "answers.sqlite"
         self.report = self.path / "report.html"
         self.rules = self.path / "rules"
@@ -35,10 +34,6 @@ class ExperimentFolder:
 
     def records(self) -> list[Record]:
         """The conditions whose tables are whole."""
-        if not (self.path / MANIFEST).is_file():
-            raise InputError(
-                f"{self.path} is not the output of grow, generate or experiment. Check the path."
-            )
         manifest = self._manifest()
         if not manifest["whole"]:
             raise ChirplabError(f"{self.path} is not finished. Run its command again to go on.")
@@ -57,12 +52,8 @@ class ExperimentFolder:
 
     def check(self, planned: Sequence[Record], replace: bool) -> None:
         """Refuse a folder that is not ours, or whose networks the plan would lose. A plan may add to them."""
-        if not (self.path / MANIFEST).is_file():
-            if self.path.is_file() or any(entry.name[0] != "." for entry in self.path.glob("*")):
-                raise InputError(
-                    f"{self.path} is not empty, and holds no experiment. Name a new or empty folder."
-                )
-            return
+        if not self.exists:
+            return self._check_empty()
         runs = {record["key"]: record["runs"] for record in planned}
         for old in self._manifest()["conditions"]:
             if old["finished"] and runs.get(old["key"], 0) < old["runs"] and not replace:
@@ -85,23 +76,10 @@ class ExperimentFolder:
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        """Be the only writer. Readers take no lock."""
-        self.path.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(self.path / ".chirplab-experiment.lock")
-        try:
-            lock.acquire(blocking=False)
-        except TimeoutError:
-            raise StudyBusyError(
-                f"Another command is writing to {self.path}. Wait for it to finish."
-            ) from None
-        try:
-            for left_by_a_crash in self.path.glob(".*.*.partial"):
-                left_by_a_crash.unlink()
-            if not (self.path / MANIFEST).exists():
+        with self._locked():
+            if not self.exists:
                 self._commit([], whole=False)
             yield
-        finally:
-            lock.release()
 
     def write(self, runs: Iterable[Mapping[str, pl.DataFrame]], records: Sequence[Record]) -> None:
         """Replace the tables with each run's rows. `records` are stored as they stand after the last run."""
@@ -114,20 +92,10 @@ class ExperimentFolder:
         self._commit(records, whole=True)
 
     def _commit(self, records: Sequence[Record], whole: bool) -> None:
-        manifest = {"format": FORMAT, "version": __version__, "whole": whole, "conditions": records}
-        with atomic_write(self.path / MANIFEST) as scratch:
-            scratch.write_text(json.dumps(manifest, indent=1), "utf-8")
+        self._write_manifest({"version": __version__, "whole": whole, "conditions": records})
 
     def _manifest(self) -> dict[str, Any]:
-        try:
-            manifest = json.loads((self.path / MANIFEST).read_bytes())
-            if manifest["format"] <= FORMAT:
-                return {"whole": manifest["whole"], "conditions": manifest["conditions"]}
-        except (ValueError, KeyError, TypeError) as error:
-            raise InputError(
-                f"{self.path / MANIFEST} is damaged. Restore it, or name another folder."
-            ) from error
-        raise InputError(f"{self.path} was written in a newer format. Upgrade chirplab.")
+        return self._read_manifest(lambda stored: {name: stored[name] for name in ("whole", "conditions")})
 
 
 def _write_tables(runs: Iterable[Mapping[str, pl.DataFrame]], paths: Mapping[str, Path]) -> None:

@@ -1,13 +1,11 @@
 """What a study holds. The manifest names every stored file, so replacing it commits a change."""
 
-import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from datetime import date, timedelta
 from typing import Any
 
 from chirplab.core.errors import InputError
-from chirplab.store.migrations import FORMAT
 
 SUPPLIED = "supplied"  # the scorer of ready-made scores
 
@@ -122,9 +120,6 @@ class Manifest:
     score_sets: list[ScoreSet] = field(default_factory=list)
     results: dict[str, StoredResult] = field(default_factory=dict)
     report: dict[str, str] | None = None  # the files of the results that the report shows
-
-    def to_json(self) -> str:
-        return json.dumps({"format": FORMAT, **asdict(self)}, indent=1)
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> "Manifest":

@@ -115,9 +115,10 @@ def test_results_of_other_settings_are_kept_unless_replaced(tmp_path):
     assert grow(tmp_path, **SMALL | {"runs": 1, "replace": True}).runs().height == 1
 
 
-def test_a_foreign_or_busy_folder_is_left_alone(tmp_path):
+def test_a_foreign_or_busy_folder_is_left_alone(tmp_path, monkeypatch):
+    monkeypatch.setattr("chirplab.store.locked.SECONDS_TO_WAIT", 0.05)
     (tmp_path / "edges.parquet").write_text("mine")
-    with pytest.raises(InputError, match="holds no experiment"):
+    with pytest.raises(InputError, match="is not an experiment, and is not empty"):
         grow(tmp_path, **SMALL, replace=True)
     assert contents(tmp_path) == {"edges.parquet": b"mine"}
     with ExperimentFolder(tmp_path / "busy").writing(), pytest.raises(ChirplabError, match="Another command"):

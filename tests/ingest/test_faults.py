@@ -13,7 +13,7 @@ import polars as pl
 import pytest
 
 from chirplab.core.errors import InputError
-from chirplab.store import folder, tables
+from chirplab.store import locked, tables
 from chirplab.study.study import Study
 from tests.support.logs import DOCUMENTS, FOLLOWS, POSTS, at, loaded, score_by_posts, snapshot, write
 
@@ -79,7 +79,12 @@ def test_kill_at_random_moments(tmp_path, study):
 
 
 def test_a_killed_first_load_does_not_block_the_next(tmp_path):
-    for leftover in (folder.LOCK, "store/posts-1.parquet", "store/scratch/x", ".chirplab.json.1.partial"):
+    for leftover in (
+        ".chirplab.lock",
+        "store/posts-1.parquet",
+        "store/scratch/x",
+        ".chirplab.json.1.partial",
+    ):
         write(tmp_path / "study" / leftover, "")
     study = loaded(tmp_path, posts=POSTS)
     assert study.documents().rows() == DOCUMENTS
@@ -129,10 +134,10 @@ def test_a_truncated_or_damaged_parquet_log(tmp_path, study, damage):
 
 
 def test_a_second_writer_is_refused_while_readers_go_on(study, monkeypatch):
-    monkeypatch.setattr(folder, "SECONDS_TO_WAIT", 0.05)
+    monkeypatch.setattr(locked, "SECONDS_TO_WAIT", 0.05)
     notebook = Study(study.path)
     with study.folder.writing():
-        with pytest.raises(folder.StudyBusyError, match="Another command"):
+        with pytest.raises(locked.StudyBusyError, match="Another command"):
             notebook.load(posts=POSTS[:1])
         assert notebook.documents().rows() == DOCUMENTS
 

@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
-from chirplab.core.executor import Answer, Executor, Shared, Task
+from chirplab.core.executor import Executor, Output, Shared, Task
 from chirplab.core.progress import track
 
 
@@ -18,18 +18,18 @@ class ResumingExecutor(Executor):
         self.calls = 0
 
     def stream(
-        self, function: Callable[[Shared, Task], Answer], shared: Shared, tasks: Iterable[Task]
-    ) -> Iterator[Answer]:
+        self, function: Callable[[Shared, Task], Output], shared: Shared, tasks: Iterable[Task]
+    ) -> Iterator[Output]:
         return self.inner.stream(function, shared, tasks)
 
     def map(
         self,
-        function: Callable[[Shared, Task], Answer],
+        function: Callable[[Shared, Task], Output],
         shared: Shared,
         tasks: Sequence[Task],
         label: str,
         resumable: bool = False,
-    ) -> list[Answer]:
+    ) -> list[Output]:
         if not resumable:
             return self.inner.map(function, shared, tasks, label)
         self.calls += 1
