@@ -8,12 +8,12 @@ from chirplab.core.executor import Executor
 from chirplab.core.tables import Table
 from chirplab.core.workers import as_executor
 from chirplab.network.panel import ScoredNetwork
-from chirplab.selection.adjusted import AdjustedOptions, fit_adjusted
+from chirplab.selection.adjusted.estimate import AdjustedOptions, fit_adjusted
 from chirplab.selection.fits import coefficient_table, fit_table
-from chirplab.selection.goodness import goodness_of_fit
 from chirplab.selection.history import TieHistory
 from chirplab.selection.result import SelectionResult
-from chirplab.selection.stergm import MODELS, Stergm, fit_stergm
+from chirplab.selection.stergm.goodness import goodness_of_fit
+from chirplab.selection.stergm.model import MODELS, Stergm, fit_stergm
 from chirplab.selection.terms import attribute_values, parse_terms
 
 METHODS = ("adjusted", *MODELS)
@@ -147,7 +147,7 @@ def estimate_selection(
             history, data.panel.filled, MODELS[method], model_terms, values, standardize, max_pairs, seed
         )
         if engine == "tergm":
-            from chirplab.selection.tergm import fit_in_r
+            from chirplab.selection.stergm.tergm import fit_in_r
 
             fits[method] = fit_in_r(stergm, ergm_terms, attributes, tergm_method, windows)
         else:
@@ -156,9 +156,9 @@ def estimate_selection(
             details["goodness"] = goodness_of_fit(stergm, windows, fits[method], goodness, executor)
     if "adjusted" in methods:
         options = AdjustedOptions(standardize, carry, reliability)
-        fits["adjusted"], trail = fit_adjusted(history, data.panel, values, windows, options, executor)
-        details["guards"] = trail.guard_table()
-        dropped |= {f"{reason} (adjusted)": count for reason, count in trail.dropped.items()}
+        fits["adjusted"], diagnostics = fit_adjusted(history, data.panel, values, windows, options, executor)
+        details["guards"] = diagnostics.guard_table()
+        dropped |= {f"{reason} (adjusted)": count for reason, count in diagnostics.dropped.items()}
     in_order = {method: dict(zip(windows, fits[method], strict=True)) for method in methods}
     return SelectionResult(
         coefficient_table(in_order), settings, dropped, {"fits": fit_table(in_order)} | details

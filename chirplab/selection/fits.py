@@ -13,16 +13,26 @@ from chirplab.core.multiplicity import holm
 Window = tuple[int, int]
 KEYS = {"first_week": pl.Int64, "last_week": pl.Int64, "method": pl.String}
 NUMBERS = ("estimate", "std_error", "ci_low", "ci_high", "p_value", "p_holm", "ratio")
-ESTIMATE, ERROR, LOW, HIGH, P_VALUE = range(5)
 ONE_WEEK = "A window of one week holds no step from one week to the next."
 
 
 @dataclass(frozen=True, eq=False)
+class Inference:
+    """Each field has a value for each term. Intervals are 95%."""
+
+    estimate: Array
+    std_error: Array
+    ci_low: Array
+    ci_high: Array
+    p_value: Array
+
+
+@dataclass(frozen=True, eq=False)
 class WindowFit:
-    """`numbers` is as `wald` gives it, or None if there is no answer; `faults` says why terms have none."""
+    """`inference` is None if there is no answer; `faults` says why terms have none."""
 
     terms: Sequence[str]
-    numbers: Array | None = None
+    inference: Inference | None = None
     faults: Mapping[int, str] = field(default_factory=dict)
     n_events: int | None = None
     at_risk: int | None = None
@@ -34,13 +44,11 @@ class WindowFit:
 Fits = Mapping[str, Mapping[Window, WindowFit]]  # by method, then window, the whole period last
 
 
-def wald(estimates: Array, errors: Array, degrees_of_freedom: float = np.inf) -> Array:
-    """For each term: the estimate, its error, the ends of its 95% interval and its p-value."""
+def wald(estimates: Array, errors: Array, degrees_of_freedom: float = np.inf) -> Inference:
     margin = stdtrit(degrees_of_freedom, 0.975) * errors
     z = np.divide(estimates, errors, out=np.zeros(len(errors)), where=errors > 0)
-    return np.column_stack(
-        [estimates, errors, estimates - margin, estimates + margin, 2 * stdtr(degrees_of_freedom, -np.abs(z))]
-    )
+    p_values = 2 * stdtr(degrees_of_freedom, -np.abs(z))
+    return Inference(estimates, errors, estimates - margin, estimates + margin, p_values)
 
 
 def coefficient_table(fits: Fits) -> pl.DataFrame:
@@ -81,8 +89,8 @@ def fit_table(fits: Fits) -> pl.DataFrame:
 
 def _cells(fit: WindowFit, term: int) -> dict[str, object]:
     cells: dict[str, object] = {"n_events": fit.n_events, "note": fit.faults.get(term, fit.note)}
-    if fit.numbers is None or term in fit.faults:
+    if fit.inference is None or term in fit.faults:
         return cells
-    estimate = fit.numbers[term, ESTIMATE]
+    estimate = fit.inference.estimate[term]
     ratio = np.exp(estimate) if estimate < np.log(np.finfo(float).max) else None
-    return cells | dict(zip(NUMBERS, fit.numbers[term], strict=False)) | {"ratio": ratio}
+    return cells | {name: values[term] for name, values in vars(fit.inference).items()} | {"ratio": ratio}

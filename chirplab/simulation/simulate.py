@@ -89,10 +89,12 @@ def _evolve(options: SimulationOptions, agents: pl.DataFrame, present: Array) ->
     shock = rng.normal(0, options.community_shock, options.communities)
     with track("Simulating weeks", options.weeks) as advance:
         for week in range(-BURN_IN_WEEKS, options.weeks + 1):
-            pull: Array | float = 0.0
+            peer_effect: Array | float = 0.0
             if week >= 1:
                 if options.influence:
-                    pull = options.influence * (network.followee_means(week - 1, score, MIDDLE) - MIDDLE)
+                    peer_effect = options.influence * (
+                        network.followee_means(week - 1, score, MIDDLE) - MIDDLE
+                    )
                 z = (score - score.mean()) / score.std(ddof=1)
                 activity = (
                     log_activity + options.activity_by_score * z + options.activity_by_extremity * abs(z)
@@ -115,7 +117,7 @@ def _evolve(options: SimulationOptions, agents: pl.DataFrame, present: Array) ->
             score = (
                 usual
                 + options.persistence * (score - usual)
-                + pull
+                + peer_effect
                 + week_effect
                 + shock[community]
                 + own_shock

@@ -9,18 +9,16 @@ from scipy.special import stdtr, stdtrit
 
 from chirplab.core.errors import InputError
 from chirplab.core.kernels import Array
+from chirplab.core.newton import ALIASED, maximise
 from chirplab.core.results import Result
 from chirplab.core.tables import Table, as_frame, column_names, refuse_rows
 from chirplab.generation.choice import terms as choice_terms
-from chirplab.generation.choice.likelihood import Choices, Likelihood, log_likelihood
+from chirplab.generation.choice.likelihood import Choices, log_likelihood
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-MAX_ITERATIONS = 100
-CONVERGED = 1e-7  # of the Newton decrement, twice the gain in log-likelihood still to come
-# On the scale of a term's standard deviation, a step or an error this large at the optimum means no optimum.
-STILL_MOVING, NO_INFORMATION = 0.01, 100.0
+TOLERANCE = 1e-7  # the likelihood is a quadrature, whose own error would steer any finer steps
 COLUMNS = pl.Schema(
     {"term": pl.String}
     | dict.fromkeys(("estimate", "std_error", "ci_low", "ci_high", "p_value", "stand_in"), pl.Float64)
@@ -148,65 +146,27 @@ def _taken(logged: pl.DataFrame, people: pl.DataFrame, decision: Array, candidat
 
 
 def _fit(names: list[str], choices: Choices) -> tuple[list[dict[str, Any]], float]:
-    rows: list[dict[str, Any]] = [
-        {"term": name, "note": "does not vary among candidates, apart from the terms above"} for name in names
-    ]
-    products = choices.x.T @ choices.x
-    kept = _independent(products)
-    scale = np.sqrt(products.diagonal()[kept] / len(choices.x))
-    scaled = Choices(np.ascontiguousarray(choices.x[:, kept] / scale), choices.taken, choices.start)
-    weights, last_step, fit = _maximise(scaled)
-    model = _inverse(fit.information)
-    n_decisions = len(fit.scores)
-    freedom = n_decisions - len(kept)
-    sandwich = ((fit.scores @ model) ** 2).sum(axis=0) * n_decisions / max(freedom, 1)
-    errors = np.sqrt(np.maximum(model.diagonal(), sandwich))
-    for place, weight, step, error, unit in zip(kept, weights, last_step, errors, scale, strict=True):
-        row = rows[place]
-        row["stand_in"] = weight / unit
-        if freedom < 1:
+    def likelihood(weights: Array) -> tuple[float, Array, Array]:
+        fit = log_likelihood(choices, weights)
+        return fit.value, fit.scores.sum(axis=0), fit.information
+
+    best = maximise(likelihood, np.zeros(len(names)), np.abs(choices.x).max(axis=0), TOLERANCE)
+    scores = log_likelihood(choices, best.coefficients).scores
+    freedom = len(scores) - best.n_free
+    sandwich = ((scores @ best.covariance) ** 2).sum(axis=0) * len(scores) / max(freedom, 1)
+    errors = np.sqrt(np.maximum(best.covariance.diagonal(), sandwich))
+    rows: list[dict[str, Any]] = []
+    for term, (name, weight, error) in enumerate(zip(names, best.coefficients, errors, strict=True)):
+        row: dict[str, Any] = {"term": name, "stand_in": weight}
+        if best.faults.get(term) == ALIASED:
+            row.update(stand_in=None, note="does not vary among candidates, apart from the terms above")
+        elif freedom < 1:
             row["note"] = "too few decisions"
-        elif abs(step) > STILL_MOVING or error > NO_INFORMATION:
+        elif term in best.faults:
             row["note"] = "no finite estimate: some choices follow the rule without exception"
         else:
             margin = stdtrit(freedom, 0.975) * error
-            bounds = {"ci_low": (weight - margin) / unit, "ci_high": (weight + margin) / unit}
-            p_value = 2 * stdtr(freedom, -abs(weight) / error)
-            row.update(bounds, estimate=weight / unit, std_error=error / unit, p_value=p_value, note=None)
-    return rows, fit.value
-
-
-def _independent(products: Array) -> list[int]:
-    """The terms that are no linear combination of earlier ones."""
-    kept: list[int] = []
-    for term in range(len(products)):
-        shared = products[kept, term]
-        explained = shared @ np.linalg.solve(products[np.ix_(kept, kept)], shared)
-        if products[term, term] - explained > 1e-9 * products[term, term]:
-            kept.append(term)
-    return kept
-
-
-def _maximise(choices: Choices) -> tuple[Array, Array, Likelihood]:
-    """Newton's method with step halving. Returns the weights, the step not taken, and the fit."""
-    weights = np.zeros(choices.x.shape[1])
-    fit = log_likelihood(choices, weights)
-    for _ in range(MAX_ITERATIONS):
-        gradient = fit.scores.sum(axis=0)
-        step = _inverse(fit.information) @ gradient
-        if gradient @ step < CONVERGED:
-            break
-        for size in 0.5 ** np.arange(30):
-            # The slack covers rounding in the sum, which would otherwise stall the last steps.
-            if (trial := log_likelihood(choices, weights + size * step)).value > fit.value - 1e-6:
-                weights, fit = weights + size * step, trial
-                break
-        else:
-            break
-    return weights, step, fit
-
-
-def _inverse(information: Array) -> Array:
-    """Eigenvalues get a floor, since choices without exception leave some at rounding error."""
-    values, vectors = np.linalg.eigh(information)
-    return vectors / np.maximum(values, 1e-14 * values.max(initial=0) + 1e-300) @ vectors.T
+            row.update(estimate=weight, std_error=error, ci_low=weight - margin, ci_high=weight + margin)
+            row["p_value"] = 2 * stdtr(freedom, -abs(weight) / error)
+        rows.append(row)
+    return rows, best.log_likelihood

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import expit
 
 from chirplab.core.kernels import Array
-from chirplab.selection.likelihood import MUTUAL
+from chirplab.selection.stergm.likelihood import MUTUAL
 from chirplab.selection.terms import TWOPATH, Covariates
 
 PAIRS_AT_ONCE = 2**18

@@ -15,17 +15,21 @@ MAX_ITERATIONS = 200
 FIRST_RADIUS = 4.0  # how far the first step may move any log-odds
 CONVERGED = 1e-9  # the squared length of the last step, in standard errors
 STILL_MOVING = 1e-2  # log-odds; under separation each step adds about 1, however little is gained
+NO_INFORMATION = 1e4  # log-odds; so large an error means that a step overshot to where all is flat
 COLLINEAR = 1e-10
 
-ALIASED = "This term does not vary among the pairs at risk, or it repeats other terms."
+ALIASED = "This term does not vary among the alternatives, or it repeats other terms."
 SEPARATED = "Separation: the likelihood keeps rising as this term goes to {}, so it has no estimate."
-UNDETERMINED = "Separation in other terms leaves no pair that tells of this one."
+UNDETERMINED = "Separation in other terms leaves nothing that tells of this one."
 NOT_CONVERGED = "The fit did not converge. Use fewer terms or a longer window."
 
 
 @dataclass(frozen=True, eq=False)
 class Maximum:
-    """`faults[k]` says why term k has no estimate; the other terms take their values in that limit."""
+    """`faults[k]` says why term k has no estimate; the other terms take their values in that limit.
+
+    Under separation the coefficients are still finite, and large enough to act like infinite ones.
+    """
 
     coefficients: Array
     covariance: Array
@@ -34,7 +38,7 @@ class Maximum:
     faults: dict[int, str]
 
 
-def maximise(likelihood: Likelihood, start: Array, reach: Array) -> Maximum:
+def maximise(likelihood: Likelihood, start: Array, reach: Array, tolerance: float = CONVERGED) -> Maximum:
     """Newton's method in a trust region. `reach` is the largest absolute value of each term."""
     coefficients, radius = start.astype(float), FIRST_RADIUS
     value, gradient, information = likelihood(coefficients)
@@ -43,8 +47,10 @@ def maximise(likelihood: Likelihood, start: Array, reach: Array) -> Maximum:
         covariance = _invert(information, free)
         step = covariance @ gradient
         moves = np.abs(step) * reach
-        if abs(step @ gradient) < CONVERGED:
+        if abs(step @ gradient) < tolerance:
             faults = {term: ALIASED for term in range(len(start)) if term not in free}
+            for term in np.flatnonzero(np.abs(covariance.diagonal()) * reach**2 > NO_INFORMATION**2).tolist():
+                faults[term] = UNDETERMINED
             if moves.max() > STILL_MOVING:
                 next_covariance = _invert(likelihood(coefficients + step)[2], free)
                 for term in free:

@@ -16,9 +16,9 @@ import chirplab
 from chirplab import estimate_selection
 from chirplab.core.executor import Executor
 from chirplab.network.weekly import WeeklyNetwork
+from chirplab.selection.adjusted.noise import expected_gap
+from chirplab.selection.adjusted.swaps import Contacts, list_swaps
 from chirplab.selection.history import TieHistory
-from chirplab.selection.noise import expected_gap
-from chirplab.selection.swaps import Contacts, list_swaps
 from tests.selection.choosers import choosers
 from tests.selection.literal import adjacency
 

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 import chirplab
 from chirplab import estimate_selection
 from chirplab.core.errors import InputError, MissingDependencyError
-from chirplab.selection.ergm_terms import ErgmTerm
+from chirplab.selection.stergm.ergm_terms import ErgmTerm
 
 
 def test_without_r_one_line_says_how_to_install_it(case, monkeypatch):

@@ -7,8 +7,8 @@ import numpy as np
 from chirplab.core.kernels import Array
 from chirplab.network.communities import fingerprints
 from chirplab.network.graph import Graph
+from chirplab.selection.adjusted.strata import Communities
 from chirplab.selection.history import TieHistory
-from chirplab.selection.strata import Communities
 
 SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
 

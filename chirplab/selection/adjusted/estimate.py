@@ -2,8 +2,14 @@
 
     odds of a new tie i→j in week t + 1  =  sender(i,t) · receiver(j,t) · exp(θ·|X(i,t) − X(j,t)| + controls)
 
-Setting new ties against swapped pairs removes those effects (see `swap_model`). The `guards` deal with what
-else makes similar agents meet, and `attenuation` with noisy scores.
+The steps, in order:
+
+1. List the first contacts (`new_ties`), and keep those whose ends have fresh scores (`guards`).
+2. Set two ties of one week and stratum against the pair with their followees swapped (`strata`, `swaps`).
+   The sender and receiver effects cancel (Jochmans 2018, Semiparametric analysis of network formation).
+3. Control for triadic closure, or leave out the pairs that it draws (`guards`).
+4. Fit the conditional logit of the swaps, with errors for shared ties and agents (`swap_model`).
+5. Undo the attenuation from noisy scores (`noise`, `attenuation`).
 """
 
 from dataclasses import asdict, dataclass, field
@@ -15,15 +21,15 @@ from chirplab.core.errors import NotEstimable
 from chirplab.core.executor import Executor
 from chirplab.core.kernels import Array
 from chirplab.network.panel import ScorePanel
-from chirplab.selection import guards
-from chirplab.selection.attenuation import GapEffect
+from chirplab.selection.adjusted import guards
+from chirplab.selection.adjusted.attenuation import GapEffect
+from chirplab.selection.adjusted.new_ties import first_contacts
+from chirplab.selection.adjusted.noise import ScoreLog
+from chirplab.selection.adjusted.sample import SwapSample, pair_up
+from chirplab.selection.adjusted.strata import NO_STRATUM
+from chirplab.selection.adjusted.swaps import Contacts
 from chirplab.selection.fits import ONE_WEEK, Window, WindowFit
 from chirplab.selection.history import TieHistory
-from chirplab.selection.new_ties import first_contacts
-from chirplab.selection.noise import ScoreLog
-from chirplab.selection.sample import Sample, pair_up
-from chirplab.selection.strata import NO_STRATUM
-from chirplab.selection.swaps import Contacts
 from chirplab.selection.terms import Term
 
 MIN_TIES = 20
@@ -38,7 +44,7 @@ class AdjustedOptions:
 
 
 @dataclass
-class Trail:
+class Diagnostics:
     """What was decided and dropped on the way to the sample, however far that got."""
 
     decisions: list[guards.Guard] = field(default_factory=list)
@@ -56,19 +62,23 @@ def fit_adjusted(
     windows: list[Window],
     options: AdjustedOptions,
     executor: Executor,
-) -> tuple[list[WindowFit], Trail]:
+) -> tuple[list[WindowFit], Diagnostics]:
     """Fit each window. Terms of one agent alone are absorbed by the effects, so only those of pairs enter."""
     of_pairs = {term: values for term, values in attributes.items() if term.kind in ("nodematch", "absdiff")}
-    terms, trail, scores = ["absdiff", *(term.name for term in of_pairs)], Trail(), ScoreLog.from_panel(panel)
+    terms, diagnostics, scores = (
+        ["absdiff", *(term.name for term in of_pairs)],
+        Diagnostics(),
+        ScoreLog.from_panel(panel),
+    )
     try:
-        sample = _draw_sample(history, scores, of_pairs, options.carry, trail, executor)
+        sample = _draw_sample(history, scores, of_pairs, options.carry, diagnostics, executor)
     except NotEstimable as reason:
-        return [WindowFit(terms, note=str(reason)) for _ in windows], trail
-    stale = trail.decisions[0]
+        return [WindowFit(terms, note=str(reason)) for _ in windows], diagnostics
+    stale = diagnostics.decisions[0]
     shared = sample, terms, options, None if stale.applied else stale.note
     fits, noise = zip(*executor.map(_fit_window, shared, windows, "Fitting adjusted selection"), strict=True)
-    trail.decisions += filter(None, noise[-1:])
-    return list(fits), trail
+    diagnostics.decisions += filter(None, noise[-1:])
+    return list(fits), diagnostics
 
 
 def _draw_sample(
@@ -76,43 +86,45 @@ def _draw_sample(
     scores: ScoreLog,
     attributes: dict[Term, Array],
     carry: int | None,
-    trail: Trail,
+    diagnostics: Diagnostics,
     executor: Executor,
-) -> Sample:
-    ties, communities, trail.dropped = first_contacts(history)
+) -> SwapSample:
+    ties, communities, diagnostics.dropped = first_contacts(history)
     ends = np.array([scores.latest[ties.week, agent] for agent in (ties.follower, ties.followee)])
     scored = np.flatnonzero(ends.min(axis=0) >= 0)
-    trail.dropped["ties with an end not yet scored"] = len(ties) - len(scored)
+    diagnostics.dropped["ties with an end not yet scored"] = len(ties) - len(scored)
     if not len(scored):
         raise NotEstimable(
             "No new tie, other than follow-backs, joins two agents who had been scored before."
         )
     age = ties.week[scored] - scores.week[ends.min(axis=0)[scored]]
     usable, stale = guards.guard_stale_scores(age, scores.ever_change, carry)
-    trail.decisions += [stale, guards.guard_communities(communities)]
+    diagnostics.decisions += [stale, guards.guard_communities(communities)]
     kept = scored[usable]
     stratum = communities.strata(ties.follower[kept], ties.followee[kept])
     placed = stratum != NO_STRATUM
-    trail.dropped["ties with a stale score"] = len(scored) - len(kept)
-    trail.dropped["ties between agents of uncertain community"] = int((~placed).sum())
+    diagnostics.dropped["ties with a stale score"] = len(scored) - len(kept)
+    diagnostics.dropped["ties between agents of uncertain community"] = int((~placed).sum())
     ties, ends, stratum = ties.take(kept[placed]), ends[:, kept[placed]], stratum[placed]
     if len(ties) < MIN_TIES:
         raise NotEstimable(TOO_FEW.format(len(ties)))
 
     order, swaps, paths = pair_up(ties, stratum, Contacts.from_history(history), executor)
-    sample = Sample(ties.take(order), swaps, scores, ends[:, order], attributes)
+    sample = SwapSample(ties.take(order), swaps, scores, ends[:, order], attributes)
     if (n_compared := swaps.n_ties()) < MIN_TIES:
         raise NotEstimable(TOO_FEW.format(n_compared))
     for kind in guards.PATHS:
         sample, guard = guards.guard_closure(sample, kind, paths)
-        trail.decisions.append(guard)
-    trail.dropped["ties with none to be compared with"] = len(ties) - n_compared
-    trail.dropped["ties of, or compared with, pairs joined by a path"] = n_compared - sample.swaps.n_ties()
+        diagnostics.decisions.append(guard)
+    diagnostics.dropped["ties with none to be compared with"] = len(ties) - n_compared
+    diagnostics.dropped["ties of, or compared with, pairs joined by a path"] = (
+        n_compared - sample.swaps.n_ties()
+    )
     return sample
 
 
 def _fit_window(
-    shared: tuple[Sample, list[str], AdjustedOptions, str | None], window: Window
+    shared: tuple[SwapSample, list[str], AdjustedOptions, str | None], window: Window
 ) -> tuple[WindowFit, guards.Guard | None]:
     whole, terms, options, caveat = shared
     sample = whole.within(window)
@@ -121,8 +133,8 @@ def _fit_window(
         if n_ties < MIN_TIES:
             raise NotEstimable(ONE_WEEK if window[0] == window[1] else TOO_FEW.format(n_ties))
         effect = GapEffect(sample, sample.scores.variance(window), options.standardize)
-        numbers, faults, noise = effect.estimate(options.reliability)
+        inference, faults, noise = effect.estimate(options.reliability)
     except NotEstimable as reason:
         return WindowFit(terms, n_events=n_ties, note=str(reason)), None
     notes = [caveat, noise.note if noise.applied and options.reliability is None else None]
-    return WindowFit(terms, numbers, faults, n_ties, note=" ".join(filter(None, notes)) or None), noise
+    return WindowFit(terms, inference, faults, n_ties, note=" ".join(filter(None, notes)) or None), noise

@@ -7,13 +7,13 @@ import numpy as np
 from chirplab.core.errors import NotEstimable
 from chirplab.core.executor import Executor
 from chirplab.core.kernels import Array, task_rng
+from chirplab.core.newton import Maximum
 from chirplab.network.graph import Graph
-from chirplab.selection import pairs
 from chirplab.selection.fits import ONE_WEEK, Window, WindowFit, wald
-from chirplab.selection.gaps import MAX_STEP, GapTable, gap_table
 from chirplab.selection.history import TieHistory
-from chirplab.selection.likelihood import ABSDIFF, Changes, at_risk, fit_changes
-from chirplab.selection.newton import Maximum
+from chirplab.selection.stergm import pairs
+from chirplab.selection.stergm.gaps import MAX_STEP, GapTable, gap_table
+from chirplab.selection.stergm.likelihood import ABSDIFF, Changes, at_risk, fit_changes
 from chirplab.selection.terms import BASE_TERMS, Covariates, Term
 
 MODELS = {"stergm": "formation", "persistence": "persistence"}

@@ -6,9 +6,9 @@ import polars as pl
 from chirplab.core.executor import Executor
 from chirplab.core.kernels import Array, task_rng
 from chirplab.network.nulls.significance import null_summary
-from chirplab.selection.fits import ESTIMATE, Window, WindowFit
-from chirplab.selection.next_week import BOTH_WAYS, FOLLOW_BACK, draw_new_ties
-from chirplab.selection.stergm import Stergm
+from chirplab.selection.fits import Window, WindowFit
+from chirplab.selection.stergm.model import Stergm
+from chirplab.selection.stergm.next_week import BOTH_WAYS, FOLLOW_BACK, draw_new_ties
 from chirplab.selection.terms import TWOPATH
 
 MAX_NODES_WITH_TWOPATH = 3_000
@@ -49,9 +49,9 @@ def goodness_of_fit(
         if TWOPATH in stergm.terms and stergm.history.network.n_nodes(window[1]) > MAX_NODES_WITH_TWOPATH
     ]
     tasks = [
-        (window, week, fit.numbers[:, ESTIMATE], simulations)
+        (window, week, fit.inference.estimate, simulations)
         for window, fit in zip(windows, fits, strict=True)
-        if fit.numbers is not None and window not in too_large
+        if fit.inference is not None and window not in too_large
         for week in range(*window)
     ]
     totals: dict[Window, Array] = {}

@@ -8,16 +8,16 @@ import numpy as np
 
 from chirplab.core.executor import Executor
 from chirplab.core.kernels import Array
+from chirplab.selection.adjusted.new_ties import NewTies
+from chirplab.selection.adjusted.noise import Readings, ScoreLog, expected_gap
+from chirplab.selection.adjusted.swap_model import SwapFit, fit_swaps
+from chirplab.selection.adjusted.swaps import Contacts, Swaps, list_swaps
 from chirplab.selection.fits import Window
-from chirplab.selection.new_ties import NewTies
-from chirplab.selection.noise import Readings, ScoreLog, expected_gap
-from chirplab.selection.swap_model import SwapFit, fit_swaps
-from chirplab.selection.swaps import Contacts, Swaps, list_swaps
 from chirplab.selection.terms import Term, pair_value
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class SwapSample:
     """Ties and swaps, both in week order. `ends` places each tie's two scores in `scores`: (2, ties)."""
 
     ties: NewTies
@@ -27,10 +27,10 @@ class Sample:
     attributes: dict[Term, Array]
     path_controls: tuple[int, ...] = ()
 
-    def with_swaps(self, chosen: Array | slice) -> "Sample":
+    def with_swaps(self, chosen: Array | slice) -> "SwapSample":
         return replace(self, swaps=self.swaps.take(chosen))
 
-    def within(self, window: Window) -> "Sample":
+    def within(self, window: Window) -> "SwapSample":
         bounds = self.ties.week.searchsorted(np.array(window, np.int32)).astype(np.int32)
         swaps, ties = self.swaps.take(slice(*self.swaps.one.searchsorted(bounds))), slice(*bounds)
         swaps = replace(swaps, one=swaps.one - bounds[0], other=swaps.other - bounds[0])

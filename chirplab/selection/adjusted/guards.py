@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from chirplab.core.kernels import Array
-from chirplab.selection.sample import Sample
-from chirplab.selection.strata import Communities
-from chirplab.selection.swap_model import CLEAR
-from chirplab.selection.swaps import OTHER_PATH, TWO_PATH
+from chirplab.selection.adjusted.sample import SwapSample
+from chirplab.selection.adjusted.strata import Communities
+from chirplab.selection.adjusted.swap_model import CLEAR
+from chirplab.selection.adjusted.swaps import OTHER_PATH, TWO_PATH
 
 MIN_FRESH_TIES = 100
 MIN_OPEN_TIES = 200
@@ -55,7 +55,7 @@ def guard_communities(communities: Communities) -> Guard:
     return Guard("communities", bool(count > 1), communities.modularity, note)
 
 
-def guard_closure(sample: Sample, kind: int, paths: Array) -> tuple[Sample, Guard]:
+def guard_closure(sample: SwapSample, kind: int, paths: Array) -> tuple[SwapSample, Guard]:
     """If a kind of path draws ties, leave out the pairs that have one; failing that, control for it.
 
     Influence makes such pairs similar, and ties among them may form whatever the scores. `paths` holds

@@ -8,7 +8,7 @@ import chirplab
 from chirplab import estimate_selection
 from chirplab.core.errors import InputError
 from chirplab.network.graph import Graph
-from chirplab.selection.next_week import draw_new_ties
+from chirplab.selection.stergm.next_week import draw_new_ties
 from chirplab.selection.terms import Covariates, parse_terms
 
 

@@ -12,8 +12,8 @@ import numpy as np
 from scipy.special import expit
 
 from chirplab.core.kernels import Array
-from chirplab.selection.newton import maximise
-from chirplab.selection.swaps import CHUNK, Swaps
+from chirplab.core.newton import maximise
+from chirplab.selection.adjusted.swaps import CHUNK, Swaps
 
 CLEAR, VERY_CLEAR = 2.0, 3.0  # standard errors
 
@@ -47,13 +47,15 @@ def fit_swaps(swaps: Swaps, contrasts: Array, follower: Array, followee: Array, 
 
     reach = np.maximum(contrasts.max(axis=1), -contrasts.min(axis=1))
     best = maximise(likelihood, start, reach)
-    pull = best.covariance @ contrasts * (swaps.weight * expit(-best.coefficients @ contrasts))
-    variance, degrees_of_freedom = _variance(pull, swaps, follower, followee)
+    influence_function = best.covariance @ contrasts * (swaps.weight * expit(-best.coefficients @ contrasts))
+    variance, degrees_of_freedom = _variance(influence_function, swaps, follower, followee)
     return SwapFit(best.coefficients, np.sqrt(variance), best.faults, degrees_of_freedom)
 
 
-def _variance(pull: Array, swaps: Swaps, follower: Array, followee: Array) -> tuple[Array, float]:
-    """For each term, the sum of pull × pull over couples of swaps, once for each tie or further agent shared.
+def _variance(
+    influence_function: Array, swaps: Swaps, follower: Array, followee: Array
+) -> tuple[Array, float]:
+    """For each term, the sum of products over couples of swaps, once for each tie or further agent shared.
 
     Squared totals by agent count a couple twice if it shares a tie and four times if it is one swap, which
     the squared totals by tie and by swap undo. By chance that can fall below the variance from shared ties
@@ -61,12 +63,17 @@ def _variance(pull: Array, swaps: Swaps, follower: Array, followee: Array) -> tu
     """
     n_ties, n_agents = len(follower), max(follower.max(), followee.max()) + 1
     by_tie = np.array(
-        [np.bincount(swaps.one, row, n_ties) + np.bincount(swaps.other, row, n_ties) for row in pull]
+        [
+            np.bincount(swaps.one, row, n_ties) + np.bincount(swaps.other, row, n_ties)
+            for row in influence_function
+        ]
     )
     by_agent = np.array(
         [np.bincount(follower, row, n_agents) + np.bincount(followee, row, n_agents) for row in by_tie]
     )
-    agents, ties, alone = (np.einsum("tc,tc->t", total, total) for total in (by_agent, by_tie, pull))
+    agents, ties, alone = (
+        np.einsum("tc,tc->t", total, total) for total in (by_agent, by_tie, influence_function)
+    )
     variance = np.max([agents - ties - alone, ties - alone, alone], axis=0)
     # Satterthwaite's rule, with each tie counted at two agents: few dominant agents widen the interval.
     share = by_agent[0] ** 2 / max(agents[0], np.finfo(float).tiny)

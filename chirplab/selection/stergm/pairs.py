@@ -5,7 +5,7 @@ import numpy as np
 from chirplab.core.kernels import Array
 from chirplab.network.graph import Graph
 from chirplab.selection.history import TieHistory
-from chirplab.selection.likelihood import MUTUAL, Cells, cells_of
+from chirplab.selection.stergm.likelihood import MUTUAL, Cells, cells_of
 from chirplab.selection.terms import TWOPATH, Covariates, two_paths
 
 
@@ -64,7 +64,7 @@ def sampled_pairs(covariates: Covariates, model: str, draws: int, rng: np.random
         drawn = ties if len(ties) <= size else rng.choice(ties, size)
         weight = np.full(len(drawn), len(ties) / max(len(drawn), 1))
         ends = graph.follower[drawn], graph.followee[drawn]
-        return _cells(covariates, model, both, *ends, weight, size * (len(ties) > size))
+        return _cells(covariates, model, both, *ends, weight, size if len(ties) > size else 0)
 
     single = of_ties(False, np.flatnonzero(one_way), draws // 2)
     if model == "persistence":

@@ -15,7 +15,7 @@ import numpy as np
 
 from chirplab.core.errors import NotEstimable
 from chirplab.core.kernels import Array
-from chirplab.selection.newton import Maximum, maximise
+from chirplab.core.newton import Maximum, maximise
 
 EDGES, MUTUAL, ABSDIFF = 0, 1, 2  # every model starts with these terms
 

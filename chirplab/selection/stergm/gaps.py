@@ -12,7 +12,7 @@ import numpy as np
 
 from chirplab.core.kernels import Array, kernel
 from chirplab.selection.history import Spells, TieHistory
-from chirplab.selection.likelihood import Changes, cells_of
+from chirplab.selection.stergm.likelihood import Changes, cells_of
 
 GRID_CELLS = 256
 STENCIL = np.arange(-3, 5)

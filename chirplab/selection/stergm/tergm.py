@@ -14,9 +14,9 @@ from chirplab.core.executor import Executor
 from chirplab.core.progress import track
 from chirplab.core.tables import Table, check_attributes, column_names
 from chirplab.network.ids import align
-from chirplab.selection.ergm_terms import ErgmTerm
 from chirplab.selection.fits import Window, WindowFit, wald
-from chirplab.selection.stergm import Stergm, fit_stergm
+from chirplab.selection.stergm.ergm_terms import ErgmTerm
+from chirplab.selection.stergm.model import Stergm, fit_stergm
 from chirplab.selection.terms import SCORE, TWOPATH, Term
 
 BYTES_PER_PAIR = 270  # measured, for each ordered pair in each step
@@ -47,7 +47,7 @@ def fit_in_r(
     fits = []
     with track(f"Fitting tie {stergm.model} with tergm", len(windows)) as advance:
         for window, fit in zip(windows, fit_stergm(stergm, windows, Executor(1)), strict=True):
-            if fit.numbers is not None:
+            if fit.inference is not None:
                 waves = [
                     ("", _wave(r, stergm, window, week, named)) for week in range(window[0], window[1] + 1)
                 ]
@@ -60,7 +60,7 @@ def fit_in_r(
     every_term = max((fit.terms for fit in fits), key=len)
     if len(every_term) == len(stergm.terms):
         every_term = [*every_term, *written]
-    return [fit if fit.numbers is not None else replace(fit, terms=every_term) for fit in fits]
+    return [fit if fit.inference is not None else replace(fit, terms=every_term) for fit in fits]
 
 
 def _refuse_if_large(stergm: Stergm) -> None:
@@ -164,11 +164,11 @@ def _read_answer(answer: dict[str, list[Any]], exact: WindowFit, method: str) ->
     faults = dict.fromkeys(np.flatnonzero(~usable).tolist(), NO_ESTIMATE) | dict(exact.faults)
     log_likelihood = answer["log_likelihood"][0]
     has_likelihood = method == "CMLE" and np.isfinite(log_likelihood)
-    notes = [PSEUDO * (method == "CMPLE"), warnings and f"tergm warned: {warnings}"]
+    notes = [PSEUDO if method == "CMPLE" else None, warnings and f"tergm warned: {warnings}"]
     return replace(
         failed,
         terms=[*exact.terms, *answer["names"][len(exact.terms) :]],
-        numbers=wald(np.where(usable, estimates, 0), np.where(usable, errors, 0)),
+        inference=wald(np.where(usable, estimates, 0), np.where(usable, errors, 0)),
         faults=faults,
         log_likelihood=log_likelihood if has_likelihood else None,
         aic=2 * int(usable.sum()) - 2 * log_likelihood if has_likelihood else None,

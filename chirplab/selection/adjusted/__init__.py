@@ -1,0 +1,1 @@
+"""Selection from swaps of new ties. Start at `estimate`."""

@@ -1,0 +1,1 @@
+"""The published formation and persistence STERGMs. Start at `model`."""
