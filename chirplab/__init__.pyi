@@ -25,7 +25,7 @@ from .homophily.topics import measure_topics as measure_topics
 from .homophily.weekly import HomophilyResult as HomophilyResult
 from .homophily.weekly import measure_homophily as measure_homophily
 from .influence.estimate import estimate_influence as estimate_influence
-from .influence.panel import influence_panel as influence_panel
+from .influence.published.panel import influence_panel as influence_panel
 from .influence.result import InfluenceResult as InfluenceResult
 from .llm.errors import AccessRefused as AccessRefused
 from .llm.errors import CapReached as CapReached

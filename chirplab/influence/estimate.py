@@ -10,12 +10,13 @@ from chirplab.core.errors import InputError, NotEstimable, check_choices
 from chirplab.core.executor import Executor
 from chirplab.core.tables import Table
 from chirplab.core.workers import as_executor
-from chirplab.influence.adjusted import fit_adjusted
+from chirplab.influence.adjusted.fit import fit_adjusted
+from chirplab.influence.adjusted.sample import InfluenceData
+from chirplab.influence.covariates import covariate_arrays
 from chirplab.influence.inference import Rows
-from chirplab.influence.panel import RegressionPanel, covariate_arrays
-from chirplab.influence.published import fit_published
-from chirplab.influence.result import Answer, InfluenceResult, Task
-from chirplab.influence.sample import Platform
+from chirplab.influence.published.fit import fit_published
+from chirplab.influence.published.panel import RegressionPanel
+from chirplab.influence.result import InfluenceResult, Task, WindowFit
 from chirplab.network.panel import ScoredNetwork
 
 METHODS = ("adjusted", "ols", "iv")
@@ -85,11 +86,11 @@ def estimate_influence(
     windows = data.network.windows(window)
     extra = covariate_arrays(covariates, data.network)
 
-    fits: dict[Task, Answer] = {}
+    fits: dict[Task, WindowFit] = {}
     dropped = dict(data.dropped)
     if "adjusted" in methods:
-        platform = Platform.build(data, extra, communities)
-        fits |= _Job(platform, standardize, reliability).run(
+        adjusted = InfluenceData.build(data, extra, communities)
+        fits |= _Job(adjusted, standardize, reliability).run(
             executor, ["adjusted"], windows, "Adjusted influence"
         )
         used = fits["adjusted", *windows[-1]][0]["peer"].get("n_obs", 0)
@@ -114,23 +115,23 @@ def estimate_influence(
 
 @dataclass(frozen=True)
 class _Job:
-    data: Platform | RegressionPanel
+    data: InfluenceData | RegressionPanel
     standardize: bool
     reliability: float | None
 
     def run(
         self, executor: Executor, methods: list[str], windows: list[tuple[int, int]], label: str
-    ) -> dict[Task, Answer]:
+    ) -> dict[Task, WindowFit]:
         tasks = [(method, *weeks) for method in methods for weeks in windows]
         longest_first = sorted(tasks, key=lambda task: task[1] - task[2])
-        answers = dict(zip(longest_first, executor.map(_fit, self, longest_first, label), strict=True))
-        return {task: answers[task] for task in tasks}
+        finished = dict(zip(longest_first, executor.map(_fit, self, longest_first, label), strict=True))
+        return {task: finished[task] for task in tasks}
 
 
-def _fit(job: _Job, task: Task) -> Answer:
+def _fit(job: _Job, task: Task) -> WindowFit:
     method, first_week, last_week = task
     try:
-        if isinstance(job.data, Platform):
+        if isinstance(job.data, InfluenceData):
             return fit_adjusted(job.data, first_week, last_week, job.standardize, job.reliability)
         return fit_published(job.data, first_week, last_week, method == "iv", job.standardize), {}
     except NotEstimable as reason:

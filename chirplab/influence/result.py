@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 Task = tuple[str, int, int]  # method, first week, last week
-Answer = tuple[Rows, dict[str, Any]]  # the rows, and what the guards found
+WindowFit = tuple[Rows, dict[str, Any]]  # the rows, and what the guards found
 
 WINDOW: dict[str, Any] = {"first_week": pl.Int64, "last_week": pl.Int64}
 SCHEMA = WINDOW | {
@@ -89,13 +89,14 @@ class InfluenceResult(Result):
 
     @classmethod
     def from_fits(
-        cls, fits: dict[Task, Answer], settings: dict[str, Any], dropped: dict[str, int]
+        cls, fits: dict[Task, WindowFit], settings: dict[str, Any], dropped: dict[str, int]
     ) -> "InfluenceResult":
         rows, guards = [], []
         for (method, first_week, last_week), (by_term, found) in fits.items():
             window = {"first_week": first_week, "last_week": last_week}
             rows += [window | {"method": method, "term": term} | row for term, row in by_term.items()]
-            guards += [window | found] * (method == "adjusted")
+            if method == "adjusted":
+                guards.append(window | found)
         assumed = [(method, text, None) for method in settings["methods"] for text in ASSUMPTIONS[method]]
         columns = dict.fromkeys(["method", "assumption", "note"], pl.String)
         details = {"assumptions": pl.DataFrame(assumed, columns, orient="row")}

@@ -7,11 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from chirplab.core.kernels import Array, kernel, prefetch
+from chirplab.core.kernels import Array, kernel
 from chirplab.network.weekly import WeeklyNetwork
-
-AHEAD = 8  # rows
-FETCHED_COLUMNS, A_CACHE_LINE = 64, 8  # the processor itself reads ahead in a longer row
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,19 +52,9 @@ def _as_floats(values: Array) -> Array:
 
 
 @kernel
-def fetch_row(values: Array, rows: Array, place: int) -> None:
-    """Start fetching the row that a loop over `rows`, now at `place`, will soon need."""
-    first = rows[min(place + AHEAD, len(rows) - 1)] * values.shape[1]
-    for column in range(0, min(values.shape[1], FETCHED_COLUMNS) + A_CACHE_LINE - 1, A_CACHE_LINE):
-        prefetch(values, first + column)
-
-
-@kernel
 def _sum_over(agent: Array, other: Array, first: Array, end: Array, values: Array) -> Array:
     total = np.zeros(values.shape)
     for spell in range(len(agent)):
-        fetch_row(values, other, spell)
-        fetch_row(total, agent, spell)
         row, other_row = np.uint64(agent[spell]), np.uint64(other[spell])
         first_week, end_week = np.uint64(first[spell]), np.uint64(end[spell])
         # A masked loop over every week vectorises, and beats one over the spell's own weeks.

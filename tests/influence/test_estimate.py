@@ -11,7 +11,7 @@ from polars.testing import assert_frame_equal
 from chirplab import estimate_influence
 from chirplab.core.errors import InputError
 from chirplab.core.executor import Executor
-from tests.influence.test_panel import random_platform
+from tests.influence.published.test_panel import random_platform
 
 
 @pytest.fixture(scope="module")

@@ -5,7 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chirplab.influence.filtering import expected_scores, forward_deviations, usable_changes
+from chirplab.influence.adjusted.forward_deviations import forward_deviations
+from chirplab.influence.adjusted.kalman import expected_scores
+from chirplab.influence.adjusted.sample import usable_changes
 
 WEEKS = 9
 series = given(st.integers(0, 999), st.floats(-0.5, 0.9), st.floats(0, 0.8))

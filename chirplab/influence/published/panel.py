@@ -5,17 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from chirplab.core.errors import InputError
 from chirplab.core.executor import Executor
 from chirplab.core.kernels import Array
-from chirplab.core.tables import Table, check_agent_weeks, column_names
+from chirplab.core.tables import Table
 from chirplab.core.workers import as_executor
-from chirplab.influence.distance_two import distance_two_mean
+from chirplab.influence.covariates import covariate_arrays
+from chirplab.influence.published.distance_two import distance_two_mean
 from chirplab.influence.ties import Ties
-from chirplab.network.panel import ScoredNetwork, ScorePanel
-from chirplab.network.weekly import WeeklyNetwork
-
-RESERVED_NAMES = ("change", "self", "peer", "instrument")
+from chirplab.network.panel import ScoredNetwork
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,21 +90,3 @@ def influence_panel(
         | dict(zip(names, panel.values[:, agent, week], strict=True)),
         nan_to_null=True,
     ).sort("agent", "week")
-
-
-def covariate_arrays(covariates: Table | None, network: WeeklyNetwork) -> dict[str, Array]:
-    """Check the user's covariates and lay each out as agents × weeks, with NaN for gaps."""
-    if covariates is None:
-        return {}
-    if isinstance(covariates, pl.LazyFrame):
-        covariates = covariates.collect()
-    names = [name for name in column_names(covariates, "covariates") if name not in ("agent", "week")]
-    cure = "Keep one row for each agent-week."
-    table = check_agent_weeks(covariates, "covariates", names, "has a second row for one week", cure)
-    if not names:
-        raise InputError("covariates has only agent and week. Add a numeric column for each covariate.")
-    if taken := [name for name in names if name in RESERVED_NAMES]:
-        raise InputError(f"covariates: the name {taken[0]!r} is taken by the model. Rename the column.")
-    return {
-        name: ScorePanel.from_rows(table, network.agents, network.n_weeks, name).observed.T for name in names
-    }

@@ -10,10 +10,11 @@ import numpy as np
 from scipy import special
 
 from chirplab.core.kernels import Array
-from chirplab.influence.dynamics import PERSISTENCE_RANGE, gaps_at_own_mean
-from chirplab.influence.filtering import expected_scores, forward_deviations, surprises
+from chirplab.influence.adjusted.forward_deviations import forward_deviations
+from chirplab.influence.adjusted.kalman import expected_scores
+from chirplab.influence.adjusted.moments import PERSISTENCE_RANGE, gaps_at_own_mean, surprises
+from chirplab.influence.adjusted.sample import WindowChanges, lagged, less_group_weeks
 from chirplab.influence.inference import COLLINEAR, p_value, solve
-from chirplab.influence.sample import Sample, lagged, less_group_weeks
 from chirplab.influence.ties import divide
 
 
@@ -30,7 +31,7 @@ class SharedShocks:
     placebo_p: float | None
 
     @classmethod
-    def check(cls, sample: Sample, estimates: Array, noise: float) -> "SharedShocks":
+    def check(cls, sample: WindowChanges, estimates: Array, noise: float) -> "SharedShocks":
         everyone = np.zeros_like(sample.community)
         scores = less_group_weeks(sample.scores, everyone)
         persistence = float(np.clip(estimates[0], *PERSISTENCE_RANGE))
@@ -56,7 +57,7 @@ class SharedShocks:
         return cls(same_week_p, float(placebo.estimate), p_value(placebo.statistic(0), sample.n_agents - 1))
 
 
-def _among_stand_ins(sample: Sample, *variables: Array) -> list[Array]:
+def _among_stand_ins(sample: WindowChanges, *variables: Array) -> list[Array]:
     """Means over the other members of an agent's community whom it does not follow."""
     community, ties = sample.community, sample.ties
     followed = ties.where(community[ties.follower] == community[ties.followee])
@@ -69,7 +70,7 @@ def _among_stand_ins(sample: Sample, *variables: Array) -> list[Array]:
     return [divide(total(values), count) for values in variables]
 
 
-def _same_week_p(sample: Sample, residuals: Array) -> float:
+def _same_week_p(sample: WindowChanges, residuals: Array) -> float:
     weekly = np.zeros(sample.scores.shape)
     weekly[sample.agent, sample.week] = residuals
     products = np.einsum("at,at->a", weekly, sample.followee_mean(weekly) + sample.follower_part(weekly))

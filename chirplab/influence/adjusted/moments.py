@@ -1,13 +1,13 @@
 """The adjusted model's moment conditions, solved at one level of scorer noise.
 
-Each row's residual (see `filtering.forward_deviations`) holds only shocks of its own week and later, so it
+Each row's residual (see `forward_deviations`) holds only shocks of its own week and later, so it
 is uncorrelated with these instruments:
 
     self        the agent's latest surprise, and its older ones, up to last week
     peer        the followees' mean latest surprise, up to last week
     covariate   the covariate's own surprise
 
-That is one condition more than there are coefficients. The spare one measures the noise.
+That is one condition more than there are coefficients. The overidentifying one measures the noise.
 
 The *directed* instrument for peer is the followees' surprises less the followers', tie for tie. Whatever
 moves both ends of a tie alike then cancels, whether or not it follows the communities' borders.
@@ -18,33 +18,36 @@ from dataclasses import dataclass
 import numpy as np
 
 from chirplab.core.errors import NotEstimable
-from chirplab.core.kernels import Array
-from chirplab.influence.filtering import expected_scores, forward_deviations, moments_by_agent, surprises
+from chirplab.core.kernels import Array, kernel
+from chirplab.influence.adjusted.forward_deviations import forward_deviations
+from chirplab.influence.adjusted.kalman import expected_scores
+from chirplab.influence.adjusted.sample import WindowChanges, lagged, less_group_weeks
 from chirplab.influence.inference import COLLINEAR, NO_VARIATION, Coefficient, invert, solve
-from chirplab.influence.sample import Sample, lagged, less_group_weeks
 from chirplab.influence.ties import divide
 
 OLDER, LATEST, FOLLOWEES, DIRECTED = 0, 1, 2, -1  # the instruments; those of covariates come before the last
 
+MEMORY = 0.5  # weekly decay inside the instruments; it affects their strength, never their validity
 FIRST_GUESS = 0.3
 PERSISTENCE_RANGE = (-0.95, 1.05)
-NEWTON_STEPS, LONGEST_STEP, SETTLED, NUDGE = 8, 0.4, 0.01, 1e-4
+NEWTON_STEPS, LONGEST_STEP, TOLERANCE, NUDGE = 8, 0.4, 0.01, 1e-4
 FORECASTS_HOLD = 0.1  # the peers' expected scores barely depend on a change in persistence this small
 
 
 @dataclass(frozen=True)
-class Fit:
+class MomentFit:
     """Each agent's moments for the instruments, which `used` combines into one for each coefficient.
 
-    The coefficients are persistence (1 + self), peer and the covariates'. `spare` is the spare condition's z.
+    The coefficients are persistence (1 + self), peer and the covariates'. `overid_z` is the z statistic
+    of the overidentifying condition.
     """
 
     noise: float
     moments: Array
     used: Array
     persistence: float
-    settled: bool
-    spare: float
+    converged: bool
+    overid_z: float
     noise_variance: float
 
     def coefficients(self, directed: bool) -> list[Coefficient]:
@@ -58,10 +61,10 @@ class Fit:
         return solve(used @ self.moments)
 
 
-class Dynamics:
+class MomentConditions:
     """The model for one sample, with weekly effects for each community."""
 
-    def __init__(self, sample: Sample) -> None:
+    def __init__(self, sample: WindowChanges) -> None:
         self.sample = sample
         self.scores = less_group_weeks(sample.scores, sample.community)
         covariates = [less_group_weeks(values, sample.community) for values in sample.covariates.values()]
@@ -76,7 +79,7 @@ class Dynamics:
         self.products = self.instruments.T @ self.instruments
         self._check_instruments()
 
-    def fit(self, noise: float, persistence: float) -> Fit:
+    def fit(self, noise: float, persistence: float) -> MomentFit:
         """Solve by Newton's method from `persistence`; the residual is linear in the other coefficients."""
         sample, forecast_at, slopes = self.sample, np.inf, np.zeros(1 + len(self.covariates))
         for _ in range(NEWTON_STEPS):
@@ -97,20 +100,20 @@ class Dynamics:
             step, slopes = estimates[0] - persistence, estimates[1:]
             persistence += np.clip(step, -LONGEST_STEP, LONGEST_STEP)
             persistence = float(np.clip(persistence, *PERSISTENCE_RANGE))
-            if abs(step) < SETTLED:
+            if abs(step) < TOLERANCE:
                 break
 
         moments, weights = moments_by_agent(sample.start, self.instruments, columns), np.append(1, -estimates)
         errors = moments @ weights
-        spare = errors[:, OLDER] - errors @ (
-            total[OLDER, 1:] @ response
-        )  # allows for the fitted coefficients
-        has_spare = spare @ spare > COLLINEAR * (errors[:, LATEST] @ errors[:, LATEST])
-        z = spare.sum() / np.sqrt(spare @ spare) if has_spare else 0.0
+        # The overidentifying condition's influence function allows for the fitted coefficients.
+        influence_function = errors[:, OLDER] - errors @ (total[OLDER, 1:] @ response)
+        squares = influence_function @ influence_function
+        is_overidentified = squares > COLLINEAR * (errors[:, LATEST] @ errors[:, LATEST])
+        z = influence_function.sum() / np.sqrt(squares) if is_overidentified else 0.0
         variance = np.mean((columns @ weights) ** 2)
         if variance <= COLLINEAR * np.mean(columns[:, 0] ** 2):
             raise NotEstimable("The model fits exactly, so there is no error to estimate.")
-        return Fit(noise, moments, used, persistence, abs(step) < SETTLED, z, noise * variance)
+        return MomentFit(noise, moments, used, persistence, abs(step) < TOLERANCE, z, noise * variance)
 
     def _combination(self, covariance_with_own: Array) -> Array:
         """One instrument for each coefficient: the two of the agent's own past merge by least squares."""
@@ -137,3 +140,38 @@ def gaps_at_own_mean(values: Array) -> Array:
     known = np.isfinite(values)
     usual = divide(np.where(known, values, 0).sum(axis=1), known.sum(axis=1))
     return np.where(known, values, usual[:, None])
+
+
+@kernel
+def surprises(values: Array) -> tuple[Array, Array]:
+    """Departures from the agent's own mean so far, which hold nothing of its usual level or its future.
+
+    Returns the latest departure up to each week and the sum of those before that week, both fading.
+    """
+    latest, older = np.zeros(values.shape), np.zeros(values.shape)
+    for agent in range(len(values)):
+        count, mean, last, faded_sum = 0, 0.0, 0.0, 0.0
+        for week in range(values.shape[1]):
+            older[agent, week] = faded_sum
+            last, faded_sum = MEMORY * last, MEMORY * faded_sum
+            if not np.isnan(values[agent, week]):
+                count += 1
+                mean += (values[agent, week] - mean) / count
+                last = values[agent, week] - mean
+                faded_sum += last
+            latest[agent, week] = last
+    return latest, older
+
+
+@kernel
+def moments_by_agent(start: Array, instruments: Array, columns: Array) -> Array:
+    """Zᵢ'Xᵢ for each agent i, whose rows are `start[i]:start[i + 1]`."""
+    moments = np.zeros((len(start) - 1, instruments.shape[1], columns.shape[1]))
+    for agent in range(len(start) - 1):
+        for instrument in range(instruments.shape[1]):
+            for column in range(columns.shape[1]):
+                total = 0.0
+                for row in range(np.uint64(start[agent]), np.uint64(start[agent + 1])):
+                    total += instruments[row, instrument] * columns[row, column]
+                moments[agent, instrument, column] = total
+    return moments

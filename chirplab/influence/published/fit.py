@@ -9,7 +9,7 @@ import numpy as np
 
 from chirplab.core.errors import NotEstimable
 from chirplab.core.kernels import Array
-from chirplab.influence.effects import absorb
+from chirplab.influence.fixed_effects import absorb
 from chirplab.influence.inference import (
     COLLINEAR,
     NO_VARIATION,
@@ -19,7 +19,7 @@ from chirplab.influence.inference import (
     p_value,
     solve,
 )
-from chirplab.influence.panel import RegressionPanel
+from chirplab.influence.published.panel import RegressionPanel
 
 CHANGE, SELF, PEER = 0, 1, 2
 WEAK_F = 10
@@ -28,12 +28,13 @@ WEAK_F = 10
 def fit_published(
     panel: RegressionPanel, first_week: int, last_week: int, iv: bool, standardize: bool
 ) -> Rows:
-    """Fit the rows whose week lies in the window."""
+    """MomentFit the rows whose week lies in the window."""
     labels = ["The change in score", "The agent's own score", "The followees' mean score"]
     labels += [f"The covariate {name!r}" for name in panel.terms[2:]]
-    labels += ["The instrument (the mean score two steps away)"] * iv
-    needs = "a followee" + " and the covariates" * (len(panel.terms) > 2)
-    needs += " and an instrument (someone two steps away)" * iv
+    needs = "a followee and the covariates" if len(panel.terms) > 2 else "a followee"
+    if iv:
+        labels.append("The instrument (the mean score two steps away)")
+        needs += " and an instrument (someone two steps away)"
     values, present = _sample(panel.values[: len(labels), :, first_week : last_week + 1], needs)
     n_obs, n_agents, n_weeks = int(present.sum()), len(present), int(present.any(axis=0).sum())
     n_terms = len(panel.terms)

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from chirplab.core.errors import InputError, NotEstimable
-from chirplab.core.kernels import Array
+from chirplab.core.kernels import Array, kernel
 from chirplab.core.tables import Table, check_attributes
-from chirplab.influence.effects import week_effects
-from chirplab.influence.filtering import usable_changes
+from chirplab.influence.fixed_effects import week_effects
 from chirplab.influence.ties import Ties, divide
 from chirplab.network.communities import find_communities
 from chirplab.network.graph import Graph
@@ -22,7 +21,7 @@ FEWEST_WEEKLY_SCORES = 8  # in a community with effects of its own
 
 
 @dataclass(frozen=True, eq=False)
-class Platform:
+class InfluenceData:
     """The whole period. `peers` is the followees' mean of their latest scores, which only sets the scale."""
 
     network: WeeklyNetwork
@@ -40,7 +39,7 @@ class Platform:
     @classmethod
     def build(
         cls, data: ScoredNetwork, covariates: dict[str, Array], communities: Table | None
-    ) -> "Platform":
+    ) -> "InfluenceData":
         network = data.network
         scores, carried = (np.ascontiguousarray(a.T) for a in (data.panel.observed, data.panel.carried))
         ties = Ties.between(network, 0, network.n_weeks)
@@ -49,15 +48,15 @@ class Platform:
         return cls(network, scores, carried, ties.followee_mean(carried), n_followees, covariates, community)
 
 
-class Sample:
+class WindowChanges:
     """Changes between two really scored weeks. The rows are each agent's changes but its last."""
 
-    def __init__(self, platform: Platform, first_week: int, last_week: int) -> None:
+    def __init__(self, data: InfluenceData, first_week: int, last_week: int) -> None:
         origin = max(first_week - LOOK_BACK, 1)
         weeks = np.s_[:, origin : last_week + 1]
-        self.scores = platform.scores[weeks].copy()
-        self.covariates = {name: values[weeks] for name, values in platform.covariates.items()}
-        n_followees = platform.n_followees[weeks]
+        self.scores = data.scores[weeks].copy()
+        self.covariates = {name: values[weeks] for name, values in data.covariates.items()}
+        n_followees = data.n_followees[weeks]
         self.share = divide(np.ones(self.scores.shape), n_followees)  # each followee's part of the mean
 
         has_inputs = lagged(n_followees > 0)
@@ -79,9 +78,9 @@ class Sample:
                 f"{FEWEST_AGENTS} needed."
             )
 
-        self.ties = Ties.between(platform.network, origin, last_week)
-        self.community = _pool_small(platform.community, np.isfinite(self.scores).mean(axis=1))
-        before, peers = (values[agent, origin + week - 1] for values in (platform.carried, platform.peers))
+        self.ties = Ties.between(data.network, origin, last_week)
+        self.community = _pool_small(data.community, np.isfinite(self.scores).mean(axis=1))
+        before, peers = (values[agent, origin + week - 1] for values in (data.carried, data.peers))
         terms = [before, peers, *(values[agent, week] for values in self.covariates.values())]
         self.change_sd = float(np.std(self.scores[agent, week] - before, ddof=1))
         self.term_sds = np.array([_spread(values) for values in terms])
@@ -148,3 +147,16 @@ def _pool_small(community: Array, weekly_scores: Array) -> Array:
 def _spread(values: Array) -> float:
     known = values[np.isfinite(values)]
     return float(known.std(ddof=1)) if len(known) > 1 else np.nan
+
+
+@kernel
+def usable_changes(scores: Array, has_inputs: Array) -> Array:
+    """Scored weeks that follow an earlier one, with the inputs known in every week since."""
+    is_change = np.zeros(scores.shape, np.bool_)
+    for agent in range(len(scores)):
+        unbroken = False
+        for week in range(scores.shape[1]):
+            unbroken &= has_inputs[agent, week]
+            if not np.isnan(scores[agent, week]):
+                is_change[agent, week], unbroken = unbroken, True
+    return is_change

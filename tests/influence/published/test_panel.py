@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chirplab.influence import distance_two
-from chirplab.influence.panel import influence_panel
+from chirplab.influence.published import distance_two
+from chirplab.influence.published.panel import influence_panel
 
 
 def literal_panel(follows, scores, n_weeks, fill):

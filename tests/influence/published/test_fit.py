@@ -1,5 +1,6 @@
 import json
 import math
+import subprocess
 
 import numpy as np
 import pandas as pd
@@ -10,14 +11,13 @@ from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
 from chirplab import estimate_influence
-from chirplab.influence.panel import influence_panel
+from chirplab.influence.published.panel import influence_panel
 
 PUBLISHED = ("ols", "iv")
 
 
-def test_ols_and_iv_match_fixest(case, cases):
-    table = estimate_influence(*case, methods=PUBLISHED).tidy()
-    fits = json.loads((cases / "influence" / "expected.json").read_text())["influence"]
+def assert_matches_fixest(case, fits):
+    table = estimate_influence(*case, 8, PUBLISHED).tidy()
     assert table.height == 2 * len(fits)
     for fit in fits:
         terms = {term: fit.pop(term) for term in ("self", "peer")}
@@ -27,7 +27,18 @@ def test_ols_and_iv_match_fixest(case, cases):
             expected |= fit
             # p-values reach 1e-94, where they magnify the ninth digit of fixest's iterated errors.
             assert math.log(row["p_value"]) == pytest.approx(math.log(expected.pop("p_value")), rel=1e-6)
-            assert {key: row[key] for key in expected} == pytest.approx(expected, rel=1e-6, abs=0)
+            assert {key: row[key] for key in expected} == pytest.approx(expected, rel=1e-7, abs=0)
+
+
+def test_ols_and_iv_match_fixests_stored_values(case, cases):
+    assert_matches_fixest(case, json.loads((cases / "influence" / "expected.json").read_text())["influence"])
+
+
+@pytest.mark.external
+def test_ols_and_iv_match_fixest_on_a_panel_built_in_r(case, cases):
+    folder = cases / "influence"
+    script = subprocess.run(["Rscript", folder / "fit_fixest.R", folder], capture_output=True, check=True)
+    assert_matches_fixest(case, json.loads(script.stdout))
 
 
 def demeaned(panel):

@@ -1,0 +1,1 @@
+"""The adjusted estimator of influence. Start at `fit`."""

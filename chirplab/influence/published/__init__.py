@@ -1,0 +1,1 @@
+"""The published estimators of influence, `ols` and `iv`. Start at `fit`."""
