@@ -156,3 +156,9 @@ def check_attributes(attributes: Table, columns: Sequence[str], name: str = "att
     agents = check_ids(frame["agent"], name)
     refuse_rows(agents, ~agents.is_first_distinct(), name, "is repeated", "Keep one row for each agent.")
     return frame.with_columns(agents)
+
+
+def text_among_numbers(column: pl.Series) -> str | None:
+    """The first value that is no number, in a text column that holds mostly numbers."""
+    is_number = column.str.contains(r"^[-+]?[0-9]+([.,][0-9]+)?$")
+    return column.filter(~is_number)[0] if column.count() / 2 < is_number.sum() < column.count() else None

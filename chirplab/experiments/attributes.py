@@ -3,17 +3,14 @@
 import polars as pl
 
 from chirplab.core.errors import InputError
+from chirplab.core.tables import text_among_numbers
 from chirplab.generation.options import Source
-
-PLAIN_NUMBER = r"^[-+]?[0-9]+([.,][0-9]+)?$"
-TOTALS = ("total", "totals", "sum", "grand total")
+from chirplab.ingest.readers.reader import TOTALS, read_table
+from chirplab.ingest.readers.schema import name_key
 
 
 def read_attributes(source: Source, schema: str, name: str) -> pl.DataFrame:
     """Columns hold numbers or text, under lower-case names, so that Race in one table is race in the next."""
-    from chirplab.ingest.readers.reader import read_table
-    from chirplab.ingest.readers.schema import name_key
-
     table = read_table(source, schema).rename(name_key)
     return pl.DataFrame([_checked(column, name) for column in table if column.null_count() < table.height])
 
@@ -29,10 +26,9 @@ def _checked(column: pl.Series, name: str) -> pl.Series:
         raise InputError(f"{name} ends in a row of totals. Remove it.")
     if column.name == "id":
         return text
-    is_number = text.str.contains(PLAIN_NUMBER)
-    if text.count() / 2 < is_number.sum() < text.count():
+    if (stray := text_among_numbers(text)) is not None:
         raise InputError(
-            f"{name}: column {column.name!r} holds numbers, but also {text.filter(~is_number)[0]!r}. "
+            f"{name}: column {column.name!r} holds numbers, but also {stray!r}. "
             "Write each number like 1234.5 or leave it blank; write categories as words."
         )
     if (respelt := text.filter(text.is_first_distinct() & ~folded.is_first_distinct())).len():

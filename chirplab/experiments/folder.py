@@ -16,7 +16,7 @@ TABLES = ("edges", "personas", "decisions", "runs")
 ROWS_AT_ONCE = 20_000
 
 # For each condition: label, varied, key, settings, runs, prices, and once built finished, decisions and sent.
-Record = dict[str, Any]
+ConditionRecord = dict[str, Any]
 
 
 class ExperimentFolder(LockedFolder):
@@ -32,7 +32,7 @@ class ExperimentFolder(LockedFolder):
     def table(self, name: str) -> Path:
         return self.path / f"{name}.parquet"
 
-    def records(self) -> list[Record]:
+    def records(self) -> list[ConditionRecord]:
         """The conditions whose tables are whole."""
         manifest = self._manifest()
         if not manifest["whole"]:
@@ -50,7 +50,7 @@ class ExperimentFolder(LockedFolder):
                 f"{self.table(name)} is missing or damaged. Run its command again with --replace."
             ) from error
 
-    def check(self, planned: Sequence[Record], replace: bool) -> None:
+    def check(self, planned: Sequence[ConditionRecord], replace: bool) -> None:
         """Refuse a folder that is not ours, or whose networks the plan would lose. A plan may add to them."""
         if not self.exists:
             return self._check_empty()
@@ -62,7 +62,7 @@ class ExperimentFolder(LockedFolder):
                     "Name another folder, or add --replace to overwrite them."
                 )
 
-    def is_done(self, planned: Sequence[Record]) -> bool:
+    def is_done(self, planned: Sequence[ConditionRecord]) -> bool:
         manifest = self._manifest()
         return (
             manifest["whole"]
@@ -81,7 +81,7 @@ class ExperimentFolder(LockedFolder):
                 self._commit([], whole=False)
             yield
 
-    def write(self, runs: Iterable[Mapping[str, pl.DataFrame]], records: Sequence[Record]) -> None:
+    def write(self, runs: Iterable[Mapping[str, pl.DataFrame]], records: Sequence[ConditionRecord]) -> None:
         """Replace the tables with each run's rows. `records` are stored as they stand after the last run."""
         with ExitStack() as replacing:
             scratch = {name: replacing.enter_context(atomic_write(self.table(name))) for name in TABLES}
@@ -91,7 +91,7 @@ class ExperimentFolder(LockedFolder):
                 stale.unlink(missing_ok=True)
         self._commit(records, whole=True)
 
-    def _commit(self, records: Sequence[Record], whole: bool) -> None:
+    def _commit(self, records: Sequence[ConditionRecord], whole: bool) -> None:
         self._write_manifest({"version": __version__, "whole": whole, "conditions": records})
 
     def _manifest(self) -> dict[str, Any]:
@@ -130,8 +130,8 @@ def _write_tables(runs: Iterable[Mapping[str, pl.DataFrame]], paths: Mapping[str
                 flush(name)
 
 
-def _difference(old: Record, planned: Sequence[Record]) -> str:
-    def differing(new: Record) -> list[str]:
+def _difference(old: ConditionRecord, planned: Sequence[ConditionRecord]) -> str:
+    def differing(new: ConditionRecord) -> list[str]:
         return [
             name
             for name in old["settings"] | new["settings"]

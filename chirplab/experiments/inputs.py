@@ -9,7 +9,6 @@ import polars as pl
 
 from chirplab.core.errors import InputError
 from chirplab.core.files import read_toml
-from chirplab.experiments.attributes import read_attributes
 from chirplab.experiments.results import Experiment
 from chirplab.generation.conditions import Condition
 from chirplab.generation.options import (
@@ -39,6 +38,8 @@ def to_condition(options: GrowOptions | GenerateOptions, varied: Mapping[str, st
 
 
 def _personas(options: GenerateOptions) -> pl.DataFrame:
+    from chirplab.experiments.attributes import read_attributes  # grow does without DuckDB
+
     if options.personas is not None:
         name = _name(options.personas, "personas")
         personas = read_attributes(options.personas, "personas", name).drop("run", strict=False)

@@ -51,7 +51,7 @@ class Network(NamedTuple):
         return self.edges[{"grow": len(FOUNDING_TIES), "global": self.edges.height}.get(self.method, 0) :]
 
 
-class Measured:
+class ExperimentMeasures:
     """Each table has a column `set`, which is a condition or a set of networks to compare with."""
 
     def __init__(

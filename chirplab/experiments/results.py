@@ -11,7 +11,7 @@ from chirplab.core.executor import Executor
 from chirplab.core.files import PathLike
 from chirplab.core.tables import Table
 from chirplab.core.wording import counted
-from chirplab.experiments.folder import Record
+from chirplab.experiments.folder import ConditionRecord
 from chirplab.experiments.tables import ExperimentTables
 from chirplab.llm.cost import Usage
 
@@ -44,16 +44,16 @@ class Experiment(ExperimentTables):
         executor
             Where the work runs; by default on this machine's cores.
         """
-        from chirplab.experiments.measures import Measured
+        from chirplab.experiments.measures import ExperimentMeasures
 
-        return Measured(self, reference_networks(reference), executor).compared(by)
+        return ExperimentMeasures(self, reference_networks(reference), executor).compared(by)
 
     def report(self, reference: Reference = None, *, executor: Executor | None = None) -> Path:
         """Write report.html and its exports, and each fitted rule to rules/. See `compare`."""
-        from chirplab.experiments.measures import Measured
+        from chirplab.experiments.measures import ExperimentMeasures
         from chirplab.experiments.report.findings import write_report
 
-        return write_report(Measured(self, reference_networks(reference), executor))
+        return write_report(ExperimentMeasures(self, reference_networks(reference), executor))
 
     def __repr__(self) -> str:
         return f"Experiment({str(self.folder.path)!r})"
@@ -63,16 +63,10 @@ class FinishedExperiment(Experiment):
     """What a call returns. `usage` is what it spent, or after a dry run what it would spend."""
 
     def __init__(
-        self, path: PathLike, plan: Sequence[Record], usages: Sequence[Usage], dry_run: bool
+        self, path: PathLike, plan: Sequence[ConditionRecord], usages: Sequence[Usage], dry_run: bool
     ) -> None:
         super().__init__(path)
-        costs = [usage.cost for usage in usages if usage.cost is not None]
-        self.usage = Usage(
-            sum(usage.requests for usage in usages),
-            sum(usage.input_tokens for usage in usages),
-            sum(usage.output_tokens for usage in usages),
-            sum(costs) if usages and len(costs) == len(usages) else None,
-        )
+        self.usage = sum(usages[1:], usages[0]) if usages else Usage()
         self._plan, self._dry_run = plan, dry_run
 
     def __repr__(self) -> str:

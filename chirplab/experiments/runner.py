@@ -13,10 +13,10 @@ import polars as pl
 from chirplab.core.errors import InputError
 from chirplab.core.executor import Executor
 from chirplab.core.progress import displayed_by, track
-from chirplab.experiments.folder import ExperimentFolder, Record
-from chirplab.generation.agents import Cast, build_by_model, cast_of
-from chirplab.generation.asking import Asker, Estimator, open_client
-from chirplab.generation.built import BuiltNetwork, Effort
+from chirplab.experiments.folder import ConditionRecord, ExperimentFolder
+from chirplab.generation.agents import Population, build_by_model, population_of
+from chirplab.generation.asking import Asker, DryRunAsker, open_client
+from chirplab.generation.built import BuiltNetwork
 from chirplab.generation.conditions import CHOICES, Condition
 from chirplab.generation.rules import build_by_rule
 from chirplab.llm.client import LLMClient
@@ -42,7 +42,7 @@ RUNS = pl.Schema(
 )
 
 
-def plan(conditions: Sequence[Condition]) -> list[Record]:
+def plan(conditions: Sequence[Condition]) -> list[ConditionRecord]:
     """What the folder records of each condition. Refuses a grid that could not be stored."""
     for name in ("key", "label"):
         for one, other in pairwise(sorted(conditions, key=lambda condition: getattr(condition, name))):
@@ -63,22 +63,20 @@ def estimate(conditions: Sequence[Condition], folder: ExperimentFolder) -> list[
     estimates = []
     for group in _by_client(conditions):
         with open_client(group[0].options, folder.journal, read_only=True) as client:
-            (effort,) = _quietly(client, partial(_count, client), [group])
-        estimates.append(
-            Usage.priced(client.options, effort.requests, effort.input_tokens, effort.output_tokens)
-        )
+            (usage,) = _quietly(client, partial(_count, client), [group])
+        estimates.append(usage.priced(client.options))
     return estimates
 
 
-async def _count(client: LLMClient, group: list[Condition]) -> Effort:
-    total, casts = Effort(), _Casts()
+async def _count(client: LLMClient, group: list[Condition]) -> Usage:
+    total, populations = Usage(), _Populations()
     for condition in group:
-        counter = Estimator(client, condition.options.attempts)
-        cast = await casts.of(condition, counter)
+        counter = DryRunAsker(client, condition.options.attempts)
+        population = await populations.of(condition, counter)
         total += counter.unanswered
         for repeat in range(condition.options.runs):
-            counter = Estimator(client, condition.options.attempts)
-            await build_by_model(condition, repeat, cast, counter)
+            counter = DryRunAsker(client, condition.options.attempts)
+            await build_by_model(condition, repeat, population, counter)
             # Runs start in order, so one that has not begun stands for the rest.
             if not counter.recalled:
                 total += counter.unanswered * (condition.options.runs - repeat)
@@ -88,7 +86,10 @@ async def _count(client: LLMClient, group: list[Condition]) -> Effort:
 
 
 def build(
-    conditions: Sequence[Condition], records: list[Record], folder: ExperimentFolder, executor: Executor
+    conditions: Sequence[Condition],
+    records: list[ConditionRecord],
+    folder: ExperimentFolder,
+    executor: Executor,
 ) -> list[Usage]:
     """Build every run, write the tables, and return what each model's client spent."""
     groups = _by_client(conditions)
@@ -111,7 +112,7 @@ def build(
         _by_rule, conditions, [run for run in runs if conditions[run[0]].options.rule != "llm"]
     )
     people_schema = _people_schema(conditions)
-    stored: list[Record] = [
+    stored: list[ConditionRecord] = [
         record | {"finished": 0, "decisions": 0, "sent": provenance.get(record["key"])} for record in records
     ]
 
@@ -159,7 +160,7 @@ def _by_client(conditions: Sequence[Condition]) -> list[list[Condition]]:
 def _ask_all(client: LLMClient, group: list[Condition]) -> dict[tuple[str, int], BuiltNetwork]:
     runs = [(condition, repeat) for condition in group for repeat in range(condition.options.runs)]
     further = sum(one.nodes * (one.has("interests") + one.has("reasons") * one.options.runs) for one in group)
-    total, casts = sum(condition.expected_turns for condition, _ in runs) + further, _Casts()
+    total, populations = sum(condition.expected_turns for condition, _ in runs) + further, _Populations()
     with track(f"Asking {client.options.model}", total) as advance:
 
         def settled() -> None:
@@ -170,10 +171,10 @@ def _ask_all(client: LLMClient, group: list[Condition]) -> dict[tuple[str, int],
 
         async def one_run(run: tuple[Condition, int]) -> BuiltNetwork:
             condition, repeat = run
-            cast = await casts.of(condition, asker)
-            network = await build_by_model(condition, repeat, cast, asker)
-            is_first = repeat == 0 and casts.first_user(condition) is condition
-            return replace(network, other=network.other + cast.effort) if is_first else network
+            population = await populations.of(condition, asker)
+            network = await build_by_model(condition, repeat, population, asker)
+            is_first = repeat == 0 and populations.first_user(condition) is condition
+            return replace(network, other=network.other + population.usage) if is_first else network
 
         networks = _quietly(client, one_run, runs)
     return {
@@ -189,19 +190,19 @@ def _quietly(
         return client.map(work, items, "")
 
 
-class _Casts:
+class _Populations:
     """Interests are written, and counted, once for all the conditions that share personas."""
 
     def __init__(self) -> None:
-        self._casts: dict[str, tuple[Condition, asyncio.Task[Cast]]] = {}
+        self._populations: dict[str, tuple[Condition, asyncio.Task[Population]]] = {}
 
-    async def of(self, condition: Condition, asker: Asker) -> Cast:
-        if (key := self._key(condition)) not in self._casts:
-            self._casts[key] = condition, asyncio.create_task(cast_of(condition, asker))
-        return await self._casts[key][1]
+    async def of(self, condition: Condition, asker: Asker) -> Population:
+        if (key := self._key(condition)) not in self._populations:
+            self._populations[key] = condition, asyncio.create_task(population_of(condition, asker))
+        return await self._populations[key][1]
 
     def first_user(self, condition: Condition) -> Condition:
-        return self._casts[self._key(condition)][0]
+        return self._populations[self._key(condition)][0]
 
     def _key(self, condition: Condition) -> str:
         return digest(

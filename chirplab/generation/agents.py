@@ -11,30 +11,31 @@ import polars as pl
 from chirplab.core.errors import ChirplabError
 from chirplab.core.kernels import task_rng
 from chirplab.generation import prompts, questions
-from chirplab.generation.asking import Asker, Outcome
-from chirplab.generation.built import DECISIONS, BuiltNetwork, Effort
+from chirplab.generation.asking import Asker, Attempts
+from chirplab.generation.built import DECISIONS, BuiltNetwork
 from chirplab.generation.conditions import NAMES, TURNS, Condition
 from chirplab.generation.questions import Picks, Query
+from chirplab.llm.cost import Usage
 
 INTERESTS_STREAM = 2
 
 
 @dataclass(frozen=True, eq=False)
-class Cast:
+class Population:
     """The personas of a condition, and what writing their interests took."""
 
     personas: pl.DataFrame | None
-    effort: Effort
+    usage: Usage
 
 
-async def cast_of(condition: Condition, asker: Asker) -> Cast:
+async def population_of(condition: Condition, asker: Asker) -> Population:
     """Have the model write interests if the condition asks for them. Equal personas share the answers."""
     personas = condition.personas
     if personas is None or not condition.has("interests"):
-        return Cast(personas, Effort())
+        return Population(personas, Usage())
     known = prompts.fields(personas, {name: name for name in personas.columns if name not in ("agent", "id")})
 
-    async def interests_of(node: int) -> Outcome[str]:
+    async def interests_of(node: int) -> Attempts[str]:
         def word(wording: int) -> Query[str]:
             # Models dwell on whatever comes first.
             order = task_rng(condition.options.seed, INTERESTS_STREAM, node, wording).permutation(
@@ -49,16 +50,18 @@ async def cast_of(condition: Condition, asker: Asker) -> Cast:
         return outcome
 
     outcomes = await _each(interests_of, personas.height, asker)
-    return Cast(
-        personas.with_columns(interests=pl.Series([one.value for one in outcomes])), _effort(outcomes)
+    return Population(
+        personas.with_columns(interests=pl.Series([one.value for one in outcomes])), _usage(outcomes)
     )
 
 
-async def build_by_model(condition: Condition, repeat: int, cast: Cast, asker: Asker) -> BuiltNetwork:
+async def build_by_model(
+    condition: Condition, repeat: int, population: Population, asker: Asker
+) -> BuiltNetwork:
     if condition.method == "global":
-        assert cast.personas is not None
-        return await _whole_network(condition, repeat, cast.personas, asker)
-    return await _TurnByTurn(condition, repeat, cast, asker).build()
+        assert population.personas is not None
+        return await _whole_network(condition, repeat, population.personas, asker)
+    return await _TurnByTurn(condition, repeat, population, asker).build()
 
 
 async def _whole_network(
@@ -82,9 +85,9 @@ async def _whole_network(
 class _TurnByTurn:
     """One run of growth, or of the local or sequential method."""
 
-    def __init__(self, condition: Condition, repeat: int, cast: Cast, asker: Asker) -> None:
+    def __init__(self, condition: Condition, repeat: int, population: Population, asker: Asker) -> None:
         self.condition, self.repeat, self.asker = condition, repeat, asker
-        self.turns = condition.turns(repeat, cast.personas)
+        self.turns = condition.turns(repeat, population.personas)
         self.described = prompts.fields(self.turns.people, condition.shown)
         self.friends: list[set[int]] = [set() for _ in self.described]
         self.log: dict[int, dict[str, Any]] = {}
@@ -104,7 +107,7 @@ class _TurnByTurn:
         made = np.array([(row["chooser"], node) for row in rows for node in row["chosen"] or ()], np.int32)
         ties = np.concatenate([self.turns.first_ties, made.reshape(-1, 2)])
         return BuiltNetwork(
-            self.turns.people, ties, pl.DataFrame(rows, DECISIONS), self.note, _effort(classified)
+            self.turns.people, ties, pl.DataFrame(rows, DECISIONS), self.note, _usage(classified)
         )
 
     async def _play(self, turn: int) -> None:
@@ -113,10 +116,10 @@ class _TurnByTurn:
         chooser, count = int(self.turns.chooser[turn]), int(self.turns.picks[turn]) or None
         offered = self.turns.offered[turn, : self.turns.n_offered[turn]].tolist()
         degrees = [len(self.friends[node]) for node in offered] if self.condition.degrees_shown else None
-        outcome: Outcome[Picks] = Outcome([(node, None) for node in offered])
+        outcome: Attempts[Picks] = Attempts([(node, None) for node in offered])
         if self.condition.method != "grow" or count != len(offered):
             outcome = await self.asker.ask(
-                lambda wording: self._word(turn, wording, chooser, offered, count), self._sample(turn)
+                lambda wording: self._word(turn, wording, chooser, offered, count), self._replicate(turn)
             )
         row = {"step": turn, "chooser": chooser, "offered": offered, "degrees": degrees, "chosen": None}
         self.log[turn] = row | _took(outcome)
@@ -158,12 +161,12 @@ class _TurnByTurn:
             self.condition.has("reasons"),
         )
 
-    async def _classify(self, turn: int) -> Outcome[list[list[str]]]:
+    async def _classify(self, turn: int) -> Attempts[list[list[str]]]:
         if self.note or not self.log[turn]["reasons"]:
-            return Outcome()
+            return Attempts()
         topics = [*self.condition.shown, *["connections"] * self.condition.degrees_shown, "other"]
         query = questions.topics_query(self.condition.templates["reasons"], self.log[turn]["reasons"], topics)
-        outcome = await self.asker.ask(lambda _: query, self._sample(turn))
+        outcome = await self.asker.ask(lambda _: query, self._replicate(turn))
         self.log[turn]["topics"] = outcome.value
         return outcome
 
@@ -171,7 +174,7 @@ class _TurnByTurn:
         self.friends[one].add(other)
         self.friends[other].add(one)
 
-    def _sample(self, turn: int) -> str:
+    def _replicate(self, turn: int) -> str:
         return f"{self.condition.key}/{self.repeat}/{turn}"
 
 
@@ -185,9 +188,9 @@ async def _each(
     return await asyncio.gather(*map(when_there_is_room, range(count)))
 
 
-def _took(outcome: Outcome[Any]) -> dict[str, Any]:
+def _took(outcome: Attempts[Any]) -> dict[str, Any]:
     return {name: value for name, value in vars(outcome).items() if name != "value"}
 
 
-def _effort(outcomes: list[Outcome[Any]]) -> Effort:
-    return sum((Effort(one.turns, one.input_tokens, one.output_tokens) for one in outcomes), Effort())
+def _usage(outcomes: list[Attempts[Any]]) -> Usage:
+    return sum((Usage(one.turns, one.input_tokens, one.output_tokens) for one in outcomes), Usage())

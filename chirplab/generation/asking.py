@@ -7,10 +7,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Generic
 
-from chirplab.generation.built import Effort
 from chirplab.generation.options import NetworkOptions
 from chirplab.generation.questions import Query, Value
 from chirplab.llm.client import LLMClient
+from chirplab.llm.cost import Usage
 from chirplab.llm.questions import Answer, Question
 from chirplab.llm.tokens import estimate_tokens, prompt_tokens
 
@@ -26,7 +26,7 @@ def open_client(options: NetworkOptions, journal: Path, read_only: bool) -> LLMC
 
 
 @dataclass
-class Outcome(Generic[Value]):
+class Attempts(Generic[Value]):
     """The answer, or None, and what all attempts at it took."""
 
     value: Value | None = None
@@ -50,15 +50,15 @@ class Asker:
         # Prompts are worded only as there is room for them, so memory does not grow with their number.
         self.room = asyncio.Semaphore(2 * client.options.concurrency)
 
-    async def ask(self, word: Callable[[int], Query[Value]], sample: str) -> Outcome[Value]:
-        """`word(n)` gives the nth wording; `sample` tells this query from equal ones."""
-        outcome: Outcome[Value] = Outcome()
+    async def ask(self, word: Callable[[int], Query[Value]], replicate: str) -> Attempts[Value]:
+        """`word(n)` gives the nth wording; `replicate` tells this query from equal ones."""
+        outcome: Attempts[Value] = Attempts()
         while outcome.value is None and outcome.turns < self.attempts:
             query = word(outcome.turns // ATTEMPTS_PER_WORDING)
             answer_tokens = round(len(json.dumps(query.typical)) * TOKENS_PER_JSON_BYTE)
             messages = [{"role": "user", "content": query.text}]
             question = Question(
-                messages, query.schema, query.check, f"{sample}/{outcome.turns}", answer_tokens
+                messages, query.schema, query.check, f"{replicate}/{outcome.turns}", answer_tokens
             )
             answer = await self._answer(question, query)
             outcome.value, outcome.turns = answer.value, outcome.turns + 1
@@ -72,16 +72,16 @@ class Asker:
         return await self.client.ask(question)
 
 
-class Estimator(Asker):
+class DryRunAsker(Asker):
     """Goes through the same queries without sending any, and counts those that the journal lacks."""
 
     recalled = 0
-    unanswered = Effort()
+    unanswered = Usage()
 
     async def _answer(self, question: Question[Value], query: Query[Value]) -> Answer[Value]:
         if answer := self.client.recall(question):
             self.recalled += 1
             return answer
         input_tokens = prompt_tokens(question.messages) + estimate_tokens(json.dumps(question.schema))
-        self.unanswered += Effort(1, input_tokens, question.answer_tokens)
+        self.unanswered += Usage(1, input_tokens, question.answer_tokens)
         return Answer(query.check(query.typical), None, (), 1, 0, 0, "{}")

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from chirplab.core.kernels import Array
+from chirplab.llm.cost import Usage
 
 NODES = pl.List(pl.Int32)
 DECISIONS = pl.Schema(
@@ -25,23 +26,6 @@ DECISIONS = pl.Schema(
 )
 
 
-@dataclass(frozen=True)
-class Effort:
-    requests: int = 0
-    input_tokens: int = 0
-    output_tokens: int = 0
-
-    def __add__(self, other: "Effort") -> "Effort":
-        return Effort(
-            self.requests + other.requests,
-            self.input_tokens + other.input_tokens,
-            self.output_tokens + other.output_tokens,
-        )
-
-    def __mul__(self, times: int) -> "Effort":
-        return Effort(self.requests * times, self.input_tokens * times, self.output_tokens * times)
-
-
 @dataclass(frozen=True, eq=False)
 class BuiltNetwork:
     """`ties` has a row (chooser, chosen) for each choice. A run that stopped early has a `note`."""
@@ -50,7 +34,7 @@ class BuiltNetwork:
     ties: Array
     decisions: pl.DataFrame
     note: str | None = None
-    other: Effort = field(default_factory=Effort)  # on interests and on classifying reasons
+    other: Usage = field(default_factory=Usage)  # on interests and on classifying reasons
 
     @property
     def edges(self) -> pl.DataFrame:

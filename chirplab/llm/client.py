@@ -16,7 +16,7 @@ from chirplab.llm.endpoint import Endpoint
 from chirplab.llm.errors import Unanswered
 from chirplab.llm.journal import Journal
 from chirplab.llm.options import LLMOptions
-from chirplab.llm.questions import TOO_LONG, Answer, Question, Value, judge
+from chirplab.llm.questions import TOO_LONG, Answer, Question, Value, settled_answer
 from chirplab.llm.throttle import Stopping
 from chirplab.llm.tokens import Truncation, prompt_tokens
 from chirplab.llm.wire import Wire
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from chirplab.llm.sender import Sender
 
 Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
+Output = TypeVar("Output")
 
 SECONDS_TO_FINISH = 20  # for replies that are already paid for, once the job is stopping
 WORKERS_PER_SLOT = 2  # so that requests which wait to be retried leave no slot idle
@@ -98,7 +98,7 @@ class LLMClient:
                 seen.add(key)
                 input_tokens += prompt_tokens(question.messages)
                 output_tokens += question.answer_tokens
-        return Usage.priced(self.options, len(seen), input_tokens, output_tokens)
+        return Usage(len(seen), input_tokens, output_tokens).priced(self.options)
 
     async def ask(self, question: Question[Value]) -> Answer[Value]:
         """Return the journal's answer, asking the server if needed. Await it inside `map` or `run`."""
@@ -124,16 +124,16 @@ class LLMClient:
         return answer
 
     def map(
-        self, work: Callable[[Item], Awaitable[Outcome]], items: Sequence[Item], label: str
-    ) -> list[Outcome]:
+        self, work: Callable[[Item], Awaitable[Output]], items: Sequence[Item], label: str
+    ) -> list[Output]:
         """Return `await work(item)` for each item, in order. `work` may be `client.ask` itself."""
-        outcomes: dict[int, Outcome] = {}
+        outputs: dict[int, Output] = {}
 
         async def keep(place: int) -> None:
-            outcomes[place] = await work(items[place])
+            outputs[place] = await work(items[place])
 
         self.run(keep, range(len(items)), label, len(items))
-        return [outcomes[place] for place in range(len(items))]
+        return [outputs[place] for place in range(len(items))]
 
     def run(
         self, work: Callable[[Item], Awaitable[object]], items: Iterable[Item], label: str, total: int | None
@@ -218,7 +218,7 @@ class LLMClient:
         replies = self.journal.replies(key)
         if replies and replies[-1].fault == TOO_LONG:
             self._truncation.note(replies[-1].input_tokens)
-        return judge(question, replies, self.options.attempts)
+        return settled_answer(question, replies, self.options.attempts)
 
     def _spent(self) -> str:
         usage = self.usage

@@ -1,6 +1,6 @@
 """What a job has spent or would spend, and the cap on it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from chirplab.core.wording import counted
 from chirplab.llm.errors import CapReached
@@ -13,14 +13,24 @@ from chirplab.llm.tokens import prompt_tokens
 class Usage:
     """Requests and tokens, spent or estimated. `cost` is None without prices."""
 
-    requests: int
-    input_tokens: int
-    output_tokens: int
-    cost: float | None
+    requests: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: float | None = None
 
-    @classmethod
-    def priced(cls, options: LLMOptions, requests: int, input_tokens: int, output_tokens: int) -> "Usage":
-        return cls(requests, input_tokens, output_tokens, options.cost(input_tokens, output_tokens))
+    def priced(self, options: LLMOptions) -> "Usage":
+        return replace(self, cost=options.cost(self.input_tokens, self.output_tokens))
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            self.requests + other.requests,
+            self.input_tokens + other.input_tokens,
+            self.output_tokens + other.output_tokens,
+            None if self.cost is None or other.cost is None else self.cost + other.cost,
+        )
+
+    def __mul__(self, times: int) -> "Usage":
+        return Usage(self.requests * times, self.input_tokens * times, self.output_tokens * times)
 
     def __str__(self) -> str:
         tokens = f"{self.input_tokens:,} input and {self.output_tokens:,} output tokens"
@@ -38,19 +48,13 @@ class Budget:
 
     def __init__(self, options: LLMOptions) -> None:
         self._options = options
-        self._requests = self._input_tokens = self._output_tokens = 0
+        self.usage = Usage().priced(options)
         self._longest_answer = 0
         self._worst_undercount = 1.0
         self.reserved = 0.0
 
-    @property
-    def usage(self) -> Usage:
-        return Usage.priced(self._options, self._requests, self._input_tokens, self._output_tokens)
-
     def record(self, reply: Reply, estimated_input: int) -> None:
-        self._requests += 1
-        self._input_tokens += reply.input_tokens
-        self._output_tokens += reply.output_tokens
+        self.usage = (self.usage + Usage(1, reply.input_tokens, reply.output_tokens)).priced(self._options)
         self._longest_answer = max(self._longest_answer, reply.output_tokens)
         self._worst_undercount = max(self._worst_undercount, reply.input_tokens / max(estimated_input, 1))
 

@@ -11,7 +11,7 @@ from chirplab.core.errors import ChirplabError
 from chirplab.llm.errors import AccessRefused
 
 
-class Kind(Enum):
+class FaultKind(Enum):
     KEY = auto()
     MODEL = auto()
     CREDIT = auto()
@@ -38,9 +38,9 @@ _MODEL = re.compile(
     r"|\bmodel \S+ (was |is |does |has been )?(not found|not exist|deprecated|decommissioned)"
 )
 _CURES = {
-    Kind.KEY: "refused the key. Check the environment variable {key}",
-    Kind.MODEL: "does not know this model or address. Check --model, and --base-url (most end in /v1)",
-    Kind.CREDIT: "says that the credit or spending limit is used up. Top it up, then run the same command",
+    FaultKind.KEY: "refused the key. Check the environment variable {key}",
+    FaultKind.MODEL: "does not know this model or address. Check --model, and --base-url (most end in /v1)",
+    FaultKind.CREDIT: "says that the credit or spending limit is used up. Top it up, then run this again",
 }
 
 
@@ -55,26 +55,26 @@ class Fault(Exception):
         self.should_retry = {"true": True, "false": False}.get((headers or {}).get("x-should-retry", ""))
         self.kind = self._classify()
 
-    def _classify(self) -> Kind:
+    def _classify(self) -> FaultKind:
         status, text = self.status, self.text
         if status in (0, 408, 502, 503, 504, 529):
-            return Kind.UNAVAILABLE
+            return FaultKind.UNAVAILABLE
         # A rate limit's message may link to the billing page, so only the firmer phrases count.
         if status == 402 or (_CREDIT.search(text) and "rate_limit_exceeded" not in text):
-            return Kind.CREDIT
+            return FaultKind.CREDIT
         if status == 413 or _CONTEXT.search(text):
-            return Kind.TOO_LONG
+            return FaultKind.TOO_LONG
         if status == 429:
-            return Kind.RATE_LIMIT
+            return FaultKind.RATE_LIMIT
         if status >= 500 or status == 409 or self.should_retry:
-            return Kind.SERVER_ERROR
+            return FaultKind.SERVER_ERROR
         if _FILTER.search(text):
-            return Kind.REFUSED
+            return FaultKind.REFUSED
         if status in (404, 405) or _MODEL.search(text):
-            return Kind.MODEL
+            return FaultKind.MODEL
         if status in (401, 403, 407) or _KEY.search(text):
-            return Kind.KEY
-        return Kind.BAD_REQUEST
+            return FaultKind.KEY
+        return FaultKind.BAD_REQUEST
 
     def fatal(self, server: str, key_variable: str) -> ChirplabError | None:
         """Return the error that stops the job, if waiting cannot help."""

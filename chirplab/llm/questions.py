@@ -32,7 +32,7 @@ class Question(Generic[Value]):
     check
         Turns the parsed object into the answer's value, or raises `InvalidAnswer` with the reason.
         Not every server enforces the schema, so it checks everything.
-    sample
+    replicate
         Equal questions share one answer unless they differ in this, such as "run 2".
     answer_tokens
         The expected length of the answer, for estimates.
@@ -43,7 +43,7 @@ class Question(Generic[Value]):
     messages: Messages
     schema: Mapping[str, Any]
     check: Callable[[dict[str, Any]], Value]
-    sample: str = ""
+    replicate: str = ""
     answer_tokens: int = 100
     divisible: bool = False
 
@@ -71,7 +71,9 @@ class Answer(Generic[Value]):
     origin: str
 
 
-def judge(question: Question[Value], replies: Sequence[Reply], attempts: int) -> Answer[Value] | None:
+def settled_answer(
+    question: Question[Value], replies: Sequence[Reply], attempts: int
+) -> Answer[Value] | None:
     """Return the answer that the replies settle, or None if another attempt is due."""
     rejections: list[str] = []
     value = failure = None

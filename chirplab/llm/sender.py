@@ -15,7 +15,7 @@ from chirplab.core.errors import InputError
 from chirplab.llm.cost import Budget
 from chirplab.llm.endpoint import Endpoint
 from chirplab.llm.errors import ServerTrouble, Unanswered
-from chirplab.llm.faults import Fault, Kind
+from chirplab.llm.faults import Fault, FaultKind
 from chirplab.llm.journal import Journal
 from chirplab.llm.options import LLMOptions
 from chirplab.llm.questions import CUT_OFF, REFUSED, TOO_LONG, Question, Reply
@@ -24,7 +24,7 @@ from chirplab.llm.tokens import SMALLEST_CONTEXT, Truncation, prompt_tokens
 from chirplab.llm.wire import Wire, counted_tokens, read_reply
 
 FIRST_WAIT, LONGEST_WAIT = 0.25, 30.0  # seconds, doubling in between
-TRIES = {Kind.SERVER_ERROR: 6, Kind.UNAVAILABLE: 9, Kind.BAD_REQUEST: 1}
+TRIES = {FaultKind.SERVER_ERROR: 6, FaultKind.UNAVAILABLE: 9, FaultKind.BAD_REQUEST: 1}
 TRIES_TO_FIRST_CONTACT = 4
 RATE_LIMIT_PATIENCE = 600.0  # seconds without any answer
 UNANSWERED_IN_A_ROW = 10
@@ -81,17 +81,17 @@ class Sender:
                 fault = outcome
                 if fatal := self._endpoint.fatal(fault):
                     raise fatal
-                if fault.kind in (Kind.TOO_LONG, Kind.REFUSED):
-                    reason = TOO_LONG if fault.kind is Kind.TOO_LONG else REFUSED
+                if fault.kind in (FaultKind.TOO_LONG, FaultKind.REFUSED):
+                    reason = TOO_LONG if fault.kind is FaultKind.TOO_LONG else REFUSED
                     return self._keep(key, question, Reply(fault=reason))
-                if fault.kind is Kind.BAD_REQUEST and self._wire.adapt(fault, settings):
+                if fault.kind is FaultKind.BAD_REQUEST and self._wire.adapt(fault, settings):
                     continue
-                if fault.kind in (Kind.RATE_LIMIT, Kind.UNAVAILABLE):
+                if fault.kind in (FaultKind.RATE_LIMIT, FaultKind.UNAVAILABLE):
                     self.throttle.slow_down(sent_at, fault.wait or 0)
-            limits += fault.kind is Kind.RATE_LIMIT
-            tries += fault.kind is not Kind.RATE_LIMIT
+            limits += fault.kind is FaultKind.RATE_LIMIT
+            tries += fault.kind is not FaultKind.RATE_LIMIT
             failing_since = min(failing_since, time.monotonic())
-            self._check_patience(key, fault, tries, others_pass=self._last_good_start > failing_since)
+            self._check_patience(key, fault, tries, others_answered=self._last_good_start > failing_since)
             backoff = min(LONGEST_WAIT, FIRST_WAIT * 2 ** min(tries + limits - 1, 20))
             await asyncio.sleep(fault.wait or backoff * random.uniform(0.75, 1))
 
@@ -163,8 +163,8 @@ class Sender:
         self._answered_at, self._unanswered = time.monotonic(), 0
         self.throttle.speed_up()
 
-    def _check_patience(self, key: str, fault: Fault, tries: int, others_pass: bool) -> None:
-        if fault.kind is Kind.RATE_LIMIT:
+    def _check_patience(self, key: str, fault: Fault, tries: int, others_answered: bool) -> None:
+        if fault.kind is FaultKind.RATE_LIMIT:
             exhausted = time.monotonic() - self._answered_at > RATE_LIMIT_PATIENCE
         else:
             exhausted = tries >= (TRIES[fault.kind] if self._reached else TRIES_TO_FIRST_CONTACT)
@@ -178,7 +178,9 @@ class Sender:
             f"{self._endpoint.address} gives no answer ({fault}). Every answer so far is kept. "
             "Check the server and --base-url, then run the same command."
         )
-        outage = fault.kind is Kind.RATE_LIMIT or (fault.kind is Kind.UNAVAILABLE and not others_pass)
+        outage = fault.kind is FaultKind.RATE_LIMIT or (
+            fault.kind is FaultKind.UNAVAILABLE and not others_answered
+        )
         if outage or self._unanswered >= UNANSWERED_IN_A_ROW:
             raise ServerTrouble(message)
         raise Unanswered(message, str(fault))

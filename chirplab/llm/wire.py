@@ -37,7 +37,7 @@ class Wire:
 
     def key(self, question: Question) -> str:
         """Identify a request by what was asked for, whatever the server made us leave out."""
-        return digest([self.identity, question.messages, question.schema, question.sample])
+        return digest([self.identity, question.messages, question.schema, question.replicate])
 
     def settings(self) -> dict[str, Any]:
         """Return the parameters to send now, with the kind of response format in place of the schema."""

@@ -37,13 +37,13 @@ def test_equal_questions_are_asked_once_in_a_job_and_across_jobs(server, ask):
     assert len(server.requests) == 3
 
 
-def test_another_model_parameter_or_sample_is_another_answer(server, ask, connect):
+def test_another_model_parameter_or_replicate_is_another_answer(server, ask, connect):
     ask("a")
     ask("a", model="other")
     ask("a", parameters={"seed": 1})
     ask("a", parameters='{"seed": 1}', concurrency=2, **PRICES)
     with connect() as client:
-        client.map(client.ask, [question("a", sample="run 2")], "Asking")
+        client.map(client.ask, [question("a", replicate="run 2")], "Asking")
     assert len(server.requests) == 4
     assert server.requests[3].body == server.requests[0].body
 

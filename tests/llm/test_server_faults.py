@@ -11,7 +11,7 @@ from chirplab.core.errors import InputError
 from chirplab.llm import sender
 from chirplab.llm.endpoint import Endpoint
 from chirplab.llm.errors import AccessRefused, ServerTrouble, Unanswered
-from chirplab.llm.faults import Fault, Kind
+from chirplab.llm.faults import Fault, FaultKind
 from chirplab.llm.options import LLMOptions
 from tests.llm.conftest import honest, true_score
 from tests.support.llm_server import Raw, error
@@ -181,18 +181,18 @@ def test_a_prompt_that_cannot_be_divided_stops_the_job_until_the_context_grows(s
 @pytest.mark.parametrize(
     ("status", "text", "kind"),
     [
-        (429, "Request too large for m on tokens per min (TPM) (rate_limit_exceeded)", Kind.TOO_LONG),
+        (429, "Request too large for m on tokens per min (TPM) (rate_limit_exceeded)", FaultKind.TOO_LONG),
         (
             429,
             "Rate limit reached. Raise your usage limit at /billing (rate_limit_exceeded)",
-            Kind.RATE_LIMIT,
+            FaultKind.RATE_LIMIT,
         ),
-        (429, "Too many tokens, please wait before trying again.", Kind.RATE_LIMIT),
-        (400, "request exceeds the available context size (exceed_context_size_error)", Kind.TOO_LONG),
-        (400, "Invalid 'messages[1].content': string too long.", Kind.TOO_LONG),
-        (400, "Your credit balance is too low.", Kind.CREDIT),
-        (403, "Your input was flagged by moderation.", Kind.REFUSED),
-        (400, "For this model, temperature is deprecated.", Kind.BAD_REQUEST),
+        (429, "Too many tokens, please wait before trying again.", FaultKind.RATE_LIMIT),
+        (400, "request exceeds the available context size (exceed_context_size_error)", FaultKind.TOO_LONG),
+        (400, "Invalid 'messages[1].content': string too long.", FaultKind.TOO_LONG),
+        (400, "Your credit balance is too low.", FaultKind.CREDIT),
+        (403, "Your input was flagged by moderation.", FaultKind.REFUSED),
+        (400, "For this model, temperature is deprecated.", FaultKind.BAD_REQUEST),
     ],
 )
 def test_errors_are_told_apart_by_their_wording(status, text, kind):

@@ -8,7 +8,7 @@ import polars as pl
 
 from chirplab.core.errors import InputError
 from chirplab.core.files import atomic_write
-from chirplab.experiments.measures import CONDITION, Measured, Network
+from chirplab.experiments.measures import CONDITION, ExperimentMeasures, Network
 from chirplab.experiments.report.page import Findings, write_experiment_report
 from chirplab.generation.choice.rule import ChoiceRule
 from chirplab.structure.drawing.draw import NetworkDrawing, draw_network
@@ -16,7 +16,7 @@ from chirplab.structure.drawing.draw import NetworkDrawing, draw_network
 MOST_DRAWINGS = 8
 
 
-def write_report(measured: Measured) -> Path:
+def write_report(measured: ExperimentMeasures) -> Path:
     """Write the report, and each fitted rule to a file that `weights` can name."""
     experiment, rules = measured.experiment, _rules(measured)
     for label, rule in rules.items():
@@ -41,7 +41,7 @@ def write_report(measured: Measured) -> Path:
     return write_experiment_report(experiment.folder.report, findings)
 
 
-def _rules(measured: Measured) -> dict[str, ChoiceRule]:
+def _rules(measured: ExperimentMeasures) -> dict[str, ChoiceRule]:
     """Fit each condition whose rule is not a classical one."""
     rules = {}
     for record in measured.records:
@@ -58,7 +58,7 @@ def _save(rule: ChoiceRule, label: str, path: Path) -> None:
         scratch.write_text("\n".join(lines) + "\n", "utf-8")
 
 
-def _topics(measured: Measured) -> pl.DataFrame | None:
+def _topics(measured: ExperimentMeasures) -> pl.DataFrame | None:
     """The share of classified reasons that rest on each topic."""
     tables = []
     for label in [record["label"] for record in measured.records if record["settings"].get("reasons")]:
@@ -75,7 +75,7 @@ def _topics(measured: Measured) -> pl.DataFrame | None:
     return pl.concat(tables) if tables else None
 
 
-def _drawing(network: Network, measured: Measured) -> NetworkDrawing:
+def _drawing(network: Network, measured: ExperimentMeasures) -> NetworkDrawing:
     """Coloured by the attribute with the highest mean assortativity in the network's condition."""
     if measured.mixing:
         rows = measured.mixing["measures"].filter(set=network.condition, measure="assortativity")

@@ -21,7 +21,7 @@ from chirplab.llm.batch.api import BatchAPI
 from chirplab.llm.batch.rows import journal_rows, request_line
 from chirplab.llm.client import LLMClient
 from chirplab.llm.errors import AccessRefused, ServerTrouble
-from chirplab.llm.faults import Fault, Kind
+from chirplab.llm.faults import Fault, FaultKind
 from chirplab.llm.questions import Question, Reply
 from chirplab.llm.tokens import prompt_tokens
 
@@ -268,7 +268,7 @@ class BatchJob:
         server = self._client.endpoint.address
         if fault.status in (404, 405, 501) and "model" not in fault.text:
             return InputError(f"{server} has no Batch API. Leave out --batch. It said: {fault}")
-        if fault.kind is Kind.BAD_REQUEST:
+        if fault.kind is FaultKind.BAD_REQUEST:
             return InputError(f"{server} rejects the batch. Leave out --batch, or mend this: {fault}")
         return self._client.endpoint.fatal(fault) or ServerTrouble(
             f"{server} is not answering ({fault}). Batches on order are safe; run the same command later."

@@ -6,12 +6,12 @@ from typing import Any
 
 from chirplab.core.errors import ChirplabError, InputError
 from chirplab.llm.client import LLMClient
-from chirplab.llm.faults import Kind
+from chirplab.llm.faults import FaultKind
 from chirplab.llm.questions import REFUSED, TOO_LONG, Reply
 from chirplab.llm.wire import at, read_reply
 
 NEVER_RAN = ("batch_expired", "batch_cancelled")
-REASONS = {Kind.TOO_LONG: TOO_LONG, Kind.REFUSED: REFUSED}
+REASONS = {FaultKind.TOO_LONG: TOO_LONG, FaultKind.REFUSED: REFUSED}
 
 
 def request_line(key: str, body: Mapping[str, Any]) -> bytes:
@@ -48,7 +48,7 @@ def journal_rows(
             try:
                 if fatal := client.endpoint.fatal(fault):
                     stop = fatal
-                elif not (fault.kind is Kind.BAD_REQUEST and client.wire.adapt(fault, settings)):
+                elif not (fault.kind is FaultKind.BAD_REQUEST and client.wire.adapt(fault, settings)):
                     client.journal.add(key, Reply(fault=REASONS.get(fault.kind, f"server error ({fault})")))
             except InputError as rejected:
                 stop = rejected
