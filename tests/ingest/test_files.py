@@ -52,6 +52,7 @@ SAVED = {
     "commented.txt": f"# Posts\n# {CSV}",
     "names.csv": f" Agent ,TIME,Text\n{BODY}",
     "[brackets].csv": POSTS.select("text", "time", "agent", other=1).write_csv(quote_style="always"),
+    "misnamed.csv": gzip.compress(CSV.encode()),
     "packed.csv.gz": gzip.compress(CSV.encode()),
     "packed.csv.bz2": bz2.compress(CSV.encode()),
     "packed.jsonl.xz": lzma.compress(JSONL.encode()),
@@ -282,7 +283,6 @@ REFUSED = {
     "late-deep.jsonl": (lambda: LINE % 1 * 1999 + LINE % ("[" * 200 + "]" * 200), "line 2000 is nested past"),
     "two.zip": (lambda: zipped(CSV, CSV), "exactly one text file"),
     "cut.csv.zip": (lambda: zipped(CSV)[:-30], "cut short"),
-    "packed.csv": (lambda: gzip.compress(CSV.encode()), "Add .gz"),
     "long.csv": (lambda: CSV + "a,2023-05-01," + "x" * MAX_RECORD_BYTES, "longer than the limit"),
 }
 

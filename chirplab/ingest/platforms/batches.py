@@ -12,8 +12,8 @@ from chirplab.ingest.platforms.dropped import Dropped
 BATCH_ROWS = 20_000
 BATCH_CHARACTERS = 8_000_000
 
-Batch = tuple[str, pa.RecordBatch]
-Importer = Callable[[Path, Dropped], Iterator[Batch]]
+LogBatch = tuple[str, pa.RecordBatch]
+Importer = Callable[[Path, Dropped], Iterator[LogBatch]]
 
 
 class Post(NamedTuple):
@@ -32,27 +32,18 @@ class Follow(NamedTuple):
     action: str = "follow"
 
 
-def in_batches(rows: Iterable[Post | Follow], zone: str | None = "UTC") -> Iterator[Batch]:
+def in_batches(rows: Iterable[Post | Follow], zone: str | None = "UTC") -> Iterator[LogBatch]:
     """Group a mixed stream of rows by table. With a `zone`, times without one are taken as UTC."""
-    posts: list[Post] = []
-    follows: list[Follow] = []
+    held: dict[str, list] = {"posts": [], "follows": []}
     characters = 0
     for row in rows:
-        if isinstance(row, Post):
-            posts.append(row)
-            characters += len(row.text)
-            if len(posts) == BATCH_ROWS or characters > BATCH_CHARACTERS:
-                yield "posts", _record_batch(posts, zone)
-                posts, characters = [], 0
-        else:
-            follows.append(row)
-            if len(follows) == BATCH_ROWS:
-                yield "follows", _record_batch(follows, zone)
-                follows = []
-    if posts:
-        yield "posts", _record_batch(posts, zone)
-    if follows:
-        yield "follows", _record_batch(follows, zone)
+        table, size = ("posts", len(row.text)) if isinstance(row, Post) else ("follows", 0)
+        held[table].append(row)
+        characters += size
+        if len(held[table]) == BATCH_ROWS or characters > BATCH_CHARACTERS:
+            yield table, _record_batch(held[table], zone)
+            held[table], characters = [], 0 if table == "posts" else characters
+    yield from ((table, _record_batch(rest, zone)) for table, rest in held.items() if rest)
 
 
 def _record_batch(rows: list[Post] | list[Follow], zone: str | None) -> pa.RecordBatch:

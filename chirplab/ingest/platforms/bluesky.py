@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 import polars as pl
 
-from chirplab.ingest.platforms.batches import BATCH_ROWS, Batch, Post, in_batches
+from chirplab.ingest.platforms.batches import BATCH_ROWS, LogBatch, Post, in_batches
 from chirplab.ingest.platforms.dropped import Dropped
 from chirplab.ingest.platforms.records import BadRecord, files_in, json_record, lines
 
@@ -41,7 +41,7 @@ class _Event(msgspec.Struct, gc=False):
     commit: _Commit | None = None
 
 
-def read(dump: Path, dropped: Dropped) -> Iterator[Batch]:
+def read(dump: Path, dropped: Dropped) -> Iterator[LogBatch]:
     """Read a JSON Lines file, or a folder of them in any order; each may be compressed."""
     files = files_in(dump, "*.json*", "*.ndjson*")
     follow_records: list[pl.DataFrame] = []

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from chirplab.core.limits import MAX_NESTING
-from chirplab.ingest.platforms.batches import Batch, Follow, Post, in_batches, reply_tie
+from chirplab.ingest.platforms.batches import Follow, LogBatch, Post, in_batches, reply_tie
 from chirplab.ingest.platforms.dropped import Dropped
 from chirplab.ingest.platforms.markup import from_markdown, from_plain
 from chirplab.ingest.platforms.records import TOO_DEEP, BadRecord, Record, files_in, json_file
@@ -12,7 +12,7 @@ from chirplab.ingest.platforms.records import TOO_DEEP, BadRecord, Record, files
 THE_POST = ""  # stands for the post among the ids of its comments
 
 
-def read(dump: Path, dropped: Dropped) -> Iterator[Batch]:
+def read(dump: Path, dropped: Dropped) -> Iterator[LogBatch]:
     """Read a folder of post files, or an archive that keeps them in posts/ beside other records."""
     folder = next((path for path in (dump / "data/posts", dump / "posts") if path.is_dir()), dump)
     files = files_in(folder, "*.json")

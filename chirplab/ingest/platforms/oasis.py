@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from chirplab.core.limits import MAX_RECORD_BYTES, MAX_WEEKS
-from chirplab.ingest.platforms.batches import Batch, Follow, Post, in_batches
+from chirplab.ingest.platforms.batches import Follow, LogBatch, Post, in_batches
 from chirplab.ingest.platforms.dropped import Dropped
 from chirplab.ingest.platforms.records import TOO_LARGE, BadRecord, Record, files_in, refuse
 
@@ -25,7 +25,7 @@ _OLD_REPOST = re.compile(r"user ?\d+ re(?:post|tweet) from user ?\d+")
 Value = TypeVar("Value")
 
 
-def read(dump: Path, dropped: Dropped) -> Iterator[Batch]:
+def read(dump: Path, dropped: Dropped) -> Iterator[LogBatch]:
     """Read one simulation's database, named directly or as the only one in a folder."""
     path, *others = files_in(dump, "*.db", "*.sqlite", "*.sqlite3")
     if others:

@@ -1,17 +1,16 @@
 """Records streamed from XML and JSON files, within the limits on size and nesting."""
 
-import io
 import json
 from codecs import BOM_UTF8
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 from xml.parsers import expat
 
-import pyarrow as pa
-
+from chirplab.core.compression import unpacked
 from chirplab.core.errors import InputError
 from chirplab.core.limits import MAX_NESTING, MAX_RECORD_BYTES
 
@@ -110,17 +109,12 @@ def json_file(path: Path) -> Record:
 
 def lines(path: Path) -> Iterator[tuple[int, bytes]]:
     """Yield each line that is not blank, with its number, from a file that may be compressed."""
-    number = 0
-    try:
-        with io.BufferedReader(pa.input_stream(path), CHUNK_BYTES) as file:
-            while line := file.readline(MAX_RECORD_BYTES + 1):
-                number += 1
-                if len(line) > MAX_RECORD_BYTES:
-                    refuse(path, f"line {number}", TOO_LARGE)
-                if not line.isspace():
-                    yield number, line
-    except OSError as error:
-        refuse(path, f"after line {number}", f"cannot be read ({error})", "Copy or compress it again.")
+    with unpacked(path) as file:
+        for number, line in enumerate(iter(partial(file.readline, MAX_RECORD_BYTES + 1), b""), 1):
+            if len(line) > MAX_RECORD_BYTES:
+                refuse(path, f"line {number}", TOO_LARGE)
+            if not line.isspace():
+                yield number, line
 
 
 def json_record(data: bytes, path: Path, line: int | None) -> Record:

@@ -8,7 +8,7 @@ from datetime import datetime
 from pathlib import Path
 
 from chirplab.core.errors import InputError
-from chirplab.ingest.platforms.batches import Batch, Follow, Post, in_batches, reply_tie
+from chirplab.ingest.platforms.batches import Follow, LogBatch, Post, in_batches, reply_tie
 from chirplab.ingest.platforms.dropped import Dropped
 from chirplab.ingest.platforms.markup import from_html, from_markdown, from_plain
 from chirplab.ingest.platforms.records import BadRecord, Record, xml_rows
@@ -23,7 +23,7 @@ _QUOTATION = re.compile(
 )
 
 
-def read(dump: Path, dropped: Dropped) -> Iterator[Batch]:
+def read(dump: Path, dropped: Dropped) -> Iterator[LogBatch]:
     """Read the folder that holds one site's Posts.xml and Comments.xml."""
     for name in ("Posts.xml", "Comments.xml"):
         if not (dump / name).is_file():

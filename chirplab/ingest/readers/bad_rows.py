@@ -9,8 +9,8 @@ from chirplab.core.errors import InputError
 from chirplab.core.files import atomic_write
 from chirplab.core.limits import MAX_RECORD_BYTES, MAX_WEEKS
 from chirplab.ingest.readers.input_table import InputTable
+from chirplab.ingest.readers.lines import TOO_LONG
 from chirplab.ingest.readers.schema import Column
-from chirplab.ingest.readers.text_files import TOO_LONG
 from chirplab.store.folder import StudyFolder
 from chirplab.store.manifest import Manifest
 from chirplab.store.parquet import read_frame

@@ -21,6 +21,8 @@ def as_written(shape: Shape, place: int | None) -> str:
         return (
             f"nullif(getvariable('partitions')[{place - len(shape.types) + 1}], '__HIVE_DEFAULT_PARTITION__')"
         )
+    if shape.types[place] == "JSON":
+        return f"(c{place} ->> '$')"
     if shape.types[place] == "BLOB":
         return f"decode(c{place})"
     return f"nullif(c{place}, 'nan')" if shape.types[place] in EXACT_FLOATS else f"c{place}"

@@ -9,7 +9,9 @@ import duckdb
 
 from chirplab.core.errors import InputError
 from chirplab.ingest.database import Database, first_line, literal_path
-from chirplab.ingest.readers import text_files
+from chirplab.ingest.readers.delimited import Layout, delimited_rows, find_layout
+from chirplab.ingest.readers.json_lines import json_header, json_rows
+from chirplab.ingest.readers.lines import Line
 from chirplab.ingest.readers.paths import file_format
 from chirplab.ingest.readers.schema import Schema, name_key
 
@@ -38,11 +40,13 @@ class Shape:
     types: tuple[str, ...]
     partitions: tuple[str, ...] = ()
     assumed: tuple[str, ...] = ()
-    layout: text_files.Layout | None = None
-    compression: str = ""
+    layout: Layout | None = None
+    compression: str | None = None  # as DuckDB names it; None if it cannot read the file
 
     def type_at(self, place: int | None) -> str:
-        return self.types[place] if place is not None and place < len(self.types) else "VARCHAR"
+        """The type of a column in the view `raw`."""
+        kind = self.types[place] if place is not None and place < len(self.types) else "VARCHAR"
+        return "VARCHAR" if kind == "JSON" else kind
 
 
 @dataclass(frozen=True)
@@ -57,26 +61,24 @@ class InputFile:
     def place(self, row: int) -> str:
         return f"{self.name}, {'row' if self.shape.format == 'parquet' else 'line'} {row}"
 
-    def records(self, used: Sequence[int], encoding: str) -> Iterator[text_files.Record]:
+    def lines(self, used: Sequence[int], encoding: str) -> Iterator[Line]:
         if self.shape.layout:
-            return text_files.csv_records(self.path, self.shape.layout, encoding)
-        return text_files.json_records(self.path, self.shape.header, used, encoding)
+            return delimited_rows(self.path, self.shape.layout, encoding)
+        return json_rows(self.path, self.shape.header, used, encoding)
 
 
 def open_file(
     database: Database, path: Path, schema: Schema, reading: Reading, name: str = "", first_row: int = 1
 ) -> InputFile:
     """Read a file's header, and check it against `schema`."""
-    name, kind, layout = name or str(path), file_format(path, reading.encoding), None
+    name, (kind, compression), layout = name or str(path), file_format(path), None
     if kind == "parquet":
         header, types = _parquet_columns(database, path, name)
     elif kind == "csv":
-        layout = text_files.find_layout(path, schema, reading.encoding)
+        layout = find_layout(path, schema, reading.encoding)
         header = list(layout.header)
     else:
-        header = text_files.json_header(
-            path, reading.encoding, None if schema.keeps_others else JSON_HEADER_LINES
-        )
+        header = json_header(path, reading.encoding, None if schema.keeps_others else JSON_HEADER_LINES)
     folders = {
         key: unquote(value)
         for key, equals, value in (part.partition("=") for part in path.parent.parts)
@@ -94,7 +96,7 @@ def open_file(
             if column.name not in found
         ]
     if kind != "parquet":
-        types = ["VARCHAR"] * len([*header, *assumed])
+        types = ["JSON" if kind == "json" else "VARCHAR"] * len([*header, *assumed])
     shape = Shape(
         kind,
         (*header, *assumed, *partitions),
@@ -102,7 +104,7 @@ def open_file(
         tuple(partitions.values()),
         tuple(assumed),
         layout,
-        text_files.compression(path),
+        compression,
     )
     return InputFile(path, name, shape, first_row)
 

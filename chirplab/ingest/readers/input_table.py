@@ -14,12 +14,12 @@ from chirplab.core.limits import MAX_NESTING
 from chirplab.ingest.database import Database, identifier, literal_path
 from chirplab.ingest.readers.conversions import as_read, as_written, is_unreadable, raw_name
 from chirplab.ingest.readers.input_file import InputFile, Reading, unreadable
+from chirplab.ingest.readers.json_lines import is_too_deep
 from chirplab.ingest.readers.schema import Column, Schema
-from chirplab.ingest.readers.staging import stage_records
-from chirplab.ingest.readers.text_files import is_too_deep
+from chirplab.ingest.readers.staging import stage_lines
 from chirplab.ingest.readers.times import UNAMBIGUOUS, time_reading
 
-Answer = TypeVar("Answer")
+Outcome = TypeVar("Outcome")
 
 PARQUET = "read_parquet(getvariable('paths'), hive_partitioning = false, utf8_validation = 'replace')"
 CSV = """read_csv(getvariable('paths'), columns = getvariable('columns'), hive_partitioning = false,
@@ -28,7 +28,6 @@ CSV = """read_csv(getvariable('paths'), columns = getvariable('columns'), hive_p
 JSON = """read_json(getvariable('paths'), columns = getvariable('columns'), hive_partitioning = false,
     compression = getvariable('compression'), format = 'newline_delimited', records = true,
     case_insensitive_keys = true)"""
-DUCKDB_COMPRESSIONS = {"": "uncompressed", "gzip": "gzip"}  # it would not notice a cut-off .zst
 
 
 class InputTable:
@@ -45,7 +44,7 @@ class InputTable:
         self._staged: list[Path] = []
         self._time: tuple[str, list[str]] | None = None
         irregular = shape.layout is not None and (shape.layout.spaced or shape.layout.uneven)
-        if irregular or reading.encoding != "utf-8" or shape.compression not in DUCKDB_COMPRESSIONS:
+        if irregular or reading.encoding != "utf-8" or not shape.compression:
             self.number_lines()
         elif shape.format == "json" and self.query(self._has_deep_line):
             self.number_lines()  # which names the line and stops
@@ -54,7 +53,7 @@ class InputTable:
     def name(self) -> str:
         return self.files[0].name + f" (or one of {len(self.files) - 1:,} like it)" * (len(self.files) > 1)
 
-    def query(self, action: Callable[[], Answer]) -> Answer:
+    def query(self, action: Callable[[], Outcome]) -> Outcome:
         """Run `action` with the views on these files; again, line by line, if DuckDB cannot read them."""
         try:
             self._make_views()
@@ -73,7 +72,7 @@ class InputTable:
             return False
         used = [place for place in [*self.places.values(), *self.others] if place < len(self.shape.types)]
         self._staged = [
-            stage_records(self.database.scratch, file.records(used, self.reading.encoding), used)
+            stage_lines(self.database.scratch, file.lines(used, self.reading.encoding), used)
             for file in self.files
         ]
         return True
@@ -134,7 +133,7 @@ class InputTable:
         sound, renamed = "NULL::VARCHAR AS fault, NULL::VARCHAR AS record", f"file({', '.join(names)})"
         if shape.format == "parquet":
             return f"file_row_number + {self.files[0].first_row} AS row, {sound} FROM {PARQUET} {renamed}"
-        bind(compression=DUCKDB_COMPRESSIONS[shape.compression])
+        bind(compression=shape.compression)
         if shape.layout:
             bind(
                 columns=dict.fromkeys(names, "VARCHAR"),
@@ -142,5 +141,5 @@ class InputTable:
                 delimiter=shape.layout.delimiter,
             )
             return f"NULL::BIGINT AS row, {sound} FROM {CSV}"
-        bind(columns=dict.fromkeys(shape.header[: len(names)], "VARCHAR"))
+        bind(columns=dict.fromkeys(shape.header[: len(names)], "JSON"))
         return f"NULL::BIGINT AS row, {sound} FROM {JSON} {renamed}"

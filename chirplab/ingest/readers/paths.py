@@ -2,19 +2,18 @@
 
 import glob
 import hashlib
+from codecs import BOM_UTF8
 from pathlib import Path
 
+from chirplab.core.compression import plain_suffix, unpacked
 from chirplab.core.errors import InputError
 from chirplab.core.files import PathLike
-from chirplab.ingest.readers.text_files import compression, lines
 
 FORMATS = {
     **dict.fromkeys([".parquet", ".pq", ".parq"], "parquet"),
     **dict.fromkeys([".jsonl", ".ndjson", ".json"], "json"),
     **dict.fromkeys([".csv", ".tsv", ".tab"], "csv"),
 }
-WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # a zip file, and Excel's older format
-GZIP = b"\x1f\x8b"
 NOT_DATA = {".md", ".crc", ".md5", ".sha256", ".pdf"}
 
 
@@ -34,23 +33,16 @@ def find_files(given: PathLike) -> list[Path]:
     return sorted(found)
 
 
-def file_format(path: Path, encoding: str) -> str:
-    """Parquet by its signature, otherwise the format that the name gives, or else the first line."""
-    try:
-        with path.open("rb") as file:
-            signature = file.read(4)
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
-    if signature == b"PAR1":
-        return "parquet"
-    if signature in WORKBOOKS and not compression(path):
+def file_format(path: Path) -> tuple[str, str | None]:
+    """The format by the name, or else by the first bytes; and the compression, if DuckDB can undo it."""
+    with unpacked(path) as file, path.open("rb") as stored:
+        start, signature = file.read(8), stored.read(8)
+    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise InputError(f"{path} is a workbook or a zip file. Save it as CSV, or unpack it.")
-    if signature.startswith(GZIP) and not compression(path):
-        raise InputError(f"{path} is compressed. Add .gz to its name.")
-    name = Path(path.stem) if compression(path) else path
-    if named := FORMATS.get(name.suffix.lower()):
-        return named
-    return "json" if next(lines(path, encoding), "").startswith("{") else "csv"
+    unnamed = "json" if start.removeprefix(BOM_UTF8).startswith(b"{") else "csv"
+    kind = "parquet" if signature.startswith(b"PAR1") else FORMATS.get(plain_suffix(path), unnamed)
+    # DuckDB has zstd too, but would not notice a file that is cut short.
+    return kind, "uncompressed" if start == signature else "gzip" if signature[:2] == b"\x1f\x8b" else None
 
 
 def stamp(path: Path) -> str:

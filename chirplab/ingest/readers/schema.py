@@ -5,6 +5,7 @@ import re
 import shlex
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from importlib.resources import files
 
 from chirplab.core.errors import InputError
@@ -97,6 +98,7 @@ class Schema:
         )
 
 
+@lru_cache(10_000)
 def name_key(name: str) -> str:
     return re.sub(r"[\s_-]+", "_", name.strip().casefold())
 

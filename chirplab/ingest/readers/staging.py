@@ -1,7 +1,7 @@
-"""Scratch Parquet files for what DuckDB does not read directly: frames, and records read row by row."""
+"""Scratch Parquet files for what DuckDB does not read directly: frames, and text read line by line."""
 
 import uuid
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -13,8 +13,8 @@ import pyarrow.parquet as pq
 from chirplab.core.errors import InputError
 from chirplab.core.tables import Table, as_frame, column_names
 from chirplab.ingest.platforms.batches import text_array
+from chirplab.ingest.readers.lines import Line
 from chirplab.ingest.readers.schema import Schema
-from chirplab.ingest.readers.text_files import Record
 
 ROWS_PER_BATCH = 20_000
 
@@ -23,18 +23,16 @@ def scratch_file(scratch: Path) -> Path:
     return scratch / f"{uuid.uuid4().hex}.parquet"
 
 
-def stage_records(scratch: Path, records: Iterator[Record], used: Iterable[int]) -> Path:
+def stage_lines(scratch: Path, lines: Iterator[Line], used: Iterable[int]) -> Path:
     """Write `row`, `fault`, `record` (a faulty line's text), and c0, c1, … for the `used` places."""
     path, used = scratch_file(scratch), sorted(set(used))
     texts = ["fault", "record", *(f"c{place}" for place in used)]
     schema = pa.schema([("row", pa.int64()), *((name, pa.string()) for name in texts)])
     with pq.ParquetWriter(path, schema) as writer:
-        while batch := list(islice(records, ROWS_PER_BATCH)):
-            rows, values, faults = zip(*batch, strict=True)
-            faulty = [line[0] if fault else None for _, line, fault in batch]
-            columns = [[_cell(line, place) for line in values] for place in used]
-            arrays = [text_array(tuple(column)) for column in (faults, faulty, *columns)]
-            writer.write_batch(pa.record_batch([pa.array(rows, pa.int64()), *arrays], schema=schema))
+        while batch := list(islice(lines, ROWS_PER_BATCH)):
+            rows, faults, records, values = zip(*batch, strict=True)
+            columns = [faults, records, *([line.get(place) for line in values] for place in used)]
+            writer.write_batch(pa.record_batch([rows, *map(text_array, columns)], schema=schema))
     return path
 
 
@@ -54,10 +52,6 @@ def stage_frame(scratch: Path, table: Table, schema: Schema) -> Path:
     path = scratch_file(scratch)
     frame.write_parquet(path, compression="lz4")
     return path
-
-
-def _cell(values: Sequence[str | None], place: int) -> str | None:
-    return values[place] if place < len(values) else None
 
 
 def _with_whole_characters(values: Any) -> Any:

@@ -1,0 +1,98 @@
+"""Delimited text: where its table begins, and its rows one by one.
+
+DuckDB's sniffer is of no use here: it takes a title for the header, and passes over a commented one.
+"""
+
+import csv
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice, product
+from pathlib import Path
+
+from chirplab.core.errors import InputError
+from chirplab.core.limits import MAX_RECORD_BYTES
+from chirplab.ingest.readers.lines import TOO_LONG, Line, lines
+from chirplab.ingest.readers.schema import Schema
+
+DELIMITERS = (",;\t|", " ")  # spaces are the last resort
+HEAD_LINES = 100
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where a delimited file's table begins. `skip` counts the lines up to the end of the header."""
+
+    header: tuple[str, ...]
+    delimiter: str
+    skip: int
+    spaced: bool  # spaces follow, or are, the delimiter
+    uneven: bool  # those lines have mixed ends or may share a quoted cell, so DuckDB would miscount them
+
+
+def find_layout(path: Path, schema: Schema, encoding: str) -> Layout:
+    """The header is the first line in which some delimiter parts all the required columns."""
+    csv.field_size_limit(MAX_RECORD_BYTES)
+    head = [line[:100_000] for line in islice(lines(path, encoding), HEAD_LINES)]
+    if not "".join(head).strip():
+        raise InputError(f"{path} is empty. Export it again, or leave it out.")
+    if "\0" in head[0]:
+        raise InputError(
+            f"{path} is not {encoding.upper()} text. Name its encoding, such as --encoding utf-16."
+        )
+    tried = []
+    for marks, above in product(DELIMITERS, range(len(head))):
+        layout = max((_layout(head, above, mark) for mark in marks), key=lambda layout: len(layout.header))
+        if schema.match(layout.header) and not schema.missing(layout.header):
+            return layout
+        if any(layout.header):
+            tried.append(layout)
+    # With no names to go by, it is the first line that is as wide as the rows below it.
+    return next((layout for layout in tried if _heads_a_table(layout, head)), tried[0])
+
+
+def _layout(head: Sequence[str], above: int, delimiter: str) -> Layout:
+    """The layout if the header comes after `above` lines."""
+    line = head[above].removeprefix("# ")
+    rows = csv.reader([line, *head[above + 1 :]], delimiter=delimiter, skipinitialspace=True)
+    names = next(rows)
+    spaced = delimiter == " " or line.count(delimiter + " ") >= max(len(names) - 1, 1)
+    ends = {text[len(text.rstrip("\r\n")) :] for text in head[: above + 2]} - {""}
+    uneven = len(ends) > 1 or rows.line_num > 1 or '"' in "".join(head[:above])
+    return Layout(tuple(name.strip() for name in names), delimiter, above + rows.line_num, spaced, uneven)
+
+
+def _heads_a_table(layout: Layout, head: Sequence[str]) -> bool:
+    below = csv.reader(head[layout.skip : layout.skip + 5], delimiter=layout.delimiter, skipinitialspace=True)
+    widths = {len(row) for row in below if any(row)}
+    return sum(map(bool, layout.header)) > 1 and widths == {len(layout.header)}
+
+
+def delimited_rows(path: Path, layout: Layout, encoding: str) -> Iterator[Line]:
+    rows = csv.reader(
+        islice(lines(path, encoding), layout.skip, None),
+        delimiter=layout.delimiter,
+        skipinitialspace=layout.spaced,
+        strict=True,
+    )
+    named = max((place + 1 for place, name in enumerate(layout.header) if name), default=0)
+    while True:
+        line = layout.skip + rows.line_num + 1
+        try:
+            values = next(rows)
+        except StopIteration:
+            return
+        except csv.Error as error:
+            # Past an open quote nobody can tell where rows end, so this is never just one bad row.
+            problem = (
+                TOO_LONG + ", or has an open quote" if "limit" in str(error) else "has a stray or open quote"
+            )
+            raise InputError(
+                f"{path}, line {line} {problem}. Put the field in quotes, and double each quote inside it."
+            ) from error
+        if not any(map(str.strip, values)):
+            continue
+        if len(values) < named or any(map(str.strip, values[named:])):
+            fault = f"does not have the header's {len(layout.header)} fields, but {len(values)}"
+            yield line, fault, layout.delimiter.join(values), {}
+        else:
+            yield line, None, None, dict(enumerate(values))
