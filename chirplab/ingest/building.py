@@ -8,12 +8,12 @@ from datetime import date
 import polars as pl
 
 from chirplab.core.errors import InputError
-from chirplab.ingest import calendar as weeks
+from chirplab.ingest.calendar import end_time, midnight, week_of
 from chirplab.ingest.database import Database
 from chirplab.ingest.documents import POSTS_PER_BATCH, write_documents
 from chirplab.ingest.filters import Filters
 from chirplab.store.folder import StudyFolder
-from chirplab.store.manifest import SUPPLIED, Funnel, Manifest, Source, StoredTable
+from chirplab.store.manifest import SUPPLIED, Copy, Funnel, Manifest, StoredTable
 from chirplab.store.parquet import fingerprint, read_frame, write_frame
 from chirplab.store.scores import conform, match_documents, put_scores
 
@@ -35,9 +35,9 @@ class Builder:
         if calendar:
             start = date.fromisoformat(calendar.start)
             self.database.set(
-                start=start, period=calendar.period, start_time=weeks.midnight(start, calendar.time_zone)
+                start=start, period=calendar.period, start_time=midnight(start, calendar.time_zone)
             )
-            self.database.set(end_time=weeks.end_time(self.filters.end, calendar.time_zone))
+            self.database.set(end_time=end_time(self.filters.end, calendar.time_zone))
         self.database.run("repeated_posts")
         supplied = self._supplied_scores()
         agents = self._build_agents(supplied)
@@ -48,7 +48,7 @@ class Builder:
         self._build_scores(supplied, agents)
         match_documents(self.folder, manifest)
 
-    def _sources(self, table: str) -> list[Source]:
+    def _sources(self, table: str) -> list[Copy]:
         return sorted(
             (source for source in self.manifest.sources if source.table == table),
             key=lambda source: source.load,
@@ -146,7 +146,7 @@ class Builder:
         if not self._sources("scores"):
             return
         late = (
-            pl.col("week") > weeks.week_of(date.fromisoformat(end), manifest.calendar)
+            pl.col("week") > week_of(date.fromisoformat(end), manifest.calendar)
             if end and manifest.calendar
             else False
         )

@@ -7,7 +7,7 @@ import polars as pl
 from chirplab.ingest.database import Database, literal_path
 from chirplab.ingest.readers.staging import scratch_file
 from chirplab.store.folder import StudyFolder
-from chirplab.store.manifest import Source
+from chirplab.store.manifest import Copy
 from chirplab.store.parquet import read_frame
 
 COLUMNS: dict[str, dict[str, pl.DataType]] = {
@@ -30,7 +30,7 @@ SOURCES = pl.Schema(
 )
 
 
-def open_copies(folder: StudyFolder, database: Database, sources: Sequence[Source]) -> None:
+def open_copies(folder: StudyFolder, database: Database, sources: Sequence[Copy]) -> None:
     """Make the views `logged_posts` and `logged_follows`, and the table of agents known to be `active`."""
     rows = []
     for log, columns in COLUMNS.items():

@@ -18,9 +18,9 @@ from chirplab.ingest.filters import Filters
 from chirplab.ingest.readers.bad_rows import REJECTS, check_rows
 from chirplab.ingest.readers.input_table import InputTable
 from chirplab.ingest.readers.reader import collect
-from chirplab.ingest.sources import Batch
+from chirplab.ingest.sources import Scan
 from chirplab.store.folder import StudyFolder
-from chirplab.store.manifest import Source
+from chirplab.store.manifest import Copy
 from chirplab.store.parquet import write_frame
 
 BAD_ROWS = "bad rows, listed in rejects.csv"
@@ -46,27 +46,27 @@ def copy_settings(table: str, filters: Filters, time_zone: str) -> dict[str, obj
 
 
 def copy_tables(
-    folder: StudyFolder, database: Database, batches: Sequence[Batch], filters: Filters, time_zone: str
-) -> list[Source]:
-    """Copy each batch to one file, and describe each of its offers. `database` has the table `active`."""
+    folder: StudyFolder, database: Database, scans: Sequence[Scan], filters: Filters, time_zone: str
+) -> list[Copy]:
+    """Copy each scan to one file, and describe each of its offers. `database` has the table `active`."""
     database.set(
         kinds=filters.kinds, languages=database.language_tags(filters.languages), min_posts=filters.min_posts
     )
     database.run("start_census")
-    logs = [batch.table for batch in batches if batch.table.schema.name in LOGS]
-    sources: list[Source] = []
-    with track("Reading the logs", len(logs) + len(batches)) as advance:
+    logs = [scan.table for scan in scans if scan.table.schema.name in LOGS]
+    sources: list[Copy] = []
+    with track("Reading the logs", len(logs) + len(scans)) as advance:
         censuses = {}
         for table in logs:
             censuses[table] = _take_census(table, filters)
             advance()
         database.run("find_active")
-        for batch in batches:
-            table, name = batch.table, batch.table.schema.name
+        for scan in scans:
+            table, name = scan.table, scan.table.schema.name
             file, census = (
                 _copy_log(folder, table, censuses[table]) if name in LOGS else _copy_whole(folder, table)
             )
-            sources += _sources(folder, batch, file, census, copy_settings(name, filters, time_zone))
+            sources += _sources(folder, scan, file, census, copy_settings(name, filters, time_zone))
             advance()
     if filters.min_posts and (posts := [source for source in sources if source.table == "posts"]):
         active = write_frame(folder, "active", database.connection.table("active").pl())
@@ -122,20 +122,20 @@ def _copy_whole(folder: StudyFolder, table: InputTable) -> tuple[str, Census]:
 
 
 def _sources(
-    folder: StudyFolder, batch: Batch, file: str, census: Census, settings: dict[str, object]
-) -> Iterator[Source]:
-    by_part: list[list[dict]] = [[] for _ in batch.offers]
+    folder: StudyFolder, scan: Scan, file: str, census: Census, settings: dict[str, object]
+) -> Iterator[Copy]:
+    by_part: list[list[dict]] = [[] for _ in scan.sources]
     for row in census.counts.select("part", "set_aside", "rows", "first", "last").iter_rows(named=True):
         by_part[row["part"]].append(row)
     rejects = census.rejects.partition_by("file", as_dict=True)
-    for part, (offer, counts) in enumerate(zip(batch.offers, by_part, strict=True)):
+    for part, (offer, counts) in enumerate(zip(scan.sources, by_part, strict=True)):
         rejected = pl.concat(
-            [batch.rejects, rejects.get((batch.table.files[part].name,), batch.rejects.clear())]
+            [scan.rejects, rejects.get((scan.table.files[part].name,), scan.rejects.clear())]
         )
-        dropped = Counter(batch.dropped) + Counter({row["set_aside"]: row["rows"] for row in counts})
+        dropped = Counter(scan.dropped) + Counter({row["set_aside"]: row["rows"] for row in counts})
         dropped += Counter({BAD_ROWS: rejected.height})
-        yield Source(
-            table=batch.table.schema.name,
+        yield Copy(
+            table=scan.table.schema.name,
             name=offer.name,
             stamp=offer.stamp,
             reading={"file": offer.reading, "study": settings},

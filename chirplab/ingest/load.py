@@ -8,8 +8,8 @@ from typing import Any
 
 from chirplab.core.errors import InputError, check_count
 from chirplab.core.progress import track
-from chirplab.ingest import calendar as weeks
 from chirplab.ingest.building import Builder
+from chirplab.ingest.calendar import check_zone, settle_calendar
 from chirplab.ingest.copies import open_copies
 from chirplab.ingest.copying import copy_settings, copy_tables
 from chirplab.ingest.database import Database, connect
@@ -18,11 +18,11 @@ from chirplab.ingest.readers.bad_rows import write_rejects
 from chirplab.ingest.readers.input_table import InputTable
 from chirplab.ingest.readers.paths import stamp
 from chirplab.ingest.readers.schema import name_key
-from chirplab.ingest.sources import DUMP, Batch, Offer, open_offers
-from chirplab.ingest.versions import describe_versions, give_way
-from chirplab.ingest.warnings import doubts, unread_columns
+from chirplab.ingest.sources import DUMP, InputSource, Scan, open_sources
+from chirplab.ingest.versions import describe_versions, supersede
+from chirplab.ingest.warnings import unread_columns, warnings
 from chirplab.store.folder import StudyFolder
-from chirplab.store.manifest import Calendar, Manifest, Source
+from chirplab.store.manifest import Calendar, Copy, Manifest
 
 
 class Load:
@@ -31,7 +31,7 @@ class Load:
     def __init__(
         self,
         folder: StudyFolder,
-        offers: Sequence[Offer],
+        offers: Sequence[InputSource],
         settings: Mapping[str, Any],
         afresh: bool,
         skip_bad_rows: bool,
@@ -47,9 +47,7 @@ class Load:
         self.filters = Filters(**({} if complete else self.before.filters)).with_changes(settings)
         calendar = (None if afresh else self.before.calendar) or Calendar("")
         self.start = check_date("--start", settings["start"]) if "start" in settings else calendar.start
-        self.time_zone = (
-            weeks.check_zone(settings["time_zone"]) if "time_zone" in settings else calendar.time_zone
-        )
+        self.time_zone = check_zone(settings["time_zone"]) if "time_zone" in settings else calendar.time_zone
         self.period = check_count("--period", settings.get("period", calendar.period), 1)
         self.opened: list[InputTable] = []
 
@@ -70,15 +68,15 @@ class Load:
                 open_copies(self.folder, database, self.held)
                 manifest.calendar = self._calendar(database)
                 Builder(self.folder, database, manifest, self.filters).build()
-        notes = [*dict.fromkeys(self._notes()), *doubts(self.folder, manifest)]
+        notes = [*dict.fromkeys(self._notes()), *warnings(self.folder, manifest)]
         self.folder.commit(manifest)
         write_rejects(self.folder, manifest)
         return manifest, True, notes
 
-    def _is_current(self, source: Source) -> bool:
+    def _is_current(self, source: Copy) -> bool:
         return source.reading["study"] == copy_settings(source.table, self.filters, self.time_zone)
 
-    def _new_offers(self) -> list[Offer]:
+    def _new_offers(self) -> list[InputSource]:
         """Offers that the study does not hold as they would be read now."""
         offered = {offer.name for offer in self.offers}
         # Naming an earlier table of scores or agents again puts it back on top of those loaded since.
@@ -105,7 +103,7 @@ class Load:
             if not held.get((offer.table, offer.name, offer.stamp, repr(offer.reading)))
         ]
 
-    def _to_read_again(self) -> list[Offer]:
+    def _to_read_again(self) -> list[InputSource]:
         """Earlier logs whose copies were made under other settings."""
         offers = {}
         for source in self.held:
@@ -120,32 +118,32 @@ class Load:
                     "unchanged documents keep their scores."
                 )
             table = DUMP if source.from_dump else source.table
-            offers[table, source.name] = Offer(
+            offers[table, source.name] = InputSource(
                 table, source.name, source.stamp, source.reading["file"], Path(source.name), source.load
             )
         return list(offers.values())
 
-    def _add(self, database: Database, offers: Sequence[Offer]) -> None:
-        batches = open_offers(database, offers, self._skips)
-        _check_mapping(batches, self.held)
-        self.opened += [batch.table for batch in batches]
+    def _add(self, database: Database, offers: Sequence[InputSource]) -> None:
+        scans = open_sources(database, offers, self._skips)
+        _check_mapping(scans, self.held)
+        self.opened += [scan.table for scan in scans]
         names = {offer.name for offer in offers}
         lasting = [source for source in self.held if self._is_current(source) and source.name not in names]
         open_copies(self.folder, database, lasting)
         if self.filters.min_posts:
             database.run("copied_active", min_posts=self.filters.min_posts)
-        sources = copy_tables(self.folder, database, batches, self.filters, self.time_zone)
-        _refuse_empty(batches, sources)
+        sources = copy_tables(self.folder, database, scans, self.filters, self.time_zone)
+        _refuse_empty(scans, sources)
         latest = {_identity(source.table, source.name, source.reading["file"]): source for source in sources}
         left = [
-            give_way(self.folder, database, earlier, later)
+            supersede(self.folder, database, earlier, later)
             if (later := latest.get(_identity(earlier.table, earlier.name, earlier.reading["file"])))
             else earlier
             for earlier in self.held
         ]
         self.held = [*filter(None, left), *sources]
 
-    def _skips(self, offer: Offer) -> bool:
+    def _skips(self, offer: InputSource) -> bool:
         """A file whose bad rows were once accepted can be read again without asking twice."""
         return self.skip_bad_rows or any(
             source.stamp == offer.stamp and "rejects" in source.further_files for source in self.held
@@ -157,9 +155,7 @@ class Load:
             return Calendar(self.start, self.time_zone, self.period) if self.start else None
         bounds = [time for source in logs for time in (source.first, source.last) if time is not None]
         days = database.frame("event_days", bounds=bounds)
-        return weeks.settle_calendar(
-            days, self.start, self.filters.end, self.time_zone, self.period, self._place
-        )
+        return settle_calendar(days, self.start, self.filters.end, self.time_zone, self.period, self._place)
 
     def _place(self, time: int) -> str:
         for table in self.opened:
@@ -183,9 +179,9 @@ def _identity(table: str, name: str, reading: Mapping[str, Any]) -> tuple[str, s
     return table, name, reading.get("trait")
 
 
-def _check_mapping(batches: Sequence[Batch], held: Sequence[Source]) -> None:
+def _check_mapping(scans: Sequence[Scan], held: Sequence[Copy]) -> None:
     """A mistyped name for an optional column would otherwise pass in silence."""
-    tables = [batch.table for batch in batches]
+    tables = [scan.table for scan in scans]
     accepted = [name for source in held for name in source.reading["file"].get("columns", {}).values()]
     present = {*map(name_key, accepted), *(name_key(name) for table in tables for name in table.shape.header)}
     for table in tables:
@@ -194,7 +190,7 @@ def _check_mapping(batches: Sequence[Batch], held: Sequence[Source]) -> None:
             raise InputError(f"--columns names {absent[0]!r}, but {table.name} has only: {columns}.")
 
 
-def _refuse_empty(batches: Sequence[Batch], sources: Sequence[Source]) -> None:
+def _refuse_empty(scans: Sequence[Scan], sources: Sequence[Copy]) -> None:
     filled = {source.table for source in sources if source.rows_in}
-    if empty := [batch.table.name for batch in batches if batch.table.schema.name not in filled]:
+    if empty := [scan.table.name for scan in scans if scan.table.schema.name not in filled]:
         raise InputError(f"{empty[0]} is empty: it has no rows. Export it again, or leave it out.")

@@ -1,9 +1,9 @@
-"""What a load is offered, and how each offer is opened: files, frames and platform dumps."""
+"""The sources of a load, and how each is opened: files, frames and platform dumps."""
 
 import hashlib
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -31,7 +31,7 @@ FRAME = "frame:"
 
 
 @dataclass(frozen=True)
-class Offer:
+class InputSource:
     """`reading` is plain JSON: all that decides how the rows are read, apart from the filters."""
 
     table: str
@@ -43,52 +43,30 @@ class Offer:
 
 
 @dataclass(frozen=True)
-class Batch:
+class Scan:
     """Offers that are read in one scan. `dropped` and `rejects` are what an importer left out."""
 
-    offers: list[Offer]
+    sources: list[InputSource]
     table: InputTable
     dropped: dict[str, int] = field(default_factory=dict)
     rejects: pl.DataFrame = field(default_factory=REJECTS.to_frame)
 
 
-def column_maps(columns: Mapping[str, str] | Sequence[str] | str) -> dict[str, dict[str, str]]:
-    """For each table, the user's names, from pairs such as agent=user or posts.time=created_at."""
-    if not isinstance(columns, Mapping):
-        pairs = [
-            pair for text in ([columns] if isinstance(columns, str) else columns) for pair in text.split(",")
-        ]
-        if wrong := [pair for pair in pairs if "=" not in pair]:
-            raise InputError(f"--columns takes pairs such as agent=user_id, not {wrong[0]!r}.")
-        columns = {ours.strip(): theirs for ours, _, theirs in (pair.partition("=") for pair in pairs)}
-    names = {table: [column.name for column in Schema.named(table).columns] for table in TABLES}
-    known = [*dict.fromkeys(name for table in TABLES for name in names[table])]
-    for ours in columns:
-        table, _, name = ours.rpartition(".")
-        check_choice("column", name, names[check_choice("table", table, TABLES)] if table else known)
-    return {
-        table: {
-            name: theirs
-            for name in names[table]
-            if (theirs := columns.get(f"{table}.{name}", columns.get(name)))
-        }
-        for table in TABLES
-    }
-
-
-def table_offers(scratch: Path, table: str, given: Any, reading: dict[str, Any]) -> Iterator[Offer]:
-    """One offer for each file or frame in `given`, which may be a list of them."""
+def table_sources(scratch: Path, table: str, given: Any, reading: dict[str, Any]) -> Iterator[InputSource]:
+    """One source for each file or frame in `given`, which may be a list of them."""
     for item in given if isinstance(given, list | tuple) else [given]:
         if isinstance(item, str | os.PathLike):
-            yield from (Offer(table, str(path), stamp(path), reading, path) for path in find_files(item))
+            yield from (
+                InputSource(table, str(path), stamp(path), reading, path) for path in find_files(item)
+            )
             continue
         path = stage_frame(scratch, item, Schema.named(table, reading["columns"]))
         with path.open("rb") as staged:
             digest = hashlib.file_digest(staged, "sha256").hexdigest()[:24]
-        yield Offer(table, FRAME + digest, digest, reading, path)
+        yield InputSource(table, FRAME + digest, digest, reading, path)
 
 
-def dump_offer(platform: str | None, dump: Any) -> Offer:
+def dump_source(platform: str | None, dump: Any) -> InputSource:
     from chirplab.ingest.platforms.importers import IMPORTERS
 
     if not (platform and dump):
@@ -97,51 +75,53 @@ def dump_offer(platform: str | None, dump: Any) -> Offer:
     path = Path(dump).expanduser().resolve()
     if not path.exists():
         raise InputError(f"There is no file or folder {dump}. Check the path.")
-    return Offer(DUMP, str(path), stamp(path), reading, path)
+    return InputSource(DUMP, str(path), stamp(path), reading, path)
 
 
-def open_offers(database: Database, offers: Sequence[Offer], skips: Callable[[Offer], bool]) -> list[Batch]:
+def open_sources(
+    database: Database, sources: Sequence[InputSource], skips: Callable[[InputSource], bool]
+) -> list[Scan]:
     """Check each header. Logs of one shape go together, since a folder may hold thousands."""
-    batches: list[Batch] = []
-    alike: dict[tuple[Reading, str, str, object], list[tuple[Offer, InputFile]]] = defaultdict(list)
-    for offer in offers:
-        if offer.table == DUMP:
-            batches += _open_dump(database, offer, Reading(skip_bad_rows=skips(offer)))
+    scans: list[Scan] = []
+    alike: dict[tuple[Reading, str, str, object], list[tuple[InputSource, InputFile]]] = defaultdict(list)
+    for source in sources:
+        if source.table == DUMP:
+            scans += _open_dump(database, source, Reading(skip_bad_rows=skips(source)))
             continue
-        schema = Schema.named(offer.table, offer.reading["columns"])
+        schema = Schema.named(source.table, source.reading["columns"])
         reading = Reading(
-            encoding=offer.reading["encoding"],
-            time_format=offer.reading["time_format"],
-            skip_bad_rows=skips(offer),
+            encoding=source.reading["encoding"],
+            time_format=source.reading["time_format"],
+            skip_bad_rows=skips(source),
         )
-        is_frame = offer.name.startswith(FRAME)
-        file = (open_frame if is_frame else open_file)(database, offer.path, schema, reading)
-        alone = is_frame or offer.table in ("agents", "scores")
-        alike[reading, offer.table, repr(offer.reading), offer.name if alone else file.shape].append(
-            (offer, file)
+        is_frame = source.name.startswith(FRAME)
+        file = (open_frame if is_frame else open_file)(database, source.path, schema, reading)
+        alone = is_frame or source.table in ("agents", "scores")
+        alike[reading, source.table, repr(source.reading), source.name if alone else file.shape].append(
+            (source, file)
         )
     for (reading, table, *_), members in alike.items():
         together, files = zip(*members, strict=True)
         schema = Schema.named(table, together[0].reading["columns"])
-        batches.append(Batch(list(together), InputTable(database, files, schema, reading)))
-    return batches
+        scans.append(Scan(list(together), InputTable(database, files, schema, reading)))
+    return scans
 
 
-def _open_dump(database: Database, offer: Offer, reading: Reading) -> list[Batch]:
+def _open_dump(database: Database, source: InputSource, reading: Reading) -> list[Scan]:
     from chirplab.ingest.platforms.importers import IMPORTERS
 
     dropped = Dropped(reading.skip_bad_rows)
     paths: dict[str, Path] = {}
-    with ExitStack() as files, track(f"Reading {offer.path.name}") as advance:
+    with ExitStack() as files, track(f"Reading {source.path.name}") as advance:
         writers = {}
-        for table, batch in IMPORTERS[offer.reading["platform"]](offer.path, dropped):
+        for table, batch in IMPORTERS[source.reading["platform"]](source.path, dropped):
             if table not in writers:
                 paths[table] = scratch_file(database.scratch)
                 writers[table] = files.enter_context(pq.ParquetWriter(paths[table], batch.schema))
             writers[table].write_batch(batch)
             advance(batch.num_rows)
     if not paths.keys() & {"posts", "follows"}:
-        raise InputError(f"{offer.name} holds no usable posts or ties. Check the path and --platform.")
+        raise InputError(f"{source.name} holds no usable posts or ties. Check the path and --platform.")
     opened = []
     for table in TABLES:
         schema, prefix = Schema.named(table), f"{table}: "
@@ -155,6 +135,6 @@ def _open_dump(database: Database, offer: Offer, reading: Reading) -> list[Batch
                 pa.schema((column.name, pa.string()) for column in schema.columns).empty_table(), paths[table]
             )
         if table in paths:
-            file = open_file(database, paths[table], schema, reading, f"{offer.name} (its {table})")
-            opened.append(Batch([offer], InputTable(database, [file], schema, reading), reasons, rejects))
+            file = open_file(database, paths[table], schema, reading, f"{source.name} (its {table})")
+            opened.append(Scan([source], InputTable(database, [file], schema, reading), reasons, rejects))
     return opened

@@ -6,13 +6,13 @@ from dataclasses import replace
 import polars as pl
 
 from chirplab.ingest.database import Database, literal_path
-from chirplab.ingest.sources import Offer
+from chirplab.ingest.sources import InputSource
 from chirplab.store.folder import StudyFolder
-from chirplab.store.manifest import Source
+from chirplab.store.manifest import Copy
 from chirplab.store.parquet import read_frame
 
 
-def give_way(folder: StudyFolder, database: Database, earlier: Source, later: Source) -> Source | None:
+def supersede(folder: StudyFolder, database: Database, earlier: Copy, later: Copy) -> Copy | None:
     """What is left of `earlier`, if anything, once `later` has been read from the same path.
 
     A corrected or grown file replaces its earlier version. One that has moved on to other dates, as a
@@ -45,7 +45,7 @@ def give_way(folder: StudyFolder, database: Database, earlier: Source, later: So
 
 
 def describe_versions(
-    before: Sequence[Source], after: Sequence[Source], offers: Sequence[Offer]
+    before: Sequence[Copy], after: Sequence[Copy], offers: Sequence[InputSource]
 ) -> Iterator[str]:
     """Say what became of the earlier versions of the offered files."""
     stamps = {offer.name: offer.stamp for offer in offers}
@@ -63,7 +63,7 @@ def describe_versions(
 
 
 def _compare(
-    folder: StudyFolder, database: Database, earlier: Source, later: Source, first: int, last: int
+    folder: StudyFolder, database: Database, earlier: Copy, later: Copy, first: int, last: int
 ) -> tuple[int, ...]:
     """Count the earlier rows: all, within the dates, and in both; then the later rows within the dates."""
     if earlier.table == "scores":

@@ -16,9 +16,9 @@ from chirplab.store.tables import stored_table
 PLACEHOLDERS = r"^(na|n/a|nan|null|none|\[deleted\]|#(n/a|div/0!|value!|ref!|name\?))$"
 
 
-def doubts(folder: StudyFolder, manifest: Manifest) -> Iterator[str]:
+def warnings(folder: StudyFolder, manifest: Manifest) -> Iterator[str]:
     agents = stored_table(folder, manifest, "agents")
-    yield from _doubtful_ids(agents["agent"])
+    yield from _suspect_ids(agents["agent"])
     yield from _unrelated_tables(folder, manifest)
     for column in agents.drop("agent").select(pl.col(pl.String)):
         is_number = column.str.contains(r"^[-+]?[0-9]+([.,][0-9]+)?$")
@@ -44,7 +44,7 @@ def unread_columns(table: InputTable) -> Iterator[str]:
             )
 
 
-def _doubtful_ids(ids: pl.Series) -> Iterator[str]:
+def _suspect_ids(ids: pl.Series) -> Iterator[str]:
     folded = ids.str.normalize("NFKC").str.to_lowercase()
     for placeholder in ids.filter(folded.str.contains(PLACEHOLDERS)):
         yield (

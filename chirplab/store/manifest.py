@@ -39,7 +39,7 @@ class Funnel:
 
 
 @dataclass(frozen=True)
-class Source:
+class Copy:
     """One version of a file, frame or dump that was loaded, whose rows are `part` of a stored file.
 
     `first` and `last` bound its times in Unix microseconds, or its weeks. Rows in the `replaced`
@@ -115,7 +115,7 @@ class Manifest:
     agents: int = 0
     filters: dict[str, Any] = field(default_factory=dict)
     funnels: dict[str, Funnel] = field(default_factory=dict)
-    sources: list[Source] = field(default_factory=list)
+    sources: list[Copy] = field(default_factory=list)
     tables: dict[str, StoredTable] = field(default_factory=dict)
     score_sets: list[ScoreSet] = field(default_factory=list)
     results: dict[str, StoredResult] = field(default_factory=dict)
@@ -129,7 +129,7 @@ class Manifest:
             agents=stored["agents"],
             filters=stored["filters"],
             funnels={name: Funnel(**funnel) for name, funnel in stored["funnels"].items()},
-            sources=[Source(**source) for source in stored["sources"]],
+            sources=[Copy(**source) for source in stored["sources"]],
             tables={name: StoredTable(**table) for name, table in stored["tables"].items()},
             score_sets=[ScoreSet(**scores) for scores in stored["score_sets"]],
             results={name: StoredResult(**result) for name, result in stored["results"].items()},

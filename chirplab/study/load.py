@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 from chirplab.core.errors import InputError
+from chirplab.ingest.columns import column_maps
 from chirplab.ingest.filters import with_preset
 from chirplab.ingest.load import Load
 from chirplab.ingest.readers.reader import check_encoding
-from chirplab.ingest.sources import Offer, column_maps, dump_offer, table_offers
+from chirplab.ingest.sources import TABLES, InputSource, dump_source, table_sources
 from chirplab.store.folder import StudyFolder
 from chirplab.store.manifest import Funnel, Manifest
 from chirplab.study.settings.load import LoadOptions
@@ -68,9 +69,9 @@ def load_study(folder: StudyFolder, options: LoadOptions) -> LoadSummary:
     return LoadSummary(manifest, changed, notes)
 
 
-def _input_sources(folder: StudyFolder, options: LoadOptions) -> list[Offer]:
-    sources = [dump_offer(options.platform, options.dump)] if options.platform or options.dump else []
-    for table, columns in column_maps(options.columns or {}).items():
+def _input_sources(folder: StudyFolder, options: LoadOptions) -> list[InputSource]:
+    sources = [dump_source(options.platform, options.dump)] if options.platform or options.dump else []
+    for table, columns in column_maps(options.columns or {}, TABLES).items():
         if (given := getattr(options, table)) is not None:
             reading = {
                 "columns": columns,
@@ -78,5 +79,5 @@ def _input_sources(folder: StudyFolder, options: LoadOptions) -> list[Offer]:
                 "time_format": options.time_format,
             }
             trait = {"trait": options.scores_trait} if table == "scores" else {}
-            sources += table_offers(folder.scratch, table, given, reading | trait)
+            sources += table_sources(folder.scratch, table, given, reading | trait)
     return sources

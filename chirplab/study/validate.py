@@ -1,6 +1,6 @@
 """Takes a study or a labelled file through the checks of a scorer."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from chirplab.core.files import atomic_write
 from chirplab.core.options import fields_of, takes
 from chirplab.core.results import Result
 from chirplab.homophily.topics import measure_topics
+from chirplab.ingest.columns import column_maps
 from chirplab.llm.cost import Usage
 from chirplab.llm.questions import Question
 from chirplab.scoring.embedded.scorer import EmbeddedScorer
@@ -58,9 +59,8 @@ def validate_scorer(labelled: Any, options: LabelChecks) -> ValidationResult | U
     name = str(labelled) if isinstance(labelled, str | Path) else "labelled"
     if options.out and Path(options.out).resolve() == Path(name).resolve():
         raise InputError(f"--out would replace {name}. Name another file.")
-    table = read_table(
-        labelled, "labelled_texts", columns=_columns(options.columns or {}), encoding=options.encoding
-    )
+    [columns] = column_maps(options.columns or {}, ["labelled_texts"]).values()
+    table = read_table(labelled, "labelled_texts", columns=columns, encoding=options.encoding)
 
     def check(scorer: Scorer) -> ValidationResult:
         low, high = options.low_label, options.high_label
@@ -128,15 +128,6 @@ def embedded_topics(folder: StudyFolder, scores: ScoreSet, executor: Executor | 
         settings={"trait": scores.trait, "scorer": scores.scorer, **result.settings},
         dropped={"documents not yet scored": scores.unscored, **result.dropped},
     )
-
-
-def _columns(pairs: Mapping[str, str] | Sequence[str]) -> dict[str, str]:
-    if not isinstance(pairs, Mapping):
-        listed = (pairs if isinstance(pairs, str) else ",".join(pairs)).split(",")
-        pairs = {ours.strip(): theirs for ours, _, theirs in (pair.partition("=") for pair in listed)}
-    if not all(ours in ("text", "label") and theirs for ours, theirs in pairs.items()):
-        raise InputError("--columns takes text=NAME and label=NAME, with your names for those columns.")
-    return dict(pairs)
 
 
 def _embedded_scores(manifest: Manifest, options: StudyChecks) -> ScoreSet:
