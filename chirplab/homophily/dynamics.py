@@ -113,15 +113,13 @@ def measure_dynamics(
     )
 
 
-def _spread() -> pl.Expr:
+def _sd() -> pl.Expr:
     """The standard deviation, exactly 0 for equal scores."""
     return (SCORE - SCORE.first()).std()
 
 
 def _by_week(real: pl.DataFrame, n_weeks: int) -> pl.DataFrame:
-    scored = real.group_by("week").agg(
-        agents=pl.len(), mean=SCORE.mean(), sd=_spread(), median=SCORE.median()
-    )
+    scored = real.group_by("week").agg(agents=pl.len(), mean=SCORE.mean(), sd=_sd(), median=SCORE.median())
     weeks = pl.DataFrame({"week": np.arange(1, n_weeks + 1)}).join(
         scored, on="week", how="left", maintain_order="left"
     )
@@ -139,7 +137,7 @@ def _trajectories(real: pl.DataFrame) -> pl.DataFrame:
             first_week=WEEK.min(),
             last_week=WEEK.max(),
             mean=SCORE.mean(),
-            sd=_spread(),
+            sd=_sd(),
             lowest=SCORE.min(),
             highest=SCORE.max(),
             slope=((centred_week * (SCORE - SCORE.first())).sum() / (centred_week**2).sum()).fill_nan(None),

@@ -7,7 +7,7 @@ from chirplab.network.graph import Graph
 
 REFINEMENTS = 3
 FIRST_RESOLUTION = 3.0  # at 1, the first level sometimes floods two communities into one, for good
-VISITS_PER_NODE = 12  # networks with real communities settle sooner; the others never do
+VISITS_PER_NODE = 12  # networks with real communities local_moving sooner; the others never do
 
 
 def find_communities(graph: Graph, tie_break: Array | None = None) -> Array:
@@ -25,20 +25,20 @@ def find_communities(graph: Graph, tie_break: Array | None = None) -> Array:
     ties = csr_array((np.ones(graph.n_ties), ends), shape=(graph.n_nodes,) * 2)
     links = ties + ties.T
 
-    def settle(weights: csr_array, start: Array, resolution: float = 1.0) -> Array:
+    def local_moving(weights: csr_array, start: Array, resolution: float = 1.0) -> Array:
         arrays = weights.indptr.astype(np.int64), weights.indices.astype(np.int32, copy=False), weights.data
         return np.unique(_move_nodes(*arrays, start.astype(np.int64), resolution), return_inverse=True)[1]
 
     level, community = links, np.arange(graph.n_nodes)
-    merged = settle(links, community, FIRST_RESOLUTION)
+    merged = local_moving(links, community, FIRST_RESOLUTION)
     while len(merged):
         community = merged[community]
         members = csr_array((np.ones(len(merged)), (np.arange(len(merged)), merged)))
         level = (members.T.tocsr() @ level @ members).tocsr()
-        merged = settle(level, np.arange(level.shape[0]))
+        merged = local_moving(level, np.arange(level.shape[0]))
         if merged.max() + 1 == len(merged):
             break
-    community = settle(links, community)  # merging strands some nodes on the wrong side
+    community = local_moving(links, community)  # merging strands some nodes on the wrong side
     return np.argsort(np.argsort(-np.bincount(community), kind="stable"))[community][rank]
 
 
@@ -62,14 +62,14 @@ def fingerprints(graph: Graph) -> Array:
 def _move_nodes(start: Array, neighbour: Array, weight: Array, community: Array, resolution: float) -> Array:
     """Move nodes to the community that adds most modularity, revisiting the neighbours of each mover."""
     n_nodes = len(community)
-    degree, volume, pull = np.zeros(n_nodes), np.zeros(n_nodes), np.zeros(n_nodes)
+    degree, volume, weight_to = np.zeros(n_nodes), np.zeros(n_nodes), np.zeros(n_nodes)
     total = 0.0
     for node in range(n_nodes):
         for link in range(start[node], start[node + 1]):
             degree[node] += weight[link]
         volume[community[node]] += degree[node]
         total += degree[node]
-    settled, near = np.zeros(n_nodes, np.bool_), np.zeros(n_nodes + 1, np.int64)
+    settled, candidates = np.zeros(n_nodes, np.bool_), np.zeros(n_nodes + 1, np.int64)
     for _ in range(VISITS_PER_NODE):
         for node in range(n_nodes):
             if settled[node]:
@@ -78,22 +78,22 @@ def _move_nodes(start: Array, neighbour: Array, weight: Array, community: Array,
             for link in range(np.uint64(start[node]), np.uint64(start[node + 1])):
                 if neighbour[link] != node:
                     group = np.uint64(community[np.uint64(neighbour[link])])
-                    near[np.uint64(size)] = group
-                    size += pull[group] == 0
-                    pull[group] += weight[link]
-            best = home = community[node]
-            volume[home] -= degree[node]
+                    candidates[np.uint64(size)] = group
+                    size += weight_to[group] == 0
+                    weight_to[group] += weight[link]
+            best = current = community[node]
+            volume[current] -= degree[node]
             cost = resolution * degree[node]
-            best_gain = pull[home] * total - cost * volume[home]  # whole numbers, so ties are exact
+            best_gain = weight_to[current] * total - cost * volume[current]  # whole numbers, so exact
             for place in range(size):
-                other = near[place]
-                gain = pull[other] * total - cost * volume[other]
-                if gain > best_gain or (gain == best_gain and best != home and other < best):
+                other = candidates[place]
+                gain = weight_to[other] * total - cost * volume[other]
+                if gain > best_gain or (gain == best_gain and best != current and other < best):
                     best, best_gain = other, gain
-                pull[other] = 0
+                weight_to[other] = 0
             community[node] = best
             volume[best] += degree[node]
-            if best != home:
+            if best != current:
                 for link in range(np.uint64(start[node]), np.uint64(start[node + 1])):
                     adjacent = np.uint64(neighbour[link])
                     settled[adjacent] &= community[adjacent] == best

@@ -106,20 +106,20 @@ class WeeklyNetwork:
 @kernel
 def _merged_spells(spells: Array, n_agents: int) -> Array:
     """Order rows of follower, followee, first and end week, join those that meet, and return the columns."""
-    spare = np.empty_like(spells)
-    _sort_into(spare, spells, 2, NEVER)
-    _sort_into(spells, spare, 1, n_agents)
-    _sort_into(spare, spells, 0, n_agents)
+    buffer = np.empty_like(spells)
+    _sort_into(buffer, spells, 2, NEVER)
+    _sort_into(spells, buffer, 1, n_agents)
+    _sort_into(buffer, spells, 0, n_agents)
     merged = spells.reshape(4, len(spells))
     last = -1
-    for row in range(len(spare)):
-        same_pair = last >= 0 and spare[row, 0] == merged[0, last] and spare[row, 1] == merged[1, last]
-        if same_pair and spare[row, 2] <= merged[3, last]:
-            merged[3, last] = max(merged[3, last], spare[row, 3])
+    for row in range(len(buffer)):
+        same_pair = last >= 0 and buffer[row, 0] == merged[0, last] and buffer[row, 1] == merged[1, last]
+        if same_pair and buffer[row, 2] <= merged[3, last]:
+            merged[3, last] = max(merged[3, last], buffer[row, 3])
         else:
             last += 1
             for field in range(4):
-                merged[field, last] = spare[row, field]
+                merged[field, last] = buffer[row, field]
     return merged[:, : last + 1]
 
 

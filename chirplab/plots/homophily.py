@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 
 from chirplab.plots.style import GREEN, INK, ORANGE, SKY, axes_or_new, say_empty, styled, week_axis
 
-NULL_LOOKS = {
+NULL_STYLES = {
     "configuration": ("Configuration null", SKY, "--"),
     "joint_degree": ("Joint-degree null", ORANGE, ":"),
     "block": ("Block null", GREEN, "-."),
@@ -30,7 +30,7 @@ def plot_against_nulls(rows: pl.DataFrame, label: str, ax: Axes | None = None) -
         label="Observed",
         zorder=3,
     )
-    for model, (name, colour, dashes) in NULL_LOOKS.items():
+    for model, (name, colour, dashes) in NULL_STYLES.items():
         null = rows.filter(pl.col("null_model") == model).sort("week")
         if null["null_mean"].null_count() < null.height:
             week, mean, sd = (null[column].to_numpy() for column in ("week", "null_mean", "null_sd"))

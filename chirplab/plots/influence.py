@@ -7,7 +7,7 @@ from chirplab.core.errors import check_choice
 from chirplab.plots.style import BLUE, ORANGE, VERMILION
 from chirplab.plots.windows import plot_by_window
 
-LOOKS = {
+STYLES = {
     "adjusted": ("Adjusted", BLUE, "o"),
     "ols": ("OLS (published)", ORANGE, "s"),
     "iv": ("IV (published)", VERMILION, "^"),
@@ -20,4 +20,4 @@ def plot_influence(
     """Draw one term's estimates with 95% intervals, by window and for the whole period."""
     check_choice("term", term, table["term"].unique(maintain_order=True).to_list())
     label = f"Coefficient of {term} ({'standardised' if standardized else 'score units'})"
-    return plot_by_window(table.filter(term=term), LOOKS, label, ax)
+    return plot_by_window(table.filter(term=term), STYLES, label, ax)

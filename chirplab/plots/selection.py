@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from chirplab.plots.style import BLUE, GREEN, INK, ORANGE, SKY, axes_or_new, say_empty, styled
 from chirplab.plots.windows import plot_by_window
 
-LOOKS = {
+STYLES = {
     "adjusted": ("Adjusted (rate ratio)", BLUE, "o"),
     "stergm": ("STERGM (published; odds ratio)", ORANGE, "s"),
     "persistence": ("Persistence (odds ratio)", GREEN, "^"),
@@ -28,7 +28,7 @@ def plot_selection(
         if term == "absdiff"
         else f"Ratio for {term}"
     )
-    return plot_by_window(table.filter(pl.col("term") == term), LOOKS, label, ax, as_ratios=True)
+    return plot_by_window(table.filter(pl.col("term") == term), STYLES, label, ax, as_ratios=True)
 
 
 @styled

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator
 
 from chirplab.core.errors import InputError
-from chirplab.plots.homophily import NULL_LOOKS, plot_against_nulls
+from chirplab.plots.homophily import NULL_STYLES, plot_against_nulls
 from chirplab.plots.style import INK, axes_or_new, say_empty, styled
 
 LABELS = {
@@ -53,7 +53,7 @@ def plot_measure(table: pl.DataFrame, measure: str, ax: Axes | None = None) -> A
 def _plot_one_network(rows: pl.DataFrame, label: str, ax: Axes) -> Axes:
     points = [("Observed", INK, *rows.select("observed", 1.96 * pl.col("std_error")).row(0))]
     for model, mean, sd in rows.drop_nulls("null_mean").select("null_model", "null_mean", "null_sd").rows():
-        name, colour, _ = NULL_LOOKS[model]
+        name, colour, _ = NULL_STYLES[model]
         points.append((f"{name}, ± 1 SD", colour, mean, sd))
     for place, (_, colour, value, spread) in enumerate(points):
         ax.errorbar(value, place, xerr=spread, fmt="o", color=colour, capsize=3)

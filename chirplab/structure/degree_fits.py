@@ -55,11 +55,13 @@ def _both_laws(values: Array, counts: Array) -> DegreeFit:
     mu, sigma = _lognormal(values, counts)
 
     power_law = -exponent * np.log(values) - np.log(zeta(exponent, values[0]))
-    gaps = np.repeat(power_law - _lognormal_log_mass(values, mu, sigma), counts)
-    z = gaps.mean() / gaps.std() * np.sqrt(len(gaps))
+    log_ratios = np.repeat(power_law - _lognormal_log_mass(values, mu, sigma), counts)
+    z = log_ratios.mean() / log_ratios.std() * np.sqrt(len(log_ratios))
     p_value = float(2 * ndtr(-abs(z)))
     favours = "neither" if p_value >= LEVEL else "power law" if z > 0 else "lognormal"
-    return DegreeFit(int(values[0]), len(gaps), exponent, mu, sigma, float(gaps.sum()), p_value, favours)
+    return DegreeFit(
+        int(values[0]), len(log_ratios), exponent, mu, sigma, float(log_ratios.sum()), p_value, favours
+    )
 
 
 def _power_law(values: Array, counts: Array) -> tuple[float, float]:

@@ -10,6 +10,7 @@ import numpy as np
 
 from chirplab.core.errors import NotEstimable, check_choices
 from chirplab.core.kernels import Array, task_rng
+from chirplab.network.communities import find_communities
 from chirplab.network.correlation import tie_correlation
 from chirplab.network.graph import Graph
 from chirplab.network.inequality import gini
@@ -29,7 +30,7 @@ class Value(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Description:
+class MeasuredNetwork:
     """One network and the work that its measures share. An undirected one holds each tie both ways."""
 
     graph: Graph
@@ -86,25 +87,25 @@ class Description:
         return fits
 
 
-def _with_ties(network: Description) -> Description:
+def _with_ties(network: MeasuredNetwork) -> MeasuredNetwork:
     if not network.graph.n_ties:
         raise NotEstimable("the network has no ties")
     return network
 
 
-def _density(network: Description) -> float:
+def _density(network: MeasuredNetwork) -> float:
     if network.graph.n_nodes < 2:
         raise NotEstimable("the network has only one node")
     return network.graph.n_ties / (network.graph.n_nodes * (network.graph.n_nodes - 1))
 
 
-def _reciprocity(network: Description) -> float:
+def _reciprocity(network: MeasuredNetwork) -> float:
     if not network.directed:
         raise NotEstimable("the network is undirected")
     return _with_ties(network).closure.reciprocity
 
 
-def _degree_assortativity(network: Description) -> float:
+def _degree_assortativity(network: MeasuredNetwork) -> float:
     graph = _with_ties(network).graph
     r = tie_correlation(graph, graph.out_degree, graph.in_degree)
     if math.isnan(r):
@@ -123,19 +124,18 @@ def _mean_distance(paths: Distances, unit: float = 1) -> Value:
     return Value(paths.mean / unit, paths.std_error / unit, note)
 
 
-def _diameter(network: Description) -> Value:
+def _diameter(network: MeasuredNetwork) -> Value:
     paths = network.distances
     bounds = f"sources were sampled: the diameter is from {paths.diameter} to {paths.at_most}"
     return Value(float(paths.diameter), note=bounds if paths.at_most > paths.diameter else None)
 
 
-def _modularity(network: Description) -> float:
-    import networkx as nx
-
-    pairs = _with_ties(network).graph.undirected
-    once = pairs.follower < pairs.followee
-    graph = nx.Graph(zip(pairs.follower[once].tolist(), pairs.followee[once].tolist(), strict=True))
-    return nx.community.modularity(graph, nx.community.louvain_communities(graph, seed=network.seed))
+def _modularity(network: MeasuredNetwork) -> float:
+    """Newman's Q = Σ (a community's share of ties − its share of degree²), ignoring direction."""
+    graph = _with_ties(network).graph.undirected
+    community = find_communities(graph)
+    senders = community[graph.follower]
+    return np.mean(senders == community[graph.followee]) - ((np.bincount(senders) / graph.n_ties) ** 2).sum()
 
 
 def _exponent(fits: "dict[str, DegreeFit] | str") -> Value:
@@ -146,7 +146,7 @@ def _exponent(fits: "dict[str, DegreeFit] | str") -> Value:
     return Value(fit.exponent, note=better if fit.favours == "lognormal" else None)
 
 
-MEASURES: dict[str, Callable[[Description], float | Value]] = {
+MEASURES: dict[str, Callable[[MeasuredNetwork], float | Value]] = {
     "nodes": lambda net: net.graph.n_nodes,
     "edges": lambda net: net.n_edges,
     "density": _density,

@@ -21,7 +21,7 @@ from chirplab.network.source import is_directed, weekly_network
 from chirplab.network.weekly import WeeklyNetwork
 from chirplab.structure.clustering import Closure, closure
 from chirplab.structure.distances import EXACT_UP_TO
-from chirplab.structure.measures import DEGREE_FITS, Description, chosen_measures
+from chirplab.structure.measures import DEGREE_FITS, MeasuredNetwork, chosen_measures
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -113,7 +113,7 @@ def measure_structure(
     - `largest_component_share`, ignoring direction, and `strong_component_share`.
     - `mean_distance` and `diameter` in the largest strongly connected component; `compactness`, their
       ratio; and `scaled_distance`, the mean over the natural log of the component's size.
-    - Only when named: `modularity` of networkx's Louvain communities on the undirected graph, and
+    - Only when named: `modularity` of Louvain communities on the undirected graph, and
       `degree_fits`, which compares a power law with a lognormal, on the tail and on all positive degrees.
 
     Parameters
@@ -124,7 +124,7 @@ def measure_structure(
     nulls
         Draws of each null model for each week; 0 gives observed values only.
     seed
-        Fixes the draws, sampled sources and Louvain.
+        Fixes the draws and the sampled sources.
     weeks
         The weeks to measure; by default all.
     measures
@@ -196,7 +196,7 @@ def _measure(job: _Job, task: tuple[int, str | None]) -> dict[str, list[Any]]:
 
 
 def _observe(job: _Job, week: int) -> dict[str, list[Any]]:
-    network = Description(job.graph(week), job.directed, job.exact_up_to, job.seed, week)
+    network = MeasuredNetwork(job.graph(week), job.directed, job.exact_up_to, job.seed, week)
     rows = [{"week": week, "measure": name} | network.value(name)._asdict() for name in job.measures]
     degrees = [
         [week, direction, degree, nodes, None]

@@ -12,7 +12,7 @@ from chirplab.core.kernels import Array, kernel
 from chirplab.homophily.mixing.attribute import Attribute
 from chirplab.network.correlation import tie_correlation
 from chirplab.network.graph import Graph
-from chirplab.network.inequality import summed_gaps
+from chirplab.network.inequality import sum_of_absdiffs
 
 MEASURES = (
     "cross_group_ratio",
@@ -80,24 +80,24 @@ def _by_group(groups: Array, degree: Array, n_groups: int) -> Array:
 
 
 def _of_numbers(graph: Graph, numbers: Array) -> Array:
-    gap_among_pairs = summed_gaps(numbers[0]) / (graph.n_nodes * (graph.n_nodes - 1) / 2)
+    absdiff_of_pairs = sum_of_absdiffs(numbers[0]) / (graph.n_nodes * (graph.n_nodes - 1) / 2)
     measures = np.full((len(numbers), len(MEASURES)), np.nan)
-    gap_among_ties = _gaps_on_ties(graph.start, graph.followee, numbers) / graph.n_ties
-    measures[:, MEASURES.index("cross_group_ratio")] = gap_among_ties / gap_among_pairs
+    absdiff_of_ties = _absdiff_on_ties(graph.start, graph.followee, numbers) / graph.n_ties
+    measures[:, MEASURES.index("cross_group_ratio")] = absdiff_of_ties / absdiff_of_pairs
     measures[:, MEASURES.index("assortativity")] = [tie_correlation(graph, row, row) for row in numbers]
     return measures
 
 
 @kernel
-def _gaps_on_ties(start: Array, followee: Array, numbers: Array) -> Array:
+def _absdiff_on_ties(start: Array, followee: Array, numbers: Array) -> Array:
     totals = np.zeros(len(numbers))
     for row in range(len(numbers)):
         number = numbers[row]
         for node in range(len(number)):
-            gaps = 0.0
+            absdiff = 0.0
             for other in followee[start[node] : start[node + 1]]:
-                gaps += abs(number[node] - number[np.uint32(other)])
-            totals[row] += gaps
+                absdiff += abs(number[node] - number[np.uint32(other)])
+            totals[row] += absdiff
     return totals
 
 

@@ -13,7 +13,7 @@ from chirplab.network.graph import Graph
 from chirplab.network.static import StaticNetwork, is_networkx
 from chirplab.structure.compare.statistics import VALUE_COLUMNS, ComparisonResult, compare_values
 from chirplab.structure.distances import EXACT_UP_TO
-from chirplab.structure.measures import Description, chosen_measures
+from chirplab.structure.measures import MeasuredNetwork, chosen_measures
 
 NODE_MEASURE = "scaled_degree"
 # Those of Chang et al., which can be compared between networks of different sizes.
@@ -48,7 +48,7 @@ def compare_networks(
     measures
         Any of `measure_structure`'s, and "scaled_degree": each node's degree over N − 1.
     seed
-        Fixes Louvain's communities.
+        Fixes the sampled sources of distances, in a component of over 50,000 nodes.
     executor
         Where the work runs; by default on this machine's cores.
     """
@@ -109,7 +109,7 @@ def _describe(
 
 def _values(job: tuple[tuple[str, ...], int], graph: Graph) -> list[tuple[str, float | None, str | None]]:
     measures, seed = job
-    network = Description(graph.undirected, False, EXACT_UP_TO, seed)
+    network = MeasuredNetwork(graph.undirected, False, EXACT_UP_TO, seed)
     rows: list[tuple[str, float | None, str | None]] = []
     for name in measures:
         if name == NODE_MEASURE:

@@ -8,6 +8,7 @@ import polars as pl
 
 from chirplab.core.errors import check_choice
 from chirplab.core.kernels import Array
+from chirplab.core.multiplicity import holm
 from chirplab.core.results import Result
 from chirplab.core.tables import Table, as_frame, check_numbers, refuse_rows
 
@@ -58,7 +59,7 @@ class ComparisonResult(Result):
         return plot_sets(self.table, self.tidy("values"), chosen, self.settings["reference"], ax)
 
 
-class _Sample(NamedTuple):
+class _SetValues(NamedTuple):
     values: Array
     undefined: int
     is_pooled: bool  # several values come from one network, so they are not independent
@@ -101,7 +102,7 @@ def compare_values(values: Table, reference: str | None = None) -> ComparisonRes
     rows, anova, pairwise = [], [], []
     for (measure,), of_measure in table.group_by("measure", maintain_order=True):
         samples = {
-            str(name): _Sample(
+            str(name): _SetValues(
                 part["value"].drop_nulls().sort().to_numpy(),
                 part["value"].null_count(),
                 part["network"].is_duplicated().any(),
@@ -120,7 +121,7 @@ def compare_values(values: Table, reference: str | None = None) -> ComparisonRes
     return ComparisonResult(pl.DataFrame(rows, COLUMNS), {"reference": reference}, {}, details)
 
 
-def _summary(name: str, samples: dict[str, _Sample], reference: str | None) -> dict[str, Any]:
+def _summary(name: str, samples: dict[str, _SetValues], reference: str | None) -> dict[str, Any]:
     sample, n = samples[name], len(samples[name].values)
     row: dict[str, Any] = {"set": name, "n": n}
     notes = [f"undefined in {sample.undefined} of the networks"] if sample.undefined else []
@@ -151,7 +152,7 @@ def _ks_distance(first: Array, second: Array) -> float:
     return float(abs(shares[0] - shares[1]).max())
 
 
-def _why_untestable(samples: dict[str, _Sample]) -> str | None:
+def _why_untestable(samples: dict[str, _SetValues]) -> str | None:
     if any(sample.is_pooled for sample in samples.values()):
         return "values from one network are not independent"
     if small := [name for name, sample in samples.items() if len(sample.values) < 2]:
@@ -159,7 +160,7 @@ def _why_untestable(samples: dict[str, _Sample]) -> str | None:
     return None
 
 
-def _anova(samples: dict[str, _Sample]) -> dict[str, Any]:
+def _anova(samples: dict[str, _SetValues]) -> dict[str, Any]:
     from statsmodels.stats.oneway import anova_oneway
 
     if reason := "only one set" if len(samples) < 2 else _why_untestable(samples):
@@ -175,8 +176,7 @@ def _anova(samples: dict[str, _Sample]) -> dict[str, Any]:
     }
 
 
-def _pairwise(samples: dict[str, _Sample]) -> list[dict[str, Any]]:
-    from statsmodels.stats.multitest import multipletests
+def _pairwise(samples: dict[str, _SetValues]) -> list[dict[str, Any]]:
     from statsmodels.stats.weightstats import ttest_ind
 
     rows: list[dict[str, Any]] = []
@@ -188,8 +188,6 @@ def _pairwise(samples: dict[str, _Sample]) -> list[dict[str, Any]]:
         if note is None:
             test = ttest_ind(a.values, b.values, usevar="unequal")
             rows[-1].update(zip(("statistic", "p_value", "df"), test, strict=True))
-    if tested := [row for row in rows if row["note"] is None]:
-        corrected = multipletests([row["p_value"] for row in tested], method="holm")[1]
-        for row, p_holm in zip(tested, corrected, strict=True):
-            row["p_holm"] = p_holm
+    for row, p_holm in zip(rows, holm(np.array([row.get("p_value", np.nan) for row in rows])), strict=True):
+        row["p_holm"] = None if row["note"] else p_holm
     return rows

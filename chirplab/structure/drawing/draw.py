@@ -12,7 +12,7 @@ from chirplab.core.tables import Table
 from chirplab.network.attributes import attribute_table, is_quantity
 from chirplab.network.graph import Graph
 from chirplab.network.ids import align
-from chirplab.structure.drawing.layout import force_layout, sfdp_layout, tidied
+from chirplab.structure.drawing.layout import force_layout, sfdp_layout, without_overlap
 from chirplab.structure.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -110,7 +110,7 @@ def draw_network(
     graph = whole.subgraph(shown)
     points = np.empty((0, 2))
     if len(agents):
-        points = tidied(lay_out(whole.subgraph(placed), rng)[shown[placed]], rng)
+        points = without_overlap(lay_out(whole.subgraph(placed), rng)[shown[placed]], rng)
     nodes = pl.DataFrame(
         {
             "agent": agents.filter(shown),

@@ -34,7 +34,7 @@ def force_layout(graph: Graph, rng: np.random.Generator) -> Array:
             evenly = (np.arange(n_repellers) + rng.random()) / n_repellers
             repellers = np.searchsorted(np.cumsum(mass)[:-1], evenly)
             weight = np.full(n_repellers, 1 / n_repellers)
-        points = _moved(graph.start, graph.followee, points, repellers, weight, step)
+        points = _force_step(graph.start, graph.followee, points, repellers, weight, step)
     return points.T
 
 
@@ -44,7 +44,7 @@ def sfdp_layout(graph: Graph, rng: np.random.Generator) -> Array:
         return graph_tool.draw.sfdp_layout(converted).get_2d_array([0, 1]).T
 
 
-def tidied(points: Array, rng: np.random.Generator) -> Array:
+def without_overlap(points: Array, rng: np.random.Generator) -> Array:
     """Pull in outliers that would shrink the picture, and push apart nodes that would hide each other."""
     points = points - points.mean(axis=0)
     radius = np.hypot(*points.T)
@@ -59,7 +59,7 @@ def tidied(points: Array, rng: np.random.Generator) -> Array:
 
 
 @kernel
-def _moved(
+def _force_step(
     start: Array, neighbour: Array, points: Array, repellers: Array, weight: Array, step: float
 ) -> Array:
     x, y = points[0], points[1]

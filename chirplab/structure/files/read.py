@@ -185,23 +185,21 @@ def _konect(content: bytes) -> Named:
     kind = {"asym": nx.MultiDiGraph, "sym": nx.MultiGraph}.get(header.lstrip("% ").split()[0])
     if kind is None:
         raise ValueError("the first line must start with % sym or % asym")
-    rows = [line.split() for line in lines if line.strip() and not line.startswith("%")]
-    ties = [(one, other, float(rest[0]) if rest else 1.0) for one, other, *rest in rows]
-    graph = kind(dropped=sum(weight <= 0 for *_, weight in ties))
-    graph.add_weighted_edges_from(tie for tie in ties if tie[2] > 0)
+    graph = _edge_list("\n".join(" ".join(line.split()[:3]) for line in lines).encode(), kind)[""]
+    _drop_absent_ties(graph)
+    graph.remove_nodes_from(list(nx.isolates(graph)))
     return {"": graph}
 
 
 def _edge_list(content: bytes, kind: type[nx.Graph]) -> Named:
-    graph = kind()
-    for number, line in enumerate(content.decode().splitlines(), 1):
-        fields = [] if line.startswith("%") else line.partition("#")[0].split()
-        if len(fields) == 1:  # networkx would skip it in silence
-            raise ValueError(f"line {number} does not name two nodes with a space between them")
-        if fields:
-            has_weight = len(fields) == 3 and not fields[2].startswith("{")
-            graph.add_edge(*fields[:2], **({"weight": float(fields[2])} if has_weight else {}))
-    return {"": graph}
+    rows = [
+        [] if line.startswith("%") else line.partition("#")[0].split()
+        for line in content.decode().splitlines()
+    ]
+    if 1 in (widths := [len(row) for row in rows]):  # networkx would skip it in silence
+        raise ValueError(f"line {widths.index(1) + 1} does not name two nodes with a space between them")
+    lines = (" ".join(row if len(row) == 3 and row[2][0] != "{" else row[:2]) for row in rows)
+    return {"": nx.parse_edgelist(lines, create_using=kind, data=[("weight", float)])}
 
 
 def _node_link(content: bytes) -> Named:
