@@ -6,6 +6,7 @@ from itertools import combinations
 
 import polars as pl
 
+from chirplab.core.tables import text_among_numbers
 from chirplab.ingest.readers.input_table import InputTable
 from chirplab.ingest.readers.schema import likely_name
 from chirplab.store.folder import StudyFolder
@@ -21,9 +22,7 @@ def warnings(folder: StudyFolder, manifest: Manifest) -> Iterator[str]:
     yield from _suspect_ids(agents["agent"])
     yield from _unrelated_tables(folder, manifest)
     for column in agents.drop("agent").select(pl.col(pl.String)):
-        is_number = column.str.contains(r"^[-+]?[0-9]+([.,][0-9]+)?$")
-        if column.count() / 2 < is_number.sum() < column.count():
-            example = column.filter(~is_number)[0]
+        if example := text_among_numbers(column):
             yield f"The attribute {column.name!r} is read as text, not numbers, because of {example!r}."
 
 
