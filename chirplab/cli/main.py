@@ -9,21 +9,21 @@ from chirplab.cli.display import show_progress
 from chirplab.core.errors import ChirplabError
 from chirplab.core.progress import displayed_by
 
-# Each is the function of that name in the module of that name, imported only when it runs.
+# Each is the function of that name in the given module, imported only when it runs.
 COMMANDS = {
-    "demo": "Simulate a small platform, then run everything on it.",
-    "run": "Load, score, analyze and report, repeating no finished work.",
-    "load": "Read logs or a platform dump into a study.",
-    "score": "Score each agent's weekly writing.",
-    "analyze": "Measure homophily and structure; estimate selection and influence.",
-    "report": "Write the report, with its figures and tables.",
-    "status": "Say what is done and what comes next.",
-    "export": "Write a week's network for Gephi.",
-    "validate": "Check a scorer against labelled texts or another scorer.",
-    "simulate": "Write simulated logs with planted effects.",
-    "generate": "Have personas choose their friends.",
-    "grow": "Grow a network, one newcomer at a time.",
-    "experiment": "Run a grid of generation or growth settings from a TOML file.",
+    "demo": ("study", "Simulate a small platform, then run everything on it."),
+    "run": ("study", "Load, score, analyze and report, repeating no finished work."),
+    "load": ("study", "Read logs or a platform dump into a study."),
+    "score": ("study", "Score each agent's weekly writing."),
+    "analyze": ("study", "Measure homophily and structure; estimate selection and influence."),
+    "report": ("study", "Write the report, with its figures and tables."),
+    "status": ("study", "Say what is done and what comes next."),
+    "export": ("study", "Write a week's network for Gephi."),
+    "validate": ("study", "Check a scorer against labelled texts or another scorer."),
+    "simulate": ("simulate", "Write simulated logs with planted effects."),
+    "generate": ("experiments", "Have personas choose their friends."),
+    "grow": ("experiments", "Grow a network, one newcomer at a time."),
+    "experiment": ("experiments", "Run a grid of generation or growth settings from a TOML file."),
 }
 INTERRUPTED = 130
 
@@ -34,9 +34,9 @@ app = App(
     help_format="plaintext",
     suppress_keyboard_interrupt=False,
 )
-for place, (name, summary) in enumerate(COMMANDS.items()):
+for place, (name, (module, summary)) in enumerate(COMMANDS.items()):
     app.command(
-        f"chirplab.cli.{name}:{name}", name=name, help=summary, sort_key=place, help_format="markdown"
+        f"chirplab.cli.{module}:{name}", name=name, help=summary, sort_key=place, help_format="markdown"
     )
 
 

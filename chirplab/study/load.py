@@ -1,10 +1,10 @@
 """The first step: logs into a study."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 from chirplab.core.errors import InputError
 from chirplab.ingest.columns import column_maps
-from chirplab.ingest.filters import with_preset
+from chirplab.ingest.filters import Filters, with_preset
 from chirplab.ingest.load import Load
 from chirplab.ingest.readers.reader import check_encoding
 from chirplab.ingest.sources import TABLES, InputSource, dump_source, table_sources
@@ -13,17 +13,7 @@ from chirplab.store.manifest import Funnel, Manifest
 from chirplab.study.settings.load import LoadOptions
 from chirplab.study.status import describe_data, describe_outdated
 
-SETTINGS = (
-    "start",
-    "end",
-    "time_zone",
-    "period",
-    "kinds",
-    "languages",
-    "agent_languages",
-    "genders",
-    "min_posts",
-)
+SETTINGS = ("start", "time_zone", "period", *(field.name for field in fields(Filters)))
 
 
 @dataclass(frozen=True, repr=False)
