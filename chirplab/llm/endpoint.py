@@ -5,58 +5,59 @@ import os
 import re
 from base64 import b64encode
 from collections.abc import Mapping
-from typing import Any
-from urllib.parse import parse_qsl, unquote, urlsplit
+from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
 
 from chirplab.core.errors import ChirplabError, InputError
 from chirplab.llm.errors import AccessRefused
-from chirplab.llm.faults import Fault
+from chirplab.llm.faults import Fault, FaultKind
 from chirplab.llm.options import LLMOptions
 from chirplab.llm.questions import storable
 
 OPENAI = "https://api.openai.com/v1"
+OPENAI_KEY = "OPENAI_API_KEY"
 SHORTEST_SECRET = 6  # hiding a placeholder such as "x" would garble every message
 LONGEST_MESSAGE = 500
+_CURES = {
+    FaultKind.MODEL: "does not know this model or address. Check --model, and --base-url (most end in /v1)",
+    FaultKind.CREDIT: "says that the credit or spending limit is used up. Top it up, then run this again",
+}
 
 
 class Endpoint:
-    """Where requests go. `address` has no user name, password or query."""
+    """Where requests go, and with which key. Making one sends nothing.
+
+    `address` has no user name, password or query. `key_variable` names the environment variable whose
+    key is sent, if any. The user's OPENAI_* settings are meant for the server only if `is_default`.
+    """
 
     def __init__(self, options: LLMOptions) -> None:
-        try:
-            url = urlsplit(options.base_url or os.environ.get("OPENAI_BASE_URL") or OPENAI)
-            usable = url.scheme in ("http", "https") and url.hostname and url.port != 0
-        except ValueError:
-            usable = False
-        if not usable or "@" in url.path + url.query + url.fragment:
+        default = os.environ.get("OPENAI_BASE_URL") or OPENAI
+        url = _split(options.base_url or default)
+        if url is None:
             raise InputError(
                 "The base URL must look like http://localhost:8080/v1, with any password percent-encoded."
             )
         self.address = f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path.rstrip('/')}"
-        self._options = options
-        self._query = dict(parse_qsl(url.query))
-        self._key = os.environ.get(options.api_key_env, "").strip()
+        self._is_openai = url.scheme == "https" and f".{url.hostname}".endswith(".api.openai.com")
+        self.is_default = self._is_openai or _origin(url) == _origin(_split(default))
+        self.key_variable = options.api_key_env or (OPENAI_KEY if self.is_default else None)
+        self.query = dict(parse_qsl(url.query))
+        self._key = os.environ.get(self.key_variable, "").strip() if self.key_variable else ""
         user, password = unquote(url.username or ""), unquote(url.password or "")
         self._login = b64encode(f"{user}:{password}".encode()).decode() if user or password else ""
-        self._secrets = [self._key, self._login, password or user, *self._query.values()]
-        if self._query:
+        self._secrets = [self._key, self._login, password or user, *self.query.values()]
+        if self.query:
             logging.getLogger("httpx2").addFilter(_without_query)
 
-    def sdk_arguments(self) -> dict[str, Any]:
-        """Return the arguments of an SDK client. Its own retries are off: they can buy a batch twice."""
-        if not self._key and self.address == OPENAI:
+    def authorization(self) -> str:
+        """Return the header's value. Servers that need no key accept any."""
+        if not self._key and self._is_openai:
             raise AccessRefused(
-                f"Set {self._key_variable()} to your key, or name another server with --base-url."
+                f"Set {self.key_variable} to your key, or name another server with --base-url."
             )
         if not (self._key.isascii() and self._key.isprintable()):
-            raise AccessRefused(f"{self._key_variable()} holds characters that no key has. Copy it again.")
-        return {
-            "base_url": self.address,
-            "api_key": self._key or "none",
-            "default_headers": {"Authorization": f"Basic {self._login}"} if self._login else None,
-            "default_query": self._query,
-            "max_retries": 0,
-        }
+            raise AccessRefused(f"{self.key_variable} holds characters that no key has. Copy it again.")
+        return f"Basic {self._login}" if self._login else f"Bearer {self._key or 'none'}"
 
     def fault(self, status: int, error: object, headers: Mapping[str, str] | None = None) -> Fault:
         """Describe an error body, without any secret that the server echoed."""
@@ -71,7 +72,21 @@ class Endpoint:
         return Fault(status, text, headers)
 
     def fatal(self, fault: Fault) -> ChirplabError | None:
-        return fault.fatal(self.address, self._key_variable())
+        """Return the error that stops the job, if waiting cannot help."""
+        cure = self._key_cure() if fault.kind is FaultKind.KEY else _CURES.get(fault.kind)
+        return AccessRefused(f"{self.address} {cure}. It said: {fault}") if cure else None
+
+    def _key_cure(self) -> str:
+        if self._login:
+            return "refused the user name and password. Check them in --base-url"
+        if self._key:
+            return f"refused the key. Check the environment variable {self.key_variable}"
+        if self.key_variable:
+            return f"wants a key, and the environment variable {self.key_variable} is empty. Set it"
+        return (
+            f"wants a key and was sent none, as {OPENAI_KEY} goes only to OpenAI or to OPENAI_BASE_URL. "
+            "Name the variable that holds this server's key with --api-key-env"
+        )
 
     def _redact(self, text: str) -> str:
         for secret in self._secrets:
@@ -79,10 +94,18 @@ class Endpoint:
                 text = text.replace(secret, "[hidden]")
         return text
 
-    def _key_variable(self) -> str:
-        # Someone may have given the key itself in place of its variable's name.
-        name = self._options.api_key_env
-        return name if name.isidentifier() and name.isupper() else "the one named by --api-key-env"
+
+def _split(address: str) -> SplitResult | None:
+    try:
+        url = urlsplit(address)
+        usable = url.scheme in ("http", "https") and url.hostname and url.port != 0
+    except ValueError:
+        return None
+    return url if usable and "@" not in url.path + url.query + url.fragment else None
+
+
+def _origin(url: SplitResult | None) -> object:
+    return url and (url.scheme, url.hostname, url.port or {"http": 80, "https": 443}[url.scheme])
 
 
 def _without_query(record: logging.LogRecord) -> bool:

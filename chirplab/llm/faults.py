@@ -7,9 +7,6 @@ from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from enum import Enum, auto
 
-from chirplab.core.errors import ChirplabError
-from chirplab.llm.errors import AccessRefused
-
 
 class FaultKind(Enum):
     KEY = auto()
@@ -37,11 +34,6 @@ _MODEL = re.compile(
     r"model_not_found|(invalid|unknown)[_ ]model|not a valid model"
     r"|\bmodel \S+ (was |is |does |has been )?(not found|not exist|deprecated|decommissioned)"
 )
-_CURES = {
-    FaultKind.KEY: "refused the key. Check the environment variable {key}",
-    FaultKind.MODEL: "does not know this model or address. Check --model, and --base-url (most end in /v1)",
-    FaultKind.CREDIT: "says that the credit or spending limit is used up. Top it up, then run this again",
-}
 
 
 class Fault(Exception):
@@ -75,12 +67,6 @@ class Fault(Exception):
         if status in (401, 403, 407) or _KEY.search(text):
             return FaultKind.KEY
         return FaultKind.BAD_REQUEST
-
-    def fatal(self, server: str, key_variable: str) -> ChirplabError | None:
-        """Return the error that stops the job, if waiting cannot help."""
-        if self.kind not in _CURES:
-            return None
-        return AccessRefused(f"{server} {_CURES[self.kind].format(key=key_variable)}. It said: {self}")
 
 
 def _requested_wait(headers: Mapping[str, str]) -> float | None:

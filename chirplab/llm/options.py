@@ -2,6 +2,8 @@
 
 import json
 import math
+import os
+import re
 from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any
@@ -23,7 +25,8 @@ class LLMOptions:
     base_url
         An OpenAI-compatible server, such as http://localhost:8080/v1. By default OPENAI_BASE_URL, or OpenAI.
     api_key_env
-        The environment variable that holds the key. A local server needs none.
+        The environment variable that holds the server's key. Without it, OPENAI_API_KEY goes to OpenAI or
+        to the server in OPENAI_BASE_URL, and any other server gets no key.
     concurrency
         The most requests in flight. Fewer are sent while the server limits the rate.
     parameters
@@ -42,7 +45,7 @@ class LLMOptions:
 
     model: str | None = None
     base_url: str | None = field(default=None, repr=False)  # it can hold a password
-    api_key_env: str = "OPENAI_API_KEY"
+    api_key_env: str | None = None
     concurrency: int = 16
     parameters: dict[str, Any] | str | None = None
     attempts: int = 3
@@ -54,6 +57,10 @@ class LLMOptions:
     def __post_init__(self) -> None:
         if self.model is not None and not (isinstance(self.model, str) and self.model.strip()):
             raise InputError(f"model must be a name, not {self.model!r}.")
+        # The name is shown and stored, so it must not be the key itself.
+        variable = str(self.api_key_env or "")
+        if variable and not (re.fullmatch("[A-Z_][A-Z0-9_]*", variable) or variable in os.environ):
+            raise InputError("--api-key-env takes the name of an environment variable, such as MY_API_KEY.")
         if check_count("concurrency", self.concurrency, 1) > MAX_CONCURRENCY:
             raise InputError(f"concurrency must be at most {MAX_CONCURRENCY:,}, not {self.concurrency:,}.")
         check_count("attempts", self.attempts, 1)

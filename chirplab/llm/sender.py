@@ -19,6 +19,7 @@ from chirplab.llm.faults import Fault, FaultKind
 from chirplab.llm.journal import Journal
 from chirplab.llm.options import LLMOptions
 from chirplab.llm.questions import CUT_OFF, REFUSED, TOO_LONG, Question, Reply
+from chirplab.llm.sdk import as_fault, sdk_arguments
 from chirplab.llm.throttle import Throttle
 from chirplab.llm.tokens import SMALLEST_CONTEXT, Truncation, prompt_tokens
 from chirplab.llm.wire import Wire, counted_tokens, read_reply
@@ -30,13 +31,6 @@ RATE_LIMIT_PATIENCE = 600.0  # seconds without any answer
 UNANSWERED_IN_A_ROW = 10
 CONNECT_SECONDS = 10
 SHORT_PROMPT = [{"role": "user", "content": "Reply briefly in JSON."}]
-
-
-def as_fault(error: openai.APIError, endpoint: Endpoint) -> Fault:
-    """Translate the SDK's error, whose own text and request may hold secrets."""
-    if isinstance(error, openai.APIStatusError):
-        return endpoint.fault(error.status_code, error.body, error.response.headers)
-    return endpoint.fault(0, f"{error.message} {error.__cause__ or ''}")
 
 
 class Sender:
@@ -54,7 +48,7 @@ class Sender:
         self._endpoint, self._wire, self._journal = endpoint, wire, journal
         self._budget, self._truncation = budget, truncation
         timeout = httpx2.Timeout(options.timeout, connect=CONNECT_SECONDS)
-        self._sdk = openai.AsyncOpenAI(**endpoint.sdk_arguments(), timeout=timeout)
+        self._sdk = openai.AsyncOpenAI(**sdk_arguments(endpoint), timeout=timeout)
         self.throttle = Throttle(options.concurrency, budget)
         if options.max_cost is None:
             asyncio.get_running_loop().call_later(1, self.throttle.open)

@@ -1,4 +1,5 @@
 import time
+from contextlib import closing
 from types import SimpleNamespace
 
 import pytest
@@ -8,8 +9,10 @@ from chirplab.llm.batch import api as batch_api
 from chirplab.llm.batch import job as batches
 from chirplab.llm.batch.api import BatchAPI
 from chirplab.llm.batch.job import BatchJob
+from chirplab.llm.batch.on_order import on_order
 from chirplab.llm.errors import AccessRefused, CapReached, ServerTrouble
-from tests.llm.conftest import honest, question, true_score
+from chirplab.llm.journal import Journal
+from tests.llm.conftest import honest, question, study_of, true_score
 from tests.support.llm_server import Completion, Raw, error
 
 TEXTS = [f"text {number:02}" for number in range(20)]  # 6 estimated tokens each
@@ -278,3 +281,22 @@ def test_a_new_wave_is_looked_at_soon_however_long_the_last_one_took(server, adv
     )
     assert advance(queue_tokens=60) == TRUTH
     assert pauses[9] > 10 * batches.FIRST_POLL and pauses[10:] == [batches.FIRST_POLL]
+
+
+def test_a_journal_tells_what_is_on_order_and_stays_as_it_is(server, tmp_path, monkeypatch):
+    monkeypatch.setattr("chirplab.llm.batch.job.MAX_REQUESTS", 2)
+    study = study_of(tmp_path, {"a": "One.", "b": "Two.", "c": "Three."})
+    journal, options = study.folder.journal / "answers.sqlite", {"model": "m", "base_url": server.url}
+    assert on_order(journal) == (0, 0)
+    server.hold_batches = True
+    study.score(**options, batch=True, wait=0)
+    before = {path: path.read_bytes() for path in journal.parent.iterdir()}
+    assert on_order(journal) == (2, 3)
+    assert {path: path.read_bytes() for path in journal.parent.iterdir()} == before
+    with closing(Journal(journal)) as running:
+        running.order("key", "another batch")
+        assert on_order(journal) == (3, 4)
+        running.release("another batch")
+    server.hold_batches = False
+    study.score(**options, batch=True)
+    assert on_order(journal) == (0, 0)

@@ -1,18 +1,13 @@
-import base64
-import logging
 import socket
 import time
-import traceback
 from email.utils import formatdate
 
 import pytest
 
 from chirplab.core.errors import InputError
 from chirplab.llm import sender
-from chirplab.llm.endpoint import Endpoint
 from chirplab.llm.errors import AccessRefused, ServerTrouble, Unanswered
 from chirplab.llm.faults import Fault, FaultKind
-from chirplab.llm.options import LLMOptions
 from tests.llm.conftest import honest, true_score
 from tests.support.llm_server import Raw, error
 
@@ -22,8 +17,8 @@ TEXTS = [f"text {number}" for number in range(40)]
 @pytest.mark.parametrize(
     ("reply", "message"),
     [
-        (error(401, "Incorrect API key provided.", "invalid_api_key"), "OPENAI_API_KEY"),
-        (error(400, "API key not valid."), "OPENAI_API_KEY"),
+        (error(401, "Incorrect API key provided.", "invalid_api_key"), "--api-key-env"),
+        (error(400, "API key not valid."), "--api-key-env"),
         (error(404, "No such thing.", "model_not_found"), "--model"),
         (error(429, "You exceeded your current quota.", "insufficient_quota"), "credit"),
         (error(429, "Pay up.", "credit_balance_exhausted"), "credit"),
@@ -197,45 +192,3 @@ def test_a_prompt_that_cannot_be_divided_stops_the_job_until_the_context_grows(s
 )
 def test_errors_are_told_apart_by_their_wording(status, text, kind):
     assert Fault(status, text).kind is kind
-
-
-def test_a_local_server_needs_no_key_and_openai_does(ask):
-    assert ask("a")[0].value
-    with pytest.raises(AccessRefused, match="Set OPENAI_API_KEY"):
-        Endpoint(LLMOptions(model="m")).sdk_arguments()
-
-
-def test_another_variable_keeps_the_openai_key_at_home(server, ask, monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", "sk-for-openai")
-    monkeypatch.setenv("OTHER_KEY", "for-the-other\n")
-    ask("a", api_key_env="OTHER_KEY")
-    assert server.requests[0].headers["authorization"] == "Bearer for-the-other"
-
-
-@pytest.mark.parametrize("login", ["", "me:pass%40word@"])
-def test_secrets_reach_the_server_and_nothing_else(server, ask, monkeypatch, tmp_path, caplog, login):
-    caplog.set_level(logging.INFO)
-    monkeypatch.setenv("OPENAI_API_KEY", "sk-very-secret")
-    url = server.url.replace("//", f"//{login}") + "?token=query-secret"
-    ask("a", base_url=url)
-    sent = server.requests[0]
-    basic = base64.b64encode(b"me:pass@word").decode()
-    assert sent.headers["authorization"] == (f"Basic {basic}" if login else "Bearer sk-very-secret")
-    assert sent.path == "/v1/chat/completions?token=query-secret"
-
-    server.rule = lambda request: error(401, f"Wrong: {request.headers['authorization']} {request.path}")
-    with pytest.raises(AccessRefused) as refused:
-        ask("b", base_url=url)
-    shown = "".join(traceback.format_exception(refused.value)) + repr(LLMOptions(base_url=url)) + caplog.text
-    stored = b"".join(path.read_bytes() for path in tmp_path.iterdir()).decode("latin-1")
-    for secret in ("sk-very-secret", "query-secret", "pass@word", "pass%40word", basic):
-        assert secret not in shown + stored
-
-
-@pytest.mark.parametrize(
-    "url", ["localhost:8080", "ftp://me:secret@x", "http://me:se/cret@x/v1", "http://me:12?cret@x"]
-)
-def test_an_unusable_url_is_refused_without_repeating_it(url):
-    with pytest.raises(InputError) as refused:
-        Endpoint(LLMOptions(model="m", base_url=url))
-    assert "cret" not in str(refused.value)

@@ -61,14 +61,14 @@ def error(status, message="Something went wrong.", code=None, param=None, header
 class LoopbackServer:
     """`with LoopbackServer(rule) as server`: `rule(request)` answers each chat request sent to `server.url`.
 
-    `requests` lists them, those in batches too. A batch ends when it is next looked at, unless `hold_batches`
-    is set; `end_batch(batch, rows)` may change the batch and returns the rows to deliver.
-    `intercept(method, path, respond)` may replace the reply to any call.
+    `requests` lists them, those in batches too, and `headers` has those of every call. A batch ends when it
+    is next looked at, unless `hold_batches` is set; `end_batch(batch, rows)` may change the batch and returns
+    the rows to deliver. `intercept(method, path, respond)` may replace the reply to any call.
     """
 
     def __init__(self, rule, latency=0.0):
         self.rule, self.latency = rule, latency
-        self.requests, self.files, self.batches = [], {}, []
+        self.requests, self.headers, self.files, self.batches = [], [], {}, []
         self.in_flight = self.most_in_flight = 0
         self.hold_batches = False
         self.end_batch = lambda batch, rows: rows
@@ -88,6 +88,7 @@ class LoopbackServer:
 
     def route(self, method, target, headers, content):
         url = urlsplit(target)
+        self.headers.append(headers)
         match method, url.path.strip("/").split("/")[1:]:
             case "POST", ["chat", "completions"]:
                 return self._chat(Request(json.loads(content), headers, target), self.latency)
