@@ -43,6 +43,7 @@ from .scoring.validation.reliability import measure_reliability as measure_relia
 from .selection.estimate import estimate_selection as estimate_selection
 from .selection.result import SelectionResult as SelectionResult
 from .simulation.simulate import simulate as simulate
+from .simulation.simulate import simulate_on as simulate_on
 from .store.locked import StudyBusyError as StudyBusyError
 from .structure.compare.baselines import fit_baselines as fit_baselines
 from .structure.compare.networks import compare_networks as compare_networks

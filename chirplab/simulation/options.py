@@ -27,6 +27,16 @@ _RANGES = {
     "within_community": (0, 1),
     "community_shock": (0, 50),
     "shock_persistence": (0, 1),
+    "neighbours": (0, 1),
+    "neighbourhood": (0.001, 1),
+    "place_level": (0, 50),
+    "place_shock": (0, 50),
+    "place_drift": (0, 10),
+    "cohort": (0, 1),
+    "newcomer_offset": (-50, 50),
+    "slow_sd": (0, 50),
+    "slow_persistence": (0, 1),
+    "posts": (1, 1000),
     "between_sd": (0, 50),
     "weekly_sd": (0.01, 50),
     "posting": (0, 1),
@@ -83,7 +93,25 @@ class SimulationOptions:
     community_shock
         Standard deviation, in points, of the weekly shock that all members of a community share.
     shock_persistence
-        Share of a community's shock that remains a week later.
+        Share of a community's or a place's shock that remains a week later.
+    neighbours
+        Agents sit on a ring. This share of the strangers offered to an agent are its neighbours there.
+    neighbourhood
+        Share of the ring that counts as an agent's neighbours.
+    place_level
+        Standard deviation, in points, of the part of the usual score that depends on the place on the ring.
+    place_shock
+        Standard deviation, in points, of weekly shocks that vary smoothly round the ring.
+    place_drift
+        Standard deviation, in points a week, of a steady drift that depends on the place on the ring.
+    cohort
+        Share of the strangers offered to an agent that joined in the same week.
+    newcomer_offset
+        Points by which a late joiner starts above its usual score. A fifth of that fades each week.
+    slow_sd
+        Standard deviation, in points, of the slow wandering of each agent's usual score.
+    slow_persistence
+        Share of that wandering which remains a week later.
     between_sd
         Standard deviation of agents' usual scores, in points.
     weekly_sd
@@ -93,7 +121,10 @@ class SimulationOptions:
     scored_weeks
         Exact number of agent-weeks with a score, in place of posting.
     noise
-        Standard deviation of the scorer's error, in points.
+        Standard deviation of the scorer's error for one post, in points.
+    posts
+        Mean number of posts behind a score, more for active agents. The error's variance falls with their
+        number, and above 1 the scores come with `n_posts` and `std_error`.
     whole_scores
         Record scores as whole numbers from 0 to 100, as scorers do. True scores are never rounded.
     text
@@ -123,11 +154,21 @@ class SimulationOptions:
     within_community: float = 0.8
     community_shock: float = 0.0
     shock_persistence: float = 0.8
+    neighbours: float = 0.0
+    neighbourhood: float = 0.1
+    place_level: float = 0.0
+    place_shock: float = 0.0
+    place_drift: float = 0.0
+    cohort: float = 0.0
+    newcomer_offset: float = 0.0
+    slow_sd: float = 0.0
+    slow_persistence: float = 0.95
     between_sd: float = 10.0
     weekly_sd: float = 7.0
     posting: float = 1.0
     scored_weeks: int | None = None
     noise: float = 0.0
+    posts: float = 1.0
     whole_scores: bool = True
     text: bool = False
     seed: int = 0

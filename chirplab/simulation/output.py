@@ -33,7 +33,8 @@ class Truth:
     score_sd
         That standard deviation in points, averaged over the weeks.
     agents
-        Each agent's `community`, week `joined`, `usual_score`, `log_activity` and `log_popularity`.
+        Each agent's `community`, `place` on the ring (0 to 1), week `joined`, `usual_score`,
+        `log_activity` and `log_popularity`.
     score_matrix
         True scores, with a row for each week from 1 and a column for each agent.
     """

@@ -6,18 +6,17 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from chirplab.core.errors import InputError
 from chirplab.core.kernels import Array, task_rng
 from chirplab.core.progress import track
+from chirplab.core.tables import Table
+from chirplab.simulation.given import GivenNetwork, GivenPlatform
 from chirplab.simulation.options import SimulationOptions
 from chirplab.simulation.output import Simulation, Truth
-from chirplab.simulation.ties import GrowingNetwork
+from chirplab.simulation.recording import draw_posts, record
+from chirplab.simulation.scores import MIDDLE, MovingScores
+from chirplab.simulation.ties import GrowingNetwork, followee_means
 
-MIDDLE = 50.0
-WEEK_EFFECT_SD = 1.0
-BURN_IN_WEEKS = 20
 ACTIVITY_POPULARITY_CORRELATION = 0.5
-NEWCOMER_ACTIVITY = 4.0  # times the usual, in the week of joining
 
 
 def simulate(**options: Any) -> Simulation:
@@ -26,31 +25,25 @@ def simulate(**options: Any) -> Simulation:
     With X the true score, P the mean of X among an agent's followees (50 if there are none) and z the
     score standardised over all agents (ddof=1), week t follows from week t−1:
 
-        X(i,t) − X(i,t−1) = self · (X(i,t−1) − usual score of i) + peer · (P(i,t−1) − 50)
-                            + week effect + community shock + own shock
+        X(i,t) − μ(i,t) = persistence · (X(i,t−1) − μ(i,t−1)) + influence · (P(i,t−1) − 50)
+                          + week effect + shared shocks + own shock
         rate of a new tie i→j ∝ activity(i) · exposure(i,j) · exp(selection · |z(i,t−1) − z(j,t−1)|)
 
-    Here self is `persistence` − 1 and peer is `influence`. Agents react to true scores, whether or not
-    anyone posted. Follow-backs, unfollows and silence do not depend on scores.
+    The usual score μ stays put, unless it wanders, drifts or settles. The estimators' `self` is
+    `persistence` − 1 and their `peer` is `influence`. Agents react to true scores, whether or not anyone
+    posted. Follow-backs, unfollows and silence do not depend on scores.
+
+    Examples
+    --------
+    >>> import chirplab
+    >>> chirplab.simulate(agents=200, ties=1000, selection=-0.3).follows.height
+    1000
     """
     settings = SimulationOptions(**options)
-    agents = _agents(settings, task_rng(settings.seed, 0))
+    agents = _agents(settings)
     present = np.arange(1, settings.weeks + 1)[:, None] >= agents["joined"].to_numpy()
-    posted = _posted(settings, agents, present, task_rng(settings.seed, 1))
-    scores, spells = _evolve(settings, agents, present)
-    return Simulation(
-        settings,
-        _follows(settings, spells),
-        _recorded(settings, scores[1:], posted, task_rng(settings.seed, 4)),
-        Truth(
-            self=settings.persistence - 1,
-            peer=settings.influence,
-            selection=settings.selection,
-            score_sd=float(scores[:-1].std(axis=1, ddof=1).mean()),
-            agents=agents,
-            score_matrix=scores[1:],
-        ),
-    )
+    n_posts = draw_posts(settings, agents, present)
+    return _evolve(settings, agents, GrowingNetwork(settings, agents, present), n_posts)
 
 
 simulate.__signature__ = inspect.signature(SimulationOptions).replace(return_annotation=Simulation)  # type: ignore[attr-defined]
@@ -59,18 +52,50 @@ simulate.__doc__ = (
 )
 
 
-def _agents(options: SimulationOptions, rng: np.random.Generator) -> pl.DataFrame:
-    n, shared = options.agents, ACTIVITY_POPULARITY_CORRELATION
+def simulate_on(follows: Table, posting: Table, **options: Any) -> Simulation:
+    """Simulate scores on a real platform's ties and posting weeks, with effects of known size.
+
+    Scores move as in `simulate`. Each row of `follows` is an offer, which is taken with a chance
+    proportional to exp(selection · |z_i − z_j|). So without selection every tie is kept, and with it the
+    ties are thinned but keep their hubs, communities and timing. Agents are numbered from 0 in id order.
+
+    Parameters
+    ----------
+    follows
+        `follower`, `followee`, `week`, and optionally `end_week` and `weight`.
+    posting
+        `agent`, `week` and optionally `n_posts`, for each agent-week that is to have a score.
+    **options
+        Those of `simulate` that concern scores, and `selection` and `seed`.
+
+    Examples
+    --------
+    >>> import chirplab
+    >>> real = chirplab.simulate(agents=200, ties=1000, posting=0.5)
+    >>> chirplab.simulate_on(real.follows, real.scores, influence=0.2).follows.height
+    1000
+    """
+    given = GivenPlatform.from_tables(follows, posting)
+    settings = given.options(options)
+    agents = _agents(settings).with_columns(joined=given.joined)
+    return _evolve(settings, agents, GivenNetwork(settings, given.follows), given.n_posts)
+
+
+def _agents(options: SimulationOptions) -> pl.DataFrame:
+    n, shared, rng = options.agents, ACTIVITY_POPULARITY_CORRELATION, task_rng(options.seed, 0)
     activity, appeal, usual = rng.standard_normal((3, n))
     joined = np.ones(n, np.int32)
     late = rng.permutation(n)[: min(round(options.late_joiners * n), n - 2) if options.weeks > 1 else 0]
     joined[late] = rng.integers(2, options.weeks + 1, len(late)) if len(late) else 1
+    community, place = rng.permutation(n) % options.communities, rng.permutation(n) / n
+    by_place = options.place_level * np.sqrt(2) * np.cos(2 * np.pi * place)
     return pl.DataFrame(
         {
             "agent": np.arange(n),
-            "community": rng.permutation(n) % options.communities,
+            "community": community,
+            "place": place,
             "joined": joined,
-            "usual_score": MIDDLE + options.between_sd * usual,
+            "usual_score": MIDDLE + options.between_sd * usual + by_place,
             "log_activity": options.activity_spread * activity,
             "log_popularity": options.popularity_spread
             * (shared * activity + np.sqrt(1 - shared**2) * appeal),
@@ -78,91 +103,26 @@ def _agents(options: SimulationOptions, rng: np.random.Generator) -> pl.DataFram
     )
 
 
-def _evolve(options: SimulationOptions, agents: pl.DataFrame, present: Array) -> tuple[Array, Array]:
-    """True scores for weeks 0, 1, …, and the spells."""
-    _, community, joined, usual, log_activity, log_popularity = (column.to_numpy() for column in agents)
-    network = GrowingNetwork(options, community, task_rng(options.seed, 2))
-    rng = task_rng(options.seed, 3)
-    sizes = _ties_by_week(options, present)
+def _evolve(
+    options: SimulationOptions, agents: pl.DataFrame, network: GrowingNetwork | GivenNetwork, n_posts: Array
+) -> Simulation:
+    moving = MovingScores(options, agents)
     scores = np.empty((options.weeks + 1, options.agents))
-    score, lasting = usual, options.shock_persistence
-    shock = rng.normal(0, options.community_shock, options.communities)
+    scores[0] = moving.score
     with track("Simulating weeks", options.weeks) as advance:
-        for week in range(-BURN_IN_WEEKS, options.weeks + 1):
-            peer_effect: Array | float = 0.0
-            if week >= 1:
-                if options.influence:
-                    peer_effect = options.influence * (
-                        network.followee_means(week - 1, score, MIDDLE) - MIDDLE
-                    )
-                z = (score - score.mean()) / score.std(ddof=1)
-                activity = (
-                    log_activity + options.activity_by_score * z + options.activity_by_extremity * abs(z)
-                )
-                popularity = (
-                    log_popularity
-                    + options.popularity_by_score * z
-                    + options.popularity_by_extremity * abs(z)
-                )
-                here = present[week - 1]
-                eager = np.where(joined == week, NEWCOMER_ACTIVITY, 1)
-                network.grow(
-                    week, sizes[week - 1], z, here * eager * np.exp(activity), here * np.exp(popularity)
-                )
-                advance()
-            news = rng.normal(0, options.community_shock, options.communities)
-            shock = lasting * shock + np.sqrt(1 - lasting**2) * news
-            own_shock = rng.normal(0, options.weekly_sd, options.agents)
-            week_effect = rng.normal(0, WEEK_EFFECT_SD)
-            score = (
-                usual
-                + options.persistence * (score - usual)
-                + peer_effect
-                + week_effect
-                + shock[community]
-                + own_shock
-            )
-            scores[max(week, 0)] = score
-    return scores, network.spells
-
-
-def _ties_by_week(options: SimulationOptions, present: Array) -> list[int]:
-    """Ties made by the end of each week. After week 1 they come in proportion to the agents present."""
-    later = np.append(0, np.cumsum(present[1:].sum(axis=1)))
-    share = options.initial_ties + (1 - options.initial_ties) * later / max(later[-1], 1)
-    return [*(round(options.n_ties * value) for value in share[:-1].tolist()), int(options.n_ties)]
-
-
-def _posted(
-    options: SimulationOptions, agents: pl.DataFrame, present: Array, rng: np.random.Generator
-) -> Array:
-    """The agent-weeks with the strongest urge to post, and each agent's own strongest."""
-    available, count = int(present.sum()), options.scored_weeks
-    if count is None:
-        count = max(round(options.posting * available), options.agents)
-    if not options.agents <= count <= available:
-        raise InputError(
-            f"scored_weeks must be from {options.agents:,} to {available:,} here, not {count:,}."
-        )
-    if count == available:
-        return present
-    urge = np.where(present, agents["log_activity"].to_numpy() + rng.logistic(size=present.shape), -np.inf)
-    urge[urge.argmax(axis=0), np.arange(options.agents)] = np.inf
-    return urge >= np.partition(urge, -count, axis=None)[-count]
-
-
-def _recorded(
-    options: SimulationOptions, scores: Array, posted: Array, rng: np.random.Generator
-) -> pl.DataFrame:
-    agent, row = np.nonzero(posted.T)
-    score = scores[row, agent] + rng.normal(0, options.noise, len(agent))
-    if options.whole_scores:
-        score = score.round().clip(0, 100).astype(np.int32)
-    return pl.DataFrame({"agent": agent, "week": (row + 1).astype(np.int32), "score": score})
-
-
-def _follows(options: SimulationOptions, spells: Array) -> pl.DataFrame:
-    return pl.DataFrame(spells, ["follower", "followee", "week", "end_week"], orient="row").with_columns(
-        pl.col("follower", "followee").cast(pl.Int64),
-        end_week=pl.when(pl.col("end_week") <= options.weeks).then("end_week"),
+        for week in range(1, options.weeks + 1):
+            last = scores[week - 1]
+            peers = followee_means(*network.so_far(), week - 1, last, MIDDLE) if options.influence else MIDDLE
+            network.grow(week, (last - last.mean()) / last.std(ddof=1))
+            moving.advance(week, options.influence * (peers - MIDDLE))
+            scores[week] = moving.score
+            advance()
+    truth = Truth(
+        self=options.persistence - 1,
+        peer=options.influence,
+        selection=options.selection,
+        score_sd=float(scores[:-1].std(axis=1, ddof=1).mean()),
+        agents=agents,
+        score_matrix=scores[1:],
     )
+    return Simulation(options, network.follows(), record(options, scores[1:], n_posts), truth)

@@ -5,14 +5,16 @@ exp(selection · |z_i − z_j|). A refused offer is not replaced, so the rate of
 
     activity_i · exposure_ij · exp(selection · |z_i − z_j|),
 
-where exposure is j's popularity, raised within a community and along paths of two ties.
+where exposure is j's popularity, raised within the circles of `exposure` and along paths of two ties.
 """
 
 import numpy as np
+import polars as pl
 
 from chirplab.core.errors import InputError
-from chirplab.core.kernels import Array, kernel
+from chirplab.core.kernels import Array, kernel, task_rng
 from chirplab.network.weekly import NEVER
+from chirplab.simulation.exposure import Exposure
 from chirplab.simulation.options import SimulationOptions
 
 FOLLOWER, FOLLOWEE, WEEK, END_WEEK = range(4)  # the columns of a spell
@@ -26,10 +28,10 @@ MIN_SHARE_TAKEN = 1e-3
 class GrowingNetwork:
     """Spells in the order they began, with look-ups by pair and by follower."""
 
-    def __init__(self, options: SimulationOptions, community: Array, rng: np.random.Generator) -> None:
-        self.options, self.community, self.rng = options, community, rng
-        self.members = np.argsort(community, kind="stable")
-        self.first_member = np.searchsorted(community[self.members], np.arange(options.communities + 1))
+    def __init__(self, options: SimulationOptions, agents: pl.DataFrame, present: Array) -> None:
+        self.options, self.exposure = options, Exposure(options, agents)
+        self.rng = rng = task_rng(options.seed, 2)
+        self.sizes = _ties_by_week(options, present)
         total = options.n_ties
         self.size = 0
         self.spells = np.empty((total, 4), np.int32)
@@ -44,9 +46,9 @@ class GrowingNetwork:
         self.by_follower = np.zeros((options.agents + 1, 3), np.int64)
         self.pool = np.empty(4 * total, np.int32)
 
-    def grow(self, week: int, size: int, z: Array, activity: Array, popularity: Array) -> None:
-        """Add this week's follow-backs and new ties until `size` ties have been made."""
-        first = self.size
+    def grow(self, week: int, z: Array) -> None:
+        """Add this week's follow-backs and new ties, until the week has its number."""
+        first, size = self.size, self.sizes[week - 1]
         if week == 1:  # which stands for all that came before, so nothing is still owed
             self.return_delay[:size][self.return_delay[:size] < NEVER] = 0
         due = self.spells[self.owed, WEEK] + self.return_delay[self.owed] <= week
@@ -57,7 +59,7 @@ class GrowingNetwork:
         while self.size < size:
             before = self.size
             count = min(int((size - before) * offers_per_tie) + 50, MAX_OFFERS_AT_ONCE)
-            follower, stranger = self._offers(count, activity, popularity)
+            follower, stranger = self.exposure.offers(week, z, count, self.rng)
             self._take(week, size, follower, stranger, z, self.rng.random((count, 4)))
             offers_per_tie = 1.2 * count / max(self.size - before, 0.25)
             if (
@@ -72,19 +74,16 @@ class GrowingNetwork:
         delay = self.return_delay[first : self.size]
         self.owed = np.concatenate([self.owed[~due], first + np.flatnonzero((delay > 0) & (delay < NEVER))])
 
-    def followee_means(self, week: int, scores: Array, default: float) -> Array:
-        """Each agent's mean score among those it follows in `week`, or `default` if nobody."""
-        return _followee_means(self.spells[: self.size], week, scores, default)
+    def so_far(self) -> tuple[Array, Array]:
+        """The spells made, and their weights."""
+        return self.spells[: self.size], np.ones(self.size)
 
-    def _offers(self, count: int, activity: Array, popularity: Array) -> tuple[Array, Array]:
-        """Followers drawn by activity; strangers by popularity, from their community or from everyone."""
-        follower = self.rng.choice(len(activity), count, p=activity / activity.sum())
-        reach = np.concatenate([[0], np.cumsum(popularity[self.members])])
-        bounds, community = reach[self.first_member], self.community[follower]
-        inside = self.rng.random(count) < self.options.within_community
-        low, high = np.where(inside, bounds[community], 0), np.where(inside, bounds[community + 1], reach[-1])
-        point = np.minimum(self.rng.uniform(low, high), np.nextafter(high, 0))
-        return follower, self.members[np.searchsorted(reach, point, side="right") - 1]
+    def follows(self) -> pl.DataFrame:
+        table = pl.DataFrame(self.spells, ["follower", "followee", "week", "end_week"], orient="row")
+        return table.with_columns(
+            pl.col("follower", "followee").cast(pl.Int64),
+            end_week=pl.when(pl.col("end_week") <= self.options.weeks).then("end_week"),
+        )
 
     def _take(
         self, week: int, size: int, follower: Array, offered: Array, z: Array, draws: Array | None
@@ -106,6 +105,13 @@ class GrowingNetwork:
             self.size,
             size,
         )
+
+
+def _ties_by_week(options: SimulationOptions, present: Array) -> list[int]:
+    """Ties made by the end of each week. After week 1 they come in proportion to the agents present."""
+    later = np.append(0, np.cumsum(present[1:].sum(axis=1)))
+    share = options.initial_ties + (1 - options.initial_ties) * later / max(later[-1], 1)
+    return [*(round(options.n_ties * value) for value in share[:-1].tolist()), int(options.n_ties)]
 
 
 @kernel
@@ -187,12 +193,13 @@ def _some_followee(spells: Array, by_follower: Array, pool: Array, i: int, week:
 
 
 @kernel
-def _followee_means(spells: Array, week: int, scores: Array, default: float) -> Array:
+def followee_means(spells: Array, weight: Array, week: int, scores: Array, default: float) -> Array:
+    """Each agent's weighted mean score among those it follows in `week`, or `default` if nobody."""
     total, count = np.zeros(len(scores)), np.zeros(len(scores))
     for spell in range(len(spells)):
         if spells[spell, END_WEEK] > week:
-            total[spells[spell, FOLLOWER]] += scores[spells[spell, FOLLOWEE]]
-            count[spells[spell, FOLLOWER]] += 1
+            total[spells[spell, FOLLOWER]] += weight[spell] * scores[spells[spell, FOLLOWEE]]
+            count[spells[spell, FOLLOWER]] += weight[spell]
     for agent in range(len(scores)):
         total[agent] = total[agent] / count[agent] if count[agent] else default
     return total

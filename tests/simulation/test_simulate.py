@@ -8,7 +8,7 @@ import statsmodels.api as sm
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chirplab import simulate
+from chirplab import simulate, simulate_on
 from chirplab.cli.main import main
 from chirplab.core.errors import InputError
 from chirplab.network.weekly import WeeklyNetwork
@@ -183,3 +183,56 @@ def test_the_command_writes_logs_and_truth_and_replaces_only_its_own_files(tmp_p
 def test_impossible_platforms_are_refused(options, message):
     with pytest.raises(InputError, match=message):
         simulate(**options)
+
+
+def test_neighbours_on_the_ring_tie_and_share_levels_shocks_and_drift():
+    still = {"agents": 600, "weeks": 60, "between_sd": 0, "weekly_sd": 0.01, "persistence": 0}
+    platform = simulate(**still, neighbours=0.7, place_level=6, place_drift=0.2)
+    place, x = platform.truth.agents["place"].to_numpy(), platform.truth.score_matrix
+    apart = abs(place[platform.follows["follower"]] - place[platform.follows["followee"]])
+    assert (np.minimum(apart, 1 - apart) <= 0.0501).mean() == pytest.approx(0.7 + 0.3 * 0.1, abs=0.08)
+    assert (x[0].std(), (x[-1] - x[0]).std()) == pytest.approx((6, 0.2 * 59), rel=0.01)
+    x = simulate(**still, place_shock=3, shock_persistence=0).truth.score_matrix[:, place.argsort()]
+    assert x.var(axis=1).mean() ** 0.5 == pytest.approx(3, rel=0.1)
+    assert np.diff(x).std() < 0.1
+
+
+def test_newcomers_start_high_settle_and_follow_their_cohort():
+    platform = simulate(late_joiners=0.6, newcomer_offset=10, cohort=0.5, between_sd=0, weekly_sd=0.01)
+    joined, x = platform.truth.agents["joined"].to_numpy(), platform.truth.score_matrix
+    above = x[:, joined == 5].mean(1) - x[:, joined == 1].mean(1)
+    assert above[4:7] == pytest.approx([10, 8, 6.4], abs=0.02)
+    sender, receiver = (joined[platform.follows[end]] for end in ("follower", "followee"))
+    assert 0.35 < (sender == receiver)[sender > 1].mean() < 0.55
+
+
+def test_the_slow_part_has_the_planted_size_and_persistence():
+    x = simulate(agents=3000, ties=0, slow_sd=6, between_sd=0, weekly_sd=0.01).truth.score_matrix
+    assert x[-1].std() == pytest.approx(6, rel=0.05)
+    assert np.corrcoef(x[0], x[10])[0, 1] == pytest.approx(0.95**10, abs=0.04)
+
+
+def test_noise_falls_with_the_number_of_posts():
+    platform = simulate(noise=12, posts=4, posting=0.6, whole_scores=False)
+    both = platform.scores.join(platform.truth.scores, on=["agent", "week"])
+    assert both["n_posts"].mean() == pytest.approx(4, rel=0.02)
+    assert both["std_error"].to_numpy() == pytest.approx(12 / both["n_posts"].sqrt().to_numpy())
+    assert ((both["score"] - both["score_right"]) / both["std_error"]).std() == pytest.approx(1, rel=0.03)
+
+
+def test_effects_are_planted_on_given_ties_and_posting_weeks():
+    real = simulate(posting=0.4, posts=3, unfollow=0.1, seed=5)
+    planted = simulate_on(real.follows, real.scores, influence=0.4, persistence=0, between_sd=0, weekly_sd=3)
+    assert planted.follows.rows() == real.follows.rows()
+    assert planted.scores["agent", "week", "n_posts"].rows() == real.scores["agent", "week", "n_posts"].rows()
+    x, ties = planted.truth.score_matrix, adjacency(real, 9)
+    peers = np.where(ties.any(1), ties @ x[8] / ties.sum(1).clip(1), 50)
+    assert np.polyfit(peers, x[9], 1)[0] == pytest.approx(0.4, abs=0.15)
+
+    thinned = simulate_on(real.follows, real.scores, selection=-0.5)
+    x, offers = thinned.truth.score_matrix, real.follows.filter(pl.col("week") > 1)
+    z = (x - x.mean(1, keepdims=True)) / x.std(1, ddof=1, keepdims=True)
+    gap = abs(z[offers["week"] - 2, offers["follower"]] - z[offers["week"] - 2, offers["followee"]])
+    assert (thinned.follows["week"] > 1).sum() == pytest.approx(np.exp(-0.5 * gap).sum(), rel=0.02)
+    with pytest.raises(InputError, match="closure cannot be set"):
+        simulate_on(real.follows, real.scores, closure=0.5)
