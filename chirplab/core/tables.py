@@ -10,6 +10,8 @@ from chirplab.core.limits import MAX_WEEKS
 
 Table = Any  # polars, pandas or Arrow, or a dict of columns
 
+NOISE_COLUMNS = ("std_error", "n_posts")  # optional, beside a score
+
 _LARGEST_EXACT_FLOAT: dict[pl.DataType, int] = {pl.Float32(): 2**24, pl.Float64(): 2**53}
 
 
@@ -144,10 +146,26 @@ def check_agent_weeks(
     return checked
 
 
-def check_scores(scores: Table) -> pl.DataFrame:
-    """Return `agent`, `week` and `score` (null for a gap), one row for each agent-week."""
+def check_scores(scores: Table, optional: Sequence[str] = ()) -> pl.DataFrame:
+    """Return `agent`, `week`, `score` (null for a gap) and any `optional` numbers, once an agent-week."""
+    if isinstance(scores, pl.LazyFrame):
+        scores = scores.collect()
+    columns = ["score", *(column for column in optional if column in column_names(scores, "scores"))]
     cure = "Remove duplicate agent-weeks, or average them."
-    return check_agent_weeks(scores, "scores", ["score"], "has a second score for one week", cure)
+    return check_agent_weeks(scores, "scores", columns, "has a second score for one week", cure)
+
+
+def check_noisy_scores(scores: Table) -> pl.DataFrame:
+    """As `check_scores`, with `std_error` and `n_posts` if some score has them; both are null in a gap."""
+    table = check_scores(scores, NOISE_COLUMNS)
+    table = table.with_columns(pl.when(pl.col("score").is_not_null()).then(pl.exclude("agent", "week")))
+    table = table.drop(name for name in table.columns[3:] if table[name].null_count() == table.height)
+    cure = "Use null where it is unknown."
+    if "std_error" in table.columns:
+        refuse_rows(table["std_error"], table["std_error"] < 0, "scores", "is negative", cure)
+    if "n_posts" in table.columns:
+        refuse_rows(table["n_posts"], table["n_posts"] <= 0, "scores", "is not above 0", cure)
+    return table
 
 
 def check_attributes(attributes: Table, columns: Sequence[str], name: str = "attributes") -> pl.DataFrame:

@@ -9,16 +9,21 @@ import polars as pl
 from chirplab.core.errors import InputError
 from chirplab.core.kernels import Array
 from chirplab.core.limits import MAX_PANEL_CELLS
-from chirplab.core.tables import Table, check_scores
+from chirplab.core.tables import NOISE_COLUMNS, Table, check_noisy_scores
 from chirplab.network.ids import positions
 from chirplab.network.weekly import WeeklyNetwork
 
 
 @dataclass(frozen=True, eq=False)
 class ScorePanel:
-    """Arrays of shape (weeks + 1, agents), indexed by week; row 0 and gaps are NaN."""
+    """Arrays of shape (weeks + 1, agents), indexed by week; row 0 and gaps are NaN.
+
+    `std_error` and `n_posts` are None unless the scores came with them.
+    """
 
     observed: Array
+    std_error: Array | None = None
+    n_posts: Array | None = None
 
     @classmethod
     def from_rows(
@@ -63,9 +68,14 @@ class ScoredNetwork:
 
     @classmethod
     def from_tables(cls, follows: Table, scores: Table) -> "ScoredNetwork":
-        table = check_scores(scores)
+        table = check_noisy_scores(scores)
         network = WeeklyNetwork.from_follows(follows, table)
-        panel = ScorePanel.from_rows(table, network.agents, network.n_weeks)
+        layers = {
+            column: ScorePanel.from_rows(table, network.agents, network.n_weeks, column).observed
+            for column in ("score", *NOISE_COLUMNS)
+            if column in table.columns
+        }
+        panel = ScorePanel(layers.pop("score"), **layers)
         blank = table["score"].null_count()
         without_ties = table.height - blank - int(np.isfinite(panel.observed).sum())
         dropped = network.dropped | {"blank scores": blank, "scores of agents without ties": without_ties}
