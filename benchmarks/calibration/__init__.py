@@ -1,0 +1,1 @@
+"""The estimators against planted truth, on simulated platforms: python -m benchmarks.calibration"""
