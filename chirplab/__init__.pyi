@@ -31,6 +31,9 @@ from .llm.errors import AccessRefused as AccessRefused
 from .llm.errors import CapReached as CapReached
 from .llm.errors import ServerTrouble as ServerTrouble
 from .network.nulls.models import null_networks as null_networks
+from .network.ties import tie_memory as tie_memory
+from .network.ties import ties_from_interactions as ties_from_interactions
+from .network.ties import ties_from_snapshots as ties_from_snapshots
 from .scoring.embedded.model import ModelUnavailableError as ModelUnavailableError
 from .scoring.scorers import score_texts as score_texts
 from .scoring.traits import Trait as Trait

@@ -114,21 +114,30 @@ def check_weeks(values: pl.Series, name: str, gaps_allowed: bool = False) -> pl.
 
 
 def check_edges(edges: Table, name: str = "edges") -> pl.DataFrame:
-    """Return `follower` and `followee`, with ids of one type."""
-    frame = as_frame(edges, name, ["follower", "followee"])
-    return pl.DataFrame(common_ids(*(check_ids(column, name) for column in frame)))
+    """Return `follower` and `followee`, with ids of one type, and any `weight`."""
+    frame = as_frame(edges, name, ["follower", "followee"], ["weight"])
+    checked = frame.with_columns(
+        common_ids(check_ids(frame["follower"], name), check_ids(frame["followee"], name))
+    )
+    if "weight" not in frame.columns:
+        return checked
+    weight = check_numbers(frame["weight"], name)
+    cure = "Give every tie a positive weight, or 0 for no tie."
+    refuse_rows(frame["weight"], weight.is_null(), name, "is missing", cure)
+    refuse_rows(frame["weight"], weight < 0, name, "is negative", cure)
+    return checked.with_columns(weight)
 
 
-def check_follows(follows: Table) -> pl.DataFrame:
-    """Return `follower`, `followee`, `week` and `end_week` (null while the tie lasts)."""
-    frame = as_frame(follows, "follows", ["follower", "followee", "week"], ["end_week"])
-    week = check_weeks(frame["week"], "follows")
-    if "end_week" not in frame.columns:
-        return check_edges(frame, "follows").with_columns(week, end_week=pl.lit(None, pl.Int32))
-    end_week = check_weeks(frame["end_week"], "follows", gaps_allowed=True)
+def check_follows(follows: Table, name: str = "follows") -> pl.DataFrame:
+    """Return `follower`, `followee`, `week`, `end_week` (null while the tie lasts) and any `weight`."""
+    frame = as_frame(follows, name, ["follower", "followee", "week"], ["end_week", "weight"])
+    week = check_weeks(frame["week"], name)
+    ends = frame.get_column("end_week", default=pl.repeat(None, frame.height, dtype=pl.Int32, eager=True))
+    end_week = check_weeks(ends.alias("end_week"), name, gaps_allowed=True)
     cure = "end_week is the first week without the tie; use null for a tie that lasts."
-    refuse_rows(end_week, end_week < week, "follows", "comes before the tie's week", cure)
-    return check_edges(frame, "follows").with_columns(week, end_week)
+    refuse_rows(end_week, end_week < week, name, "comes before the tie's week", cure)
+    table = check_edges(frame, name).with_columns(week, end_week)
+    return table.select(pl.exclude("weight"), pl.col("^weight$"))
 
 
 def check_agent_weeks(

@@ -10,7 +10,7 @@ from chirplab.network.static import id_series, is_networkx
 
 
 def attribute_table(ties: Table, attributes: Table | None, by: str) -> pl.DataFrame:
-    """Return `agent` and the column `by`, in which NaN and blank text have become null."""
+    """Return `agent` and the column `by`, with null for every missing value."""
     if not isinstance(by, str) or by == "agent":
         raise InputError(f"by must name one attribute, not {by!r}.")
     if attributes is None:
@@ -27,12 +27,26 @@ def attribute_table(ties: Table, attributes: Table | None, by: str) -> pl.DataFr
             f"attributes: column {by!r} holds {column.dtype}. Give each agent one text or number."
         )
     if column.dtype.is_numeric() and _is_categorical(attributes[by]):
-        return table.with_columns(column.cast(pl.String))
+        return table.with_columns(without_markers(column).cast(pl.String))
+    return table.with_columns(without_markers(column))
+
+
+def without_markers(column: pl.Series) -> pl.Series:
+    """The attribute with null for NaN, blank text and R's NA. A categorical column keeps "NA"."""
     if column.dtype.is_float():
-        return table.with_columns(column.fill_nan(None))
-    if column.dtype in (pl.String, pl.Categorical, pl.Enum, pl.Null):
-        return table.with_columns(column.cast(pl.String).replace("", None))
-    return table
+        return column.fill_nan(None)
+    if column.dtype not in (pl.String, pl.Categorical, pl.Enum, pl.Null):
+        return column
+    text = column.cast(pl.String)
+    is_marker = (
+        text.str.strip_chars().is_in(["", "NA"] if column.dtype == pl.String else [""]).fill_null(False)
+    )
+    text = text.set(is_marker, None)
+    if column.dtype == pl.String and is_marker.any():  # the markers may be all that made it text
+        for dtype in (pl.Int64, pl.Float64):
+            if (numbers := text.cast(dtype, strict=False)).null_count() == text.null_count() < len(text):
+                return without_markers(numbers)
+    return text
 
 
 def _is_categorical(column: object) -> bool:

@@ -17,24 +17,37 @@ class Graph:
     """Nodes 0 … n−1 without self-ties or repeats; i follows `followee[start[i]:start[i + 1]]`.
 
     `start` is int64 and `followee` int32. Observed networks list each node's followees in ascending
-    order; null draws do not.
+    order; null draws do not. `weight` has a positive number for each tie, or is None if all are 1.
     """
 
     start: Array
     followee: Array
+    weight: Array | None = None
 
     @classmethod
-    def from_ties(cls, n_nodes: int, follower: Array, followee: Array) -> "Graph":
-        """Build from ties in any order, erasing self-ties and repeats."""
-        pairs = np.sort((follower.astype(np.int64) * n_nodes + followee)[follower != followee])
-        follower, followee = np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], max(n_nodes, 1))
-        return cls.from_sorted_ties(n_nodes, follower, followee)
+    def from_ties(
+        cls, n_nodes: int, follower: Array, followee: Array, weight: Array | None = None
+    ) -> "Graph":
+        """Build from ties in any order, erasing self-ties. Repeats count once, or add up their weights."""
+        kept = follower != followee if weight is None else (follower != followee) & (weight > 0)
+        pairs = (follower.astype(np.int64) * n_nodes + followee)[kept]
+        if weight is None:
+            pairs.sort()
+            pairs = pairs[np.diff(pairs, prepend=-1) > 0]
+        else:
+            pairs, pair = np.unique(pairs, return_inverse=True)
+            weight = np.bincount(pair, weight[kept])
+            weight = weight if (weight != 1).any() else None
+        follower, followee = np.divmod(pairs, max(n_nodes, 1))
+        return cls.from_sorted_ties(n_nodes, follower, followee, weight)
 
     @classmethod
-    def from_sorted_ties(cls, n_nodes: int, follower: Array, followee: Array) -> "Graph":
+    def from_sorted_ties(
+        cls, n_nodes: int, follower: Array, followee: Array, weight: Array | None = None
+    ) -> "Graph":
         """Build from distinct ties that are already ordered by follower."""
         start = np.searchsorted(follower, np.arange(n_nodes + 1, dtype=follower.dtype))
-        return cls(start.astype(np.int64), followee.astype(np.int32, copy=False))
+        return cls(start.astype(np.int64), followee.astype(np.int32, copy=False), weight)
 
     @staticmethod
     def with_reversed(graph: "Graph", known_reversed: "Graph") -> "Graph":
@@ -60,41 +73,105 @@ class Graph:
 
     @cached_property
     def in_degree(self) -> Array:
-        return self.reversed.out_degree
+        return self.unweighted.reversed.out_degree
+
+    @cached_property
+    def out_strength(self) -> Array:
+        """The summed weight of each node's ties to its followees."""
+        return self.out_degree if self.weight is None else self._strengths[0]
+
+    @cached_property
+    def in_strength(self) -> Array:
+        return self.in_degree if self.weight is None else self._strengths[1]
+
+    @cached_property
+    def _strengths(self) -> Array:
+        return _strengths(self.start, self.followee, self.weight)
+
+    @property
+    def total_weight(self) -> float:
+        return self.n_ties if self.weight is None else float(self.out_strength.sum())
+
+    @property
+    def unweighted(self) -> "Graph":
+        return self if self.weight is None else self._ties
+
+    @cached_property
+    def _ties(self) -> "Graph":
+        return Graph(self.start, self.followee)
+
+    def with_weight(self, weight: Array) -> "Graph":
+        """The same ties with these weights. What is known about the ties alone is not worked out again."""
+        weighted = Graph(self.start, self.followee, weight)
+        weighted.__dict__["_ties"] = self
+        return weighted
 
     @cached_property
     def reversed(self) -> "Graph":
         """Every tie turned round, so row i lists i's followers: ascending, except in a null draw."""
-        return turned_round(self.start, self.followee)
+        if self.weight is None:
+            return turned_round(self.start, self.followee)
+        return _from_sparse(self.to_sparse().T.tocsr())
 
     @cached_property
     def is_mutual(self) -> Array:
         """For each tie, whether it is returned."""
-        return _is_mutual(self.start, self.followee, self.reversed.start, self.reversed.followee)
+        turned = self.unweighted.reversed
+        return _is_mutual(self.start, self.followee, turned.start, turned.followee)
 
     @cached_property
     def mutual(self) -> "Graph":
-        """Only the ties that are returned."""
+        """Only the ties that are returned, each with the smaller of its pair's two weights."""
         ties = np.flatnonzero(self.is_mutual)
-        return Graph(np.searchsorted(ties, self.start), self.followee[ties])
+        start, followee = np.searchsorted(ties, self.start), self.followee[ties]
+        if self.weight is None:
+            return Graph(start, followee)
+        returned = Graph(start, followee, self.weight[ties]).to_sparse()
+        return _from_sparse(returned.minimum(returned.T))
 
     @cached_property
     def undirected(self) -> "Graph":
-        """Both orientations of every tied pair, in ascending order."""
+        """Both orientations of every tied pair, in ascending order, with the larger of its two weights."""
+        if self.weight is not None:
+            return _from_sparse(self.to_sparse().maximum(self.reversed.to_sparse()).sorted_indices())
         return turned_round(*_union(self.start, self.followee, self.reversed.start, self.reversed.followee))
 
     def subgraph(self, keep: Array) -> "Graph":
         """The ties among the nodes where `keep` is true, renumbered in order."""
         number = np.cumsum(keep, dtype=np.int32) - 1
         inside = keep[self.follower] & keep[self.followee]
+        weight = None if self.weight is None else self.weight[inside]
         return Graph.from_sorted_ties(
-            int(keep.sum()), number[self.follower[inside]], number[self.followee[inside]]
+            int(keep.sum()), number[self.follower[inside]], number[self.followee[inside]], weight
         )
 
     def to_sparse(self) -> "csr_array":
         from scipy.sparse import csr_array
 
-        return csr_array((np.ones(self.n_ties), self.followee, self.start), shape=(self.n_nodes,) * 2)
+        weight = np.ones(self.n_ties) if self.weight is None else self.weight
+        return csr_array((weight, self.followee, self.start), shape=(self.n_nodes,) * 2)
+
+
+def _from_sparse(matrix: "csr_array") -> Graph:
+    return Graph(matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32), matrix.data)
+
+
+@kernel
+def weight_of(weight: Array | None, tie: int) -> float:
+    """numba compiles a kernel anew for None, so unweighted ties pay nothing for this."""
+    return 1.0 if weight is None else weight[np.uint64(tie)]
+
+
+@kernel
+def _strengths(start: Array, followee: Array, weight: Array | None) -> Array:
+    strength = np.zeros((2, len(start) - 1))
+    for node in range(len(start) - 1):
+        sent = 0.0
+        for tie in range(start[node], start[node + 1]):
+            sent += weight_of(weight, tie)
+            strength[1, np.uint32(followee[np.uint64(tie)])] += weight_of(weight, tie)
+        strength[0, node] = sent
+    return strength
 
 
 def turned_round(start: Array, followee: Array) -> Graph:

@@ -67,9 +67,9 @@ class ScoredNetwork:
     dropped: dict[str, int]
 
     @classmethod
-    def from_tables(cls, follows: Table, scores: Table) -> "ScoredNetwork":
+    def from_tables(cls, follows: Table, scores: Table, directed: bool = True) -> "ScoredNetwork":
         table = check_noisy_scores(scores)
-        network = WeeklyNetwork.from_follows(follows, table)
+        network = WeeklyNetwork.from_follows(follows, table, directed)
         layers = {
             column: ScorePanel.from_rows(table, network.agents, network.n_weeks, column).observed
             for column in ("score", *NOISE_COLUMNS)

@@ -4,25 +4,27 @@ import numpy as np
 
 from chirplab.core.errors import InputError, check_count
 from chirplab.core.tables import Table, column_names
+from chirplab.network.spells import NEVER, WeightedSpells
 from chirplab.network.static import StaticNetwork, is_networkx
-from chirplab.network.weekly import NEVER, WeeklyNetwork
+from chirplab.network.weekly import WeeklyNetwork
 
 
 def has_weeks(ties: Table) -> bool:
     return not is_networkx(ties) and not {"week", "end_week"}.isdisjoint(column_names(ties, "follows"))
 
 
-def weekly_network(ties: Table) -> WeeklyNetwork:
+def weekly_network(ties: Table, directed: bool | None = None) -> WeeklyNetwork:
     """A single network becomes week 1, and keeps its isolates."""
+    directed = is_directed(ties, directed)
     if has_weeks(ties):
-        return WeeklyNetwork.from_follows(ties)
+        return WeeklyNetwork.from_follows(ties, directed=directed)
     single = StaticNetwork.from_edges(ties)
-    graph = single.graph
+    graph = single.graph if directed else single.graph.undirected
     first_week, end_week = (np.full(graph.n_ties, week, np.int32) for week in (1, NEVER))
+    spells = graph.follower, graph.followee, first_week, end_week
+    weighted = None if graph.weight is None else WeightedSpells(*spells, graph.weight)
     joined = np.ones(graph.n_nodes, np.int32)
-    return WeeklyNetwork(
-        single.agents, joined, graph.follower, graph.followee, first_week, end_week, 1, single.dropped
-    )
+    return WeeklyNetwork(single.agents, joined, *spells, 1, single.dropped, directed, weighted)
 
 
 def is_directed(ties: Table, directed: bool | None) -> bool:

@@ -7,13 +7,20 @@ import numpy as np
 import polars as pl
 
 from chirplab.core.errors import InputError, check_count
-from chirplab.core.kernels import Array, kernel
-from chirplab.core.limits import MAX_WEEKS
-from chirplab.core.tables import Table, check_follows
+from chirplab.core.kernels import Array
+from chirplab.core.tables import Table, check_follows, column_names
 from chirplab.network.graph import Graph
 from chirplab.network.ids import number_ends, positions
-
-NEVER = MAX_WEEKS + 1  # the end week of a tie that lasts
+from chirplab.network.spells import (
+    NEVER,
+    WeightedSpells,
+    in_force,
+    joining_weeks,
+    merged_spells,
+    ordered_rows,
+    summed_spells,
+)
+from chirplab.network.ties import refuse_unless_follows
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +29,10 @@ class WeeklyNetwork:
 
     Spells are int32, ordered by follower, followee and week; those of one pair never overlap or touch.
     Agents are numbered in the order they join, so the nodes of week t are 0 … n_nodes(t) − 1.
+    An undirected network holds every tie both ways.
+
+    `weighted` has the same ties with their weights, unless all are 1. `contacts` is there for a table of
+    interactions, and has a one-week spell for each pair and week of contact.
     """
 
     agents: pl.Series
@@ -32,42 +43,77 @@ class WeeklyNetwork:
     end_week: Array
     n_weeks: int
     dropped: dict[str, int]
+    directed: bool = True
+    weighted: WeightedSpells | None = None
+    contacts: WeightedSpells | None = None
 
     @classmethod
-    def from_follows(cls, follows: Table, scores: pl.DataFrame | None = None) -> "WeeklyNetwork":
+    def from_follows(
+        cls, follows: Table, scores: pl.DataFrame | None = None, directed: bool = True
+    ) -> "WeeklyNetwork":
         """With checked `scores`, agents who never have a score leave, with their ties.
 
-        The last week is the last with a new tie or a score; without scores, with any change.
+        A pair's rows that are in force together count once, or add up if they have weights. Undirected,
+        a pair has the larger of its two directions' weights, so listing it both ways changes nothing.
         """
         table = check_follows(follows)
         agents, follower, followee = number_ends(table["follower"], table["followee"])
         first_week, end_week = table["week"].to_numpy(), table["end_week"].fill_null(NEVER).to_numpy()
-        other_weeks = table["end_week"].drop_nulls() if scores is None else scores["week"]
-        n_weeks = int(max(first_week.max(initial=0), other_weeks.to_numpy().max(initial=0)))
+        weight = table["weight"].to_numpy() if "weight" in table.columns else None
+        are_contacts = _are_contacts(table, column_names(follows, "follows"))
 
         reasons = {"self-ties": follower == followee, "ties undone within their week": first_week == end_week}
+        if weight is not None:
+            reasons["ties of weight 0"] = weight == 0
         dropped = {}
         if scores is not None:
             unscored = positions(agents, scores.drop_nulls("score")["agent"].unique()) < 0
             dropped["agents never scored"] = int(unscored.sum())
             reasons["ties of agents never scored"] = unscored[follower] | unscored[followee]
         kept = np.ones(len(follower), bool)
-        for reason, rows in reasons.items():
-            dropped[reason] = int(np.count_nonzero(rows & kept))
-            kept &= ~rows
-        spells = np.stack([follower, followee, first_week, end_week], axis=1)
-        spells = spells if kept.all() else spells.compress(kept, axis=0)
+        for reason, left_out in reasons.items():
+            dropped[reason] = int(np.count_nonzero(left_out & kept))
+            kept &= ~left_out
+        source = [] if weight is None else [np.arange(len(follower), dtype=np.int32)]
+        rows = np.stack([follower, followee, first_week, end_week, *source], axis=1)
+        rows = rows if kept.all() else rows.compress(kept, axis=0)
 
-        joined = _joining_weeks(spells, len(agents))
+        joined = joining_weeks(rows, len(agents))
         order = np.argsort(joined, kind="stable")
         number = np.argsort(order).astype(np.int32)
         for end in (0, 1):
-            spells[:, end] = number.take(spells[:, end])
+            rows[:, end] = number.take(rows[:, end])
         order = order[: np.count_nonzero(joined < NEVER)]
-        follower, followee, first_week, end_week = _merged_spells(spells, len(order))
-        dropped["repeated ties"] = len(spells) - len(follower)
+        if not directed:
+            rows = np.concatenate([rows, rows.take([1, 0, *range(2, rows.shape[1])], axis=1)])
+        rows = ordered_rows(rows, len(order))
+        spells, overlaps = merged_spells(rows)
+        if overlaps and not are_contacts:
+            refuse_unless_follows(table.filter(kept).filter(pl.col("end_week").is_null()), "follows")
+
+        weighted = contacts = None
+        if weight is None:
+            dropped["repeated ties"] = overlaps if directed else overlaps // 2
+        else:
+            weights = weight.take(rows[:, 4]), number.take(follower.take(rows[:, 4])) != rows[:, 0]
+            weighted = summed_spells(rows, *weights)
+            weighted = weighted if (weighted.weight != 1).any() else None
+            if are_contacts:
+                rows[:, 3] = rows[:, 2] + 1
+                contacts = summed_spells(rows, *weights)
+        follower, followee, first_week, end_week = spells
         return cls(
-            agents.gather(order), joined[order], follower, followee, first_week, end_week, n_weeks, dropped
+            agents.gather(order),
+            joined[order],
+            follower,
+            followee,
+            first_week,
+            end_week,
+            _last_week(table, scores, are_contacts),
+            dropped,
+            bool(directed),
+            weighted,
+            contacts,
         )
 
     @property
@@ -80,8 +126,15 @@ class WeeklyNetwork:
 
     def graph(self, week: int) -> Graph:
         """The ties in force at the end of `week`."""
-        spells = self.follower, self.followee, self.first_week, self.end_week
-        return Graph(*_in_force(*spells, week, self.n_nodes(week)))
+        spells = self.weighted or self
+        start, chosen = in_force(
+            spells.follower, spells.first_week, spells.end_week, week, self.n_nodes(week)
+        )
+        return Graph(
+            start,
+            spells.followee.take(chosen),
+            None if self.weighted is None else self.weighted.weight.take(chosen),
+        )
 
     def chosen_weeks(self, weeks: Iterable[int] | None) -> list[int]:
         """The user's `weeks`, checked and in order; by default all."""
@@ -103,62 +156,19 @@ class WeeklyNetwork:
         return [*((first, min(first + int(window) - 1, self.n_weeks)) for first in firsts), whole]
 
 
-@kernel
-def _merged_spells(spells: Array, n_agents: int) -> Array:
-    """Order rows of follower, followee, first and end week, join those that meet, and return the columns."""
-    buffer = np.empty_like(spells)
-    _sort_into(buffer, spells, 2, NEVER)
-    _sort_into(spells, buffer, 1, n_agents)
-    _sort_into(buffer, spells, 0, n_agents)
-    merged = spells.reshape(4, len(spells))
-    last = -1
-    for row in range(len(buffer)):
-        same_pair = last >= 0 and buffer[row, 0] == merged[0, last] and buffer[row, 1] == merged[1, last]
-        if same_pair and buffer[row, 2] <= merged[3, last]:
-            merged[3, last] = max(merged[3, last], buffer[row, 3])
-        else:
-            last += 1
-            for field in range(4):
-                merged[field, last] = buffer[row, field]
-    return merged[:, : last + 1]
+def _are_contacts(table: pl.DataFrame, columns: list[str]) -> bool:
+    """Whether the rows have weights and all last equally long, as `ties_from_interactions` makes them."""
+    return {"weight", "end_week"} <= set(columns) and (table["end_week"] - table["week"]).n_unique() == 1
 
 
-@kernel
-def _sort_into(target: Array, rows: Array, field: int, n_values: int) -> None:
-    """A stable counting sort, several times quicker here than argsort and a gather."""
-    free = np.zeros(n_values + 1, np.uint64)
-    for row in range(len(rows)):
-        free[np.uint32(rows[row, field] + 1)] += np.uint64(1)
-    for place in range(n_values):
-        free[place + 1] += free[place]
-    for row in range(len(rows)):
-        value = np.uint32(rows[row, field])
-        for column in range(4):
-            target[free[value], column] = rows[row, column]
-        free[value] += np.uint64(1)
-
-
-@kernel
-def _joining_weeks(spells: Array, n_agents: int) -> Array:
-    joined = np.full(n_agents, NEVER, np.int32)
-    for row in range(len(spells)):
-        for end in range(2):
-            agent = np.uint32(spells[row, end])
-            joined[agent] = min(joined[agent], spells[row, 2])
-    return joined
-
-
-@kernel
-def _in_force(
-    follower: Array, followee: Array, first_week: Array, end_week: Array, week: int, n_nodes: int
-) -> tuple[Array, Array]:
-    start = np.zeros(n_nodes + 1, np.int64)
-    chosen = np.empty(len(follower) + 1, np.int32)
-    size = spell = 0
-    for node in range(n_nodes):
-        while spell < len(follower) and follower[spell] == node:
-            chosen[size] = followee[spell]
-            size += (first_week[spell] <= week) & (week < end_week[spell])
-            spell += 1
-        start[node + 1] = size
-    return start, chosen[:size].copy()
+def _last_week(table: pl.DataFrame, scores: pl.DataFrame | None, are_contacts: bool) -> int:
+    """The last week with a new tie or a score. Without scores, the recorded end of a tie counts too."""
+    weeks = [table["week"]]
+    if scores is not None:
+        weeks.append(scores["week"])
+    elif not are_contacts:
+        ends = table["end_week"]
+        weeks.append(
+            ends.drop_nulls() if ends.has_nulls() else ends - 1
+        )  # no empty week after all have ended
+    return max(int(week.to_numpy().max(initial=0)) for week in weeks)

@@ -1,10 +1,11 @@
 import numpy as np
 import polars as pl
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from chirplab.network.panel import ScoredNetwork
 from chirplab.network.static import edge_table
+from chirplab.network.ties import FEWEST_REPEATS
 from chirplab.network.weekly import WeeklyNetwork
 
 spells = st.lists(
@@ -18,6 +19,8 @@ def test_each_week_holds_the_ties_in_force_and_the_agents_tied_so_far(rows):
     table = pl.DataFrame(
         rows, ["follower", "followee", "week", "end_week"], orient="row", infer_schema_length=None
     )
+    lasting = [row[:2] for row in rows if row[3] is None]
+    assume(len(lasting) - len(set(lasting)) < FEWEST_REPEATS)
     network = WeeklyNetwork.from_follows(table)
     tied_so_far = set()
     for week in range(1, network.n_weeks + 1):
@@ -29,7 +32,13 @@ def test_each_week_holds_the_ties_in_force_and_the_agents_tied_so_far(rows):
         turned = {(b, a) for a, b in in_force}
         assert sorted(edge_table(graph.undirected, network.agents).rows()) == sorted(in_force | turned)
         assert sorted(edge_table(graph.mutual, network.agents).rows()) == sorted(in_force & turned)
-    assert len(network.follower) + sum(network.dropped.values()) == len(rows)
+    spans = [(a, b, first, end or 99) for a, b, first, end in rows if a != b and first != end]
+    touching = sum(
+        any(row[:2] == tie[:2] and row[3] == tie[2] for row in spans)
+        and not any(row[:2] == tie[:2] and row[2] < tie[2] < row[3] for row in spans)
+        for tie in {tie[:3] for tie in spans}
+    )
+    assert len(network.follower) + touching + sum(network.dropped.values()) == len(rows)
 
 
 def test_gaps_fill_forward_then_backward_and_unscored_agents_leave():
