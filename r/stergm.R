@@ -8,10 +8,10 @@
 
 PRESENT <- "chirplab.present"
 
-# wave: list(follower, followee, present, vertex = named list, pair = named list of vectors by column)
+# wave: list(follower, followee, present, directed, vertex = named list, pair = named list of vectors by column)
 as_network <- function(wave) {
   size <- length(wave$present)
-  nw <- network::network.initialize(size, directed = TRUE)
+  nw <- network::network.initialize(size, directed = !isFALSE(wave$directed))
   nw <- network::add.edges(nw, as.list(wave$follower), as.list(wave$followee))
   nw <- network::set.vertex.attribute(nw, PRESENT, wave$present)
   for (name in names(wave$vertex)) nw <- network::set.vertex.attribute(nw, name, wave$vertex[[name]])
@@ -35,8 +35,9 @@ pairs_at_risk <- function(model, series) {
   old <- network::as.edgelist(network::get.network.attribute(series, ".PrevNet"))
   if (model == "persistence") return(~ fixallbut(old))
   all_present <- all(network::get.vertex.attribute(series, PRESENT) == 1)
-  if (nrow(old) == 0) return(if (all_present) ~. else ~ blocks(PRESENT, levels2 = -4))
-  if (all_present) ~ fixedas(old) else ~ fixedas(old) + blocks(PRESENT, levels2 = -4)
+  with_absent <- if (network::is.directed(series)) 1:3 else 1:2 # every kind of pair but the last
+  if (nrow(old) == 0) return(if (all_present) ~. else ~ blocks(PRESENT, levels2 = with_absent))
+  if (all_present) ~ fixedas(old) else ~ fixedas(old) + blocks(PRESENT, levels2 = with_absent)
 }
 
 fit_stergm <- function(waves, model, terms, method, seed) {
@@ -45,6 +46,11 @@ fit_stergm <- function(waves, model, terms, method, seed) {
     about_solver <- grepl("Rglpk", conditionMessage(warning), fixed = TRUE) # harmless, and on every first fit
     if (!about_solver) warnings <<- c(warnings, conditionMessage(warning))
     invokeRestart("muffleWarning")
+  }
+  # When ergm runs out of iterations it only sends a message, and returns its last values as a good fit.
+  converged <- TRUE
+  listen <- function(message) {
+    if (grepl("did not converge", conditionMessage(message), fixed = TRUE)) converged <<- FALSE
   }
   fit <- function() {
     library(tergm)
@@ -61,12 +67,12 @@ fit_stergm <- function(waves, model, terms, method, seed) {
       estimates = unname(coef(fitted)),
       errors = unname(sqrt(diag(vcov(fitted)))),
       log_likelihood = as.numeric(logLik(fitted)),
-      failed = isTRUE(fitted$failure),
+      failed = !converged || isTRUE(fitted$failure),
       warnings = warnings
     )
   }
   tryCatch(
-    withCallingHandlers(suppressMessages(fit()), warning = remember),
+    suppressMessages(withCallingHandlers(fit(), warning = remember, message = listen)),
     error = function(error) list(error = conditionMessage(error))
   )
 }

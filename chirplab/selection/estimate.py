@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from numbers import Real
 
+import polars as pl
+
 from chirplab.core.errors import InputError, check_choice, check_choices, check_count
 from chirplab.core.executor import Executor
 from chirplab.core.tables import Table
@@ -14,7 +16,7 @@ from chirplab.selection.history import TieHistory
 from chirplab.selection.result import SelectionResult
 from chirplab.selection.stergm.goodness import goodness_of_fit
 from chirplab.selection.stergm.model import MODELS, Stergm, fit_stergm
-from chirplab.selection.terms import attribute_values, parse_terms
+from chirplab.selection.terms import ONE_WAY, attribute_values, parse_terms
 
 METHODS = ("adjusted", *MODELS)
 ENGINES = ("exact", "tergm")
@@ -28,6 +30,7 @@ def estimate_selection(
     window: int | None = 8,
     methods: str | Sequence[str] = ("adjusted", "stergm"),
     *,
+    directed: bool = True,
     standardize: bool = True,
     terms: str | Sequence[str] = (),
     attributes: Table | None = None,
@@ -71,11 +74,15 @@ def estimate_selection(
         Weeks in each window. None fits the whole period only.
     methods
         Any of "adjusted", "stergm" and "persistence".
+    directed
+        False takes each tie as joining a pair, whether it is listed once or both ways. There is then no
+        `mutual`.
     standardize
         Give `absdiff` for each standard deviation of the score. False gives it for each score unit.
     terms
-        Further terms, all taken from week t: "nodematch(name)", "nodeocov(name)", "nodeicov(name)" and
-        "absdiff(name)", where name is a column of `attributes` or `score`; "outdegree" (the follower's),
+        Further terms, all taken from week t: "nodematch(name)", "nodecov(name)", "nodeocov(name)",
+        "nodeicov(name)" and "absdiff(name)", where name is a column of `attributes` or `score`;
+        "outdegree" (the follower's),
         "indegree" (the followee's) and "twopath" (the number of paths i→k→j). `adjusted` takes the
         attributes' nodematch and absdiff, and already allows for the rest. The tergm engine also takes ergm
         terms with literal arguments, such as "gwesp(0.5, fixed=TRUE)".
@@ -126,6 +133,7 @@ def estimate_selection(
     settings = {
         "window": None if window is None else check_count("window", window, 1),
         "methods": list(methods),
+        "directed": bool(directed),
         "standardize": bool(standardize),
         "terms": written,
         "carry": None if carry is None else check_count("carry", carry),
@@ -137,7 +145,11 @@ def estimate_selection(
         "seed": check_count("seed", seed),
     }
     _check_together(methods, engine, ergm_terms, goodness)
-    executor, data = as_executor(executor), ScoredNetwork.from_tables(follows, scores)
+    if one_way := [term.name for term in model_terms if term.kind in ONE_WAY and not directed]:
+        raise InputError(
+            f"{one_way[0]} needs directed ties. Leave it out, or use nodecov(name) for both ends."
+        )
+    executor, data = as_executor(executor), ScoredNetwork.from_tables(follows, scores, directed)
     history, windows = TieHistory(data.network), data.network.windows(window)
     values = attribute_values(model_terms, attributes, data.network.agents)
 
@@ -160,9 +172,8 @@ def estimate_selection(
         details["guards"] = diagnostics.guard_table()
         dropped |= {f"{reason} (adjusted)": count for reason, count in diagnostics.dropped.items()}
     in_order = {method: dict(zip(windows, fits[method], strict=True)) for method in methods}
-    return SelectionResult(
-        coefficient_table(in_order), settings, dropped, {"fits": fit_table(in_order)} | details
-    )
+    table = coefficient_table(in_order).filter(bool(directed) | (pl.col("term") != "mutual"))
+    return SelectionResult(table, settings, dropped, {"fits": fit_table(in_order)} | details)
 
 
 def _check_reliability(reliability: object) -> float | None:

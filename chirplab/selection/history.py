@@ -55,6 +55,11 @@ class TieHistory:
         network = self.network
         return Spells.ordered(network.follower, network.followee, network.first_week, network.end_week)
 
+    def changed(self, model: str, week: int) -> tuple[Array, Array, int]:
+        """The ties that begin or end after `week`, undirected ones once, and how many mutual pairs do."""
+        pairs = self.mutual.changed(model, week)
+        return (*self.ties.changed(model, week), len(pairs[0])) if self.network.directed else (*pairs, 0)
+
     @cached_property
     def opposed(self) -> tuple[Array, Array]:
         """Every two spells of the network that join one pair in opposite directions, by their places."""

@@ -11,11 +11,13 @@ import polars as pl
 from chirplab.core.errors import InputError
 from chirplab.core.kernels import Array, kernel
 from chirplab.core.tables import Table, check_attributes, check_numbers
+from chirplab.network.attributes import without_markers
 from chirplab.network.graph import Graph
 from chirplab.network.ids import align
 
-OF_ATTRIBUTES = ("nodematch", "nodeocov", "nodeicov", "absdiff")
+OF_ATTRIBUTES = ("nodematch", "nodecov", "nodeocov", "nodeicov", "absdiff")
 OF_NETWORK = ("outdegree", "indegree", "twopath")
+ONE_WAY = ("nodeocov", "nodeicov", "outdegree", "indegree")  # with no form for undirected ties
 SCORE = "score"
 _WRITTEN = re.compile(r"""(\w+)(?:\.(.+)|\(\s*(?:"([^"]+)"|'([^']+)'|([^"',=]+?))\s*\))?""")
 
@@ -62,11 +64,9 @@ def attribute_values(terms: Sequence[Term], attributes: Table | None, agents: pl
     table = align(check_attributes(attributes, list(named.values())), agents)
     values = {}
     for term, name in named.items():
-        column = table[name]
+        column = without_markers(table[name])
         if term.kind == "nodematch":
-            column = (
-                (column.fill_nan(None) if column.dtype.is_float() else column).cast(pl.String).rank("dense")
-            )
+            column = column.cast(pl.String).rank("dense")
         column = check_numbers(column, "attributes")
         if column.has_nulls() and (term.kind != "nodematch" or column.is_null().all()):
             raise InputError(
@@ -85,6 +85,7 @@ class Covariates:
     graph: Graph
     score: Array
     attributes: dict[Term, Array]
+    directed: bool = True
 
     @cached_property
     def of_nodes(self) -> dict[Term, Array]:
@@ -122,6 +123,8 @@ def pair_value(term: Term, of_nodes: Array, follower: Array, followee: Array) ->
             return of_nodes[follower]
         case "nodeicov" | "indegree":
             return of_nodes[followee]
+        case "nodecov":
+            return of_nodes[follower] + of_nodes[followee]
         case "nodematch":
             return (of_nodes[follower] == of_nodes[followee]).astype(float)
         case _:

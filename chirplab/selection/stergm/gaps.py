@@ -12,7 +12,7 @@ import numpy as np
 
 from chirplab.core.kernels import Array, kernel
 from chirplab.selection.history import Spells, TieHistory
-from chirplab.selection.stergm.likelihood import Changes, cells_of
+from chirplab.selection.stergm.likelihood import Changes, cells_of, undirected_cells
 
 GRID_CELLS = 256
 STENCIL = np.arange(-3, 5)
@@ -51,12 +51,14 @@ def gap_table(history: TieHistory, score: Array, model: str, week: int) -> GapTa
     if model == "formation":
         both = _all_pairs(place, n_cells, lagrange) - one_way - both
     covariates = np.array([np.ones(len(gaps)), np.zeros(len(gaps)), gaps])
-    cells = [
-        cells_of(model, True, both, covariates, covariates),
-        cells_of(model, False, one_way, covariates, covariates),
-    ]
-    follower, followee = history.ties.changed(model, week)
-    n_mutual = len(history.mutual.changed(model, week)[0])
+    if history.network.directed:
+        cells = [
+            cells_of(model, True, both, covariates, covariates),
+            cells_of(model, False, one_way, covariates, covariates),
+        ]
+    else:
+        cells = [undirected_cells(model, both, covariates)]
+    follower, followee, n_mutual = history.changed(model, week)
     observed = np.array([len(follower), n_mutual, np.abs(score[follower] - score[followee]).sum()])
     return GapTable(
         Changes(cells, observed if model == "formation" else -observed), 0 if on_grid else spacing

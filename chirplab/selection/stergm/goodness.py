@@ -42,6 +42,7 @@ def goodness_of_fit(
     """Counts summed over each window's steps, with the central 95% of their simulated values.
 
     The degrees count agent-weeks by their number of new ties; the other statistics count new ties.
+    Undirected ties have no reciprocity, and one degree, which is listed as `out_degree`.
     """
     too_large = [
         window
@@ -81,7 +82,10 @@ def goodness_of_fit(
             low, high = np.quantile(simulated, [0.025, 0.975])
             p_value = null_summary(observed, simulated)["p_value"]
             rows.append((*window, *label, observed, simulated.mean(), low, high, p_value, None))
-    return pl.DataFrame(rows, schema=SCHEMA, orient="row")
+    table = pl.DataFrame(rows, schema=SCHEMA, orient="row")
+    if stergm.history.network.directed:
+        return table
+    return table.filter(pl.col("statistic").is_in(["out_degree", "score_gap"]))
 
 
 def _simulate_step(stergm: Stergm, task: tuple[Window, int, Array, int]) -> Array:
@@ -98,7 +102,10 @@ def _simulate_step(stergm: Stergm, task: tuple[Window, int, Array, int]) -> Arra
     )
     kind = FOLLOW_BACK * covariates.are_tied(followee, follower) + BOTH_WAYS * at_once
     drawn = draw_new_ties(covariates, theta, simulations, task_rng(stergm.seed, *window, week))
-    return np.array([_counts(z, follower, followee, kind), *(_counts(z, *ties) for ties in drawn)])
+    counts = np.array([_counts(z, follower, followee, kind), *(_counts(z, *ties) for ties in drawn)])
+    if not covariates.directed:
+        counts[:, -len(GAPS) :] //= 2  # each tie was counted both ways
+    return counts
 
 
 def _counts(z: Array, follower: Array, followee: Array, kind: Array) -> Array:

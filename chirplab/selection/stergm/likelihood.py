@@ -6,6 +6,7 @@ Take each outcome's statistics s relative to "nothing changes". Pairs are indepe
 
 A pair in which one tie can change has the outcomes 0 and f. A pair in which both can has 0, f, b and
 f + b + mutual, where f and b are the statistics of a change in one direction alone.
+An undirected pair has one tie, so its outcomes are 0 and f, and its `mutual` is always 0.
 """
 
 from collections.abc import Iterator, Sequence
@@ -77,8 +78,13 @@ def cells_of(model: str, both: bool, weight: Array, forward: Array, backward: Ar
     )
 
 
+def undirected_cells(model: str, weight: Array, covariates: Array, draws: int = 0) -> Cells:
+    """Cells for pairs that are untied (formation) or tied (persistence)."""
+    return Cells(weight, covariates if model == "formation" else -covariates, None, draws)
+
+
 def at_risk(steps: Sequence[Changes]) -> float:
-    """The number of ordered pairs whose tie could change."""
+    """The number of ties that could change."""
     return sum(
         cells.weight.sum() * (1 if cells.backward is None else 2) for step in steps for cells in step.cells
     )

@@ -54,15 +54,14 @@ class Stergm:
         graph, n_nodes = network.graph(week), network.n_nodes(week + 1)
         with_newcomers = Graph(np.pad(graph.start, (0, n_nodes - graph.n_nodes), "edge"), graph.followee)
         centre, unit = self.centre_and_unit(week, window)
-        return Covariates(
-            self.terms, with_newcomers, (self.scores[week, :n_nodes] - centre) / unit, self.attributes
-        )
+        score = (self.scores[week, :n_nodes] - centre) / unit
+        return Covariates(self.terms, with_newcomers, score, self.attributes, network.directed)
 
     def count_changes(self, window: Window) -> int:
         """The number of ties that began, or ended, in the window's steps; there must be some."""
         if window[0] == window[1]:
             raise NotEstimable(ONE_WEEK)
-        count = sum(len(self.history.ties.changed(self.model, week)[0]) for week in range(*window))
+        count = sum(len(self.history.changed(self.model, week)[0]) for week in range(*window))
         if not count:
             raise NotEstimable(NO_CHANGE[self.model])
         return count

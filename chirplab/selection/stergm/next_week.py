@@ -42,6 +42,8 @@ def draw_new_ties(
 
 def _log_weights(covariates: Covariates, theta: Array, first: Array, second: Array) -> Array:
     forward, backward = theta @ covariates.of_pairs(first, second), theta @ covariates.of_pairs(second, first)
+    if not covariates.directed:  # the one tie is held both ways
+        return np.array([np.full(len(first), -np.inf)] * 2 + [forward])
     return np.array([forward, backward, forward + backward + theta[MUTUAL]])
 
 
@@ -72,9 +74,9 @@ def _bounds(covariates: Covariates, theta: Array) -> tuple[Array, Array]:
     """s and r with log Z(i,j) ≤ s(i)·r(j) + s(j)·r(i), if the model has no two-paths."""
     sending, receiving = np.zeros((2, covariates.graph.n_nodes))
     for term, coefficient in zip(covariates.terms, theta, strict=True):
-        if term.kind in ("nodeocov", "outdegree"):
+        if term.kind in ("nodecov", "nodeocov", "outdegree"):
             sending += coefficient * covariates.of_nodes[term]
-        elif term.kind in ("nodeicov", "indegree"):
+        if term.kind in ("nodecov", "nodeicov", "indegree"):
             receiving += coefficient * covariates.of_nodes[term]
         elif term.kind == "absdiff":
             sending += max(coefficient, 0) * np.ptp(covariates.of_nodes[term])

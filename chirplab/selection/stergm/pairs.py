@@ -5,14 +5,15 @@ import numpy as np
 from chirplab.core.kernels import Array
 from chirplab.network.graph import Graph
 from chirplab.selection.history import TieHistory
-from chirplab.selection.stergm.likelihood import MUTUAL, Cells, cells_of
+from chirplab.selection.stergm.likelihood import MUTUAL, Cells, cells_of, undirected_cells
 from chirplab.selection.terms import TWOPATH, Covariates, two_paths
 
 
 def observed_statistics(history: TieHistory, covariates: Covariates, model: str, week: int) -> Array:
     """The change in each statistic from the ties that began, or ended, in the step after `week`."""
-    observed = covariates.of_pairs(*history.ties.changed(model, week)).sum(axis=1)
-    observed[MUTUAL] = len(history.mutual.changed(model, week)[0])
+    follower, followee, n_mutual = history.changed(model, week)
+    observed = covariates.of_pairs(follower, followee).sum(axis=1)
+    observed[MUTUAL] = n_mutual
     return observed if model == "formation" else -observed
 
 
@@ -104,5 +105,7 @@ def _kinds_of_tie(graph: Graph) -> tuple[Array, Array]:
 def _cells(
     covariates: Covariates, model: str, both: bool, first: Array, second: Array, weight: Array, draws: int = 0
 ) -> Cells:
-    forward, backward = covariates.of_pairs(first, second), covariates.of_pairs(second, first)
-    return cells_of(model, both, weight, forward, backward, draws)
+    forward = covariates.of_pairs(first, second)
+    if not covariates.directed:
+        return undirected_cells(model, weight, forward, draws)
+    return cells_of(model, both, weight, forward, covariates.of_pairs(second, first), draws)

@@ -16,6 +16,7 @@ from chirplab.core.tables import Table, check_attributes, column_names
 from chirplab.network.ids import align
 from chirplab.selection.fits import Window, WindowFit, wald
 from chirplab.selection.stergm.ergm_terms import ErgmTerm
+from chirplab.selection.stergm.likelihood import MUTUAL
 from chirplab.selection.stergm.model import Stergm, fit_stergm
 from chirplab.selection.terms import SCORE, TWOPATH, Term
 
@@ -43,7 +44,9 @@ def fit_in_r(
     for term in further:
         if not script["is_term"](term.name)[0]:
             raise InputError(f"ergm has no term {term.name!r}. In R, ?ergmTerm lists them.")
-    terms = _list(r, [("", _r_term(r, term)) for term in [*map(_in_ergm, stergm.terms), *further]])
+    directed = stergm.history.network.directed
+    known = [_in_ergm(term) for term in stergm.terms if directed or term.kind != "mutual"]
+    terms = _list(r, [("", _r_term(r, term)) for term in [*known, *further]])
     fits = []
     with track(f"Fitting tie {stergm.model} with tergm", len(windows)) as advance:
         for window, fit in zip(windows, fit_stergm(stergm, windows, Executor(1)), strict=True):
@@ -54,7 +57,8 @@ def fit_in_r(
                 answer = script["fit_stergm"](
                     _list(r, waves), stergm.model, terms, method, stergm.seed % 2**31
                 )
-                fit = _read_answer({name: list(value) for name, value in answer.items()}, fit, method)
+                lists = {name: list(value) for name, value in answer.items()}
+                fit = _read_answer(lists, fit, method, directed)
             fits.append(fit)
             advance()
     every_term = max((fit.terms for fit in fits), key=len)
@@ -126,9 +130,11 @@ def _wave(r: ModuleType, stergm: Stergm, window: Window, week: int, named: list[
         ties = covariates.graph.to_sparse()
         paths = np.pad((ties @ ties).toarray(), (0, size - ties.shape[0]))
         pair.append((_carrier(TWOPATH), r.FloatVector(paths.ravel("F"))))
+    listed = network.directed | (graph.follower < graph.followee)
     parts = {
-        "follower": r.IntVector((graph.follower + 1).tolist()),
-        "followee": r.IntVector((graph.followee + 1).tolist()),
+        "follower": r.IntVector((graph.follower[listed] + 1).tolist()),
+        "followee": r.IntVector((graph.followee[listed] + 1).tolist()),
+        "directed": r.BoolVector([network.directed]),
         "present": r.IntVector([int(node < graph.n_nodes) for node in range(size)]),
         "vertex": _list(r, [(name, _vector(r, values)) for name, values in vertex.items()]),
         "pair": _list(r, pair),
@@ -149,7 +155,7 @@ def _list(r: ModuleType, items: Iterable[tuple[str, Any]]) -> Any:
     return r.r["list"].rcall(tuple((name or None, value) for name, value in items))
 
 
-def _read_answer(answer: dict[str, list[Any]], exact: WindowFit, method: str) -> WindowFit:
+def _read_answer(answer: dict[str, list[Any]], exact: WindowFit, method: str, directed: bool) -> WindowFit:
     """tergm's fit, with no number for a term that either engine found to have none."""
     warnings = " ".join(" ".join(dict.fromkeys(answer.get("warnings", []))).split())
     failed = WindowFit(exact.terms, n_events=exact.n_events, at_risk=exact.at_risk)
@@ -157,8 +163,11 @@ def _read_answer(answer: dict[str, list[Any]], exact: WindowFit, method: str) ->
         return replace(failed, note=f"tergm stopped: {' '.join(answer['error'][0].split())}")
     if answer["failed"][0]:
         return replace(failed, note="tergm did not converge. Use fewer terms or a longer window.")
-    if "MPLE does not exist" in warnings and not exact.faults:
+    if "MPLE does not exist" in warnings and exact.faults.keys() <= (set() if directed else {MUTUAL}):
         return replace(failed, note="Separation: some combination of the terms has no finite estimate.")
+    if not directed:
+        for name in ("names", "estimates", "errors"):
+            answer[name].insert(MUTUAL, np.nan)
     estimates, errors = np.array(answer["estimates"], float), np.array(answer["errors"], float)
     usable = np.isfinite(estimates) & np.isfinite(errors) & (errors > 0)
     faults = dict.fromkeys(np.flatnonzero(~usable).tolist(), NO_ESTIMATE) | dict(exact.faults)

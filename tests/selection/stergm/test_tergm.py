@@ -84,3 +84,37 @@ def test_separation_is_reported_not_printed():
     table = estimate_selection(follows, scores, methods="stergm", engine="tergm", tergm_method="CMPLE").tidy()
     assert table["estimate"].is_null().to_list() == [False, True, False]
     assert "Separation" in table["note"][1]
+
+
+@pytest.mark.external
+def test_both_engines_agree_on_undirected_ties(churning, people):
+    terms = ["twopath", "nodematch(party)", "nodecov(age)"]
+    options = {"methods": ["stergm", "persistence"], "terms": terms, "attributes": people, "directed": False}
+    exact, in_r = (estimate_selection(*churning, engine=engine, **options) for engine in ("exact", "tergm"))
+    assert in_r.table["term"].equals(exact.table["term"])
+    assert_allclose(in_r.table["estimate"], exact.table["estimate"], rtol=1e-5)
+    assert_allclose(in_r.table["std_error"], exact.table["std_error"], rtol=1e-3)
+
+
+@pytest.mark.external
+def test_a_fit_that_runs_out_of_iterations_gives_no_estimate():
+    from rpy2 import robjects
+
+    simulated = chirplab.simulate(agents=20, weeks=2, ties=60, initial_ties=0.5)
+    robjects.r(
+        "control.tergm <- function(seed) tergm::control.tergm(seed = seed, "
+        "CMLE.ergm = ergm::control.ergm(MCMLE.maxit = 1, MCMLE.confidence = 0.999999))"
+    )
+    try:
+        table = estimate_selection(
+            simulated.follows,
+            simulated.scores,
+            None,
+            "stergm",
+            engine="tergm",
+            terms="gwesp(0.5, fixed=TRUE)",
+        ).tidy()
+    finally:
+        robjects.r("rm(control.tergm)")
+    assert table["estimate"].is_null().all()
+    assert "did not converge" in table["note"][0]
