@@ -14,21 +14,55 @@ CREATE MACRO as_text(value) AS CASE
     ELSE value::VARCHAR
 END;
 
+CREATE MACRO is_gap(value) AS CASE
+    WHEN value IS NULL THEN true
+    WHEN strlen(value::VARCHAR) > 4 AND is_plain(value::VARCHAR) THEN false
+    ELSE lower(trim(value::VARCHAR)) IN ('', 'na', 'n/a', 'nan', 'null', 'none')
+END;
+
+CREATE MACRO is_yes(text) AS lower(trim(text)) IN ('yes', 'y', 'true', 't', '1', '1.0');
+CREATE MACRO is_no(text) AS lower(trim(text)) IN ('no', 'n', 'false', 'f', '0', '0.0');
+
+-- A list or record as JSON or Python writes it. [deleted] is neither.
+CREATE MACRO is_list(text) AS prefix(text, '[') AND regexp_full_match(text, '(?s)\[\s*([-"''{\[\d].*)?\]');
+CREATE MACRO is_record(text) AS prefix(text, '{') AND regexp_matches(text, '^\{\s*["''}]');
+
+CREATE MACRO is_nested(json) AS prefix(json::VARCHAR, '[') OR prefix(json::VARCHAR, '{');
+
+-- pandas writes a gap as NaN, which is not the text "NaN".
+CREATE MACRO json_text(json) AS nullif(json::VARCHAR, 'NaN')::JSON ->> '$';
+
+-- The value under a quoted key; of a list, the list of its records' values.
+CREATE MACRO json_under(json, key) AS list_transform([json], lambda found:
+    CASE WHEN prefix(found::VARCHAR, '[') THEN to_json(json_extract(found, '$[*].' || key))
+    ELSE json_extract(found, '$.' || key) END
+)[1];
+
+CREATE MACRO items_of(text) AS CASE
+    WHEN is_list(text) THEN coalesce(try(json_extract_string(text, '$[*]')), try_cast(text AS VARCHAR[]), [text])
+    WHEN is_gap(text) THEN []
+    ELSE [text]
+END;
+
+-- A field of a TSV file that is scanned without quoting. An error has the file read line by line.
+CREATE MACRO unquoted(field) AS CASE
+    WHEN field IS NULL OR NOT prefix(field, '"') THEN field
+    WHEN regexp_full_match(field, '"([^"\\]|"")*"') THEN replace(field[2:-2], '""', '"')
+    ELSE error('The quoting is unusual')
+END;
+
 -- An id that passed through a float is whole again ("12.0") or has lost digits ("1.7e+18").
--- A nested record is no id.
 CREATE MACRO as_id(value) AS CASE
-    WHEN prefix(value::VARCHAR, '{"') OR prefix(value::VARCHAR, '{''') THEN NULL
+    WHEN is_list(value::VARCHAR) OR is_record(value::VARCHAR) THEN NULL
     WHEN NOT contains(value::VARCHAR, '.') AND NOT contains(value::VARCHAR, '+') THEN as_text(value)
     WHEN regexp_full_match(trim(value::VARCHAR), '-?\d([.,]\d+)?[eE]\+\d+|-?\d{16,}\.0') THEN NULL
     ELSE regexp_replace(nfc_normalize(trim(value::VARCHAR)), '^(-?\d+)\.0$', '\1')
 END;
 
-CREATE MACRO is_gap(value) AS
-    coalesce(lower(trim(value::VARCHAR)) IN ('', 'na', 'n/a', 'nan', 'null', 'none'), true);
-
 -- Where the decimal mark is a comma, 1.234 may be a thousand and more; elsewhere, 1,234 may.
-CREATE MACRO as_number(value, decimal_comma) AS CASE
-    WHEN regexp_full_match(value, '-?\d{1,18}(\.\d\d?|\.\d{4,})?') THEN value::DOUBLE
+CREATE MACRO as_spelt_number(value, decimal_comma) AS CASE
+    WHEN regexp_full_match(value, '\s*[-+]?[1-9]\d{0,2}((\pZ\d{3})+(\.\d+)?|(,\d{3}){2,})\s*')
+        THEN try_cast(regexp_replace(value, '[,\pZ]', '', 'g') AS DOUBLE)
     WHEN regexp_full_match(value, '\s*[-+]?[1-9]\d{0,2}(,\d{3})+\.\d+\s*')
         THEN try_cast(replace(value, ',', '') AS DOUBLE)
     WHEN regexp_full_match(value, '\s*[-+]?[1-9]\d{0,2}([.\pZ]\d{3})+,\d+\s*')
@@ -38,6 +72,11 @@ CREATE MACRO as_number(value, decimal_comma) AS CASE
     WHEN NOT decimal_comma AND regexp_full_match(value, '\s*[-+]?[1-9]\d{0,2},\d{3}\s*') THEN NULL
     WHEN isfinite(try_cast(replace(value, ',', '.') AS DOUBLE))
         THEN try_cast(replace(value, ',', '.') AS DOUBLE)
+END;
+
+CREATE MACRO as_number(value, decimal_comma) AS CASE
+    WHEN regexp_full_match(value, '-?\d{1,18}(\.\d\d?|\.\d{4,})?') THEN value::DOUBLE
+    ELSE as_spelt_number(replace(value, '−', '-'), decimal_comma)
 END;
 
 CREATE MACRO as_whole(number, lowest, highest) AS
@@ -65,9 +104,11 @@ CREATE MACRO local_date(micros) AS (
 )::DATE;
 
 -- Unix time in seconds, milli-, micro- or nanoseconds, told apart by size. Small numbers may be steps,
--- spreadsheet days or 20230501, so they are not read.
+-- spreadsheet days or 20230501, so they are not read; nor is 2023050109, which would fall in 2034.
 CREATE MACRO from_unix(number) AS CASE
     WHEN number = 0 THEN 0
+    WHEN CASE WHEN number BETWEEN 1.97e9 AND 2.1e9 THEN try_strptime(number::BIGINT::VARCHAR, '%Y%m%d%H') END
+        IS NOT NULL THEN NULL
     WHEN number BETWEEN 1e8 AND 5e9 THEN (number::DOUBLE * 1e6)::BIGINT
     WHEN number BETWEEN 3e11 AND 5e12 THEN (number::DOUBLE * 1e3)::BIGINT
     WHEN number BETWEEN 1e14 AND 5e15 THEN number::BIGINT
@@ -95,11 +136,17 @@ CREATE MACRO from_any_text(value) AS CASE
     )
 END;
 
+-- Browsers and phones write narrow spaces and direction marks in their times.
+CREATE MACRO plainly_spaced(text) AS CASE
+    WHEN is_plain(text) THEN text
+    ELSE trim(regexp_replace(regexp_replace(text, '\p{Cf}', '', 'g'), '[\s\pZ]+', ' ', 'g'))
+END;
+
 -- The commonest forms need no trimming and no regular expression.
 CREATE MACRO from_text(value) AS CASE
-    WHEN value LIKE '____-__-_____:__:__' THEN from_clock(try_cast(value AS TIMESTAMP))
+    WHEN value LIKE '____-__-_____:__:__' AND strlen(value) = 19 THEN from_clock(try_cast(value AS TIMESTAMP))
     WHEN value LIKE '____-__-__T__:__:__Z' THEN from_instant(try_cast(value AS TIMESTAMP))
-    ELSE from_any_text(trim(value))
+    ELSE from_any_text(plainly_spaced(value))
 END;
 
 -- Why a post's text is not wanted. The variables `kinds` and `languages` are the filters.

@@ -52,6 +52,8 @@ SAVED = {
     "commented.txt": f"# Posts\n# {CSV}",
     "names.csv": f" Agent ,TIME,Text\n{BODY}",
     "[brackets].csv": POSTS.select("text", "time", "agent", other=1).write_csv(quote_style="always"),
+    "array.json": POSTS.write_json(),
+    "array.json.bz2": bz2.compress(b"\xef\xbb\xbf\n" + POSTS.write_json().encode()),
     "misnamed.csv": gzip.compress(CSV.encode()),
     "packed.csv.gz": gzip.compress(CSV.encode()),
     "packed.csv.bz2": bz2.compress(CSV.encode()),
@@ -266,18 +268,20 @@ def test_bad_scores(tmp_path, row, message):
 
 LINE = '{"agent": "a", "time": "2023-05-01", "text": "x", "more": %s}\n'
 REFUSED = {
-    "empty.csv": (lambda: "", "is empty"),
+    "empty.csv": (lambda: "", "no rows"),
     "header.csv": (lambda: HEADER, "no rows"),
     "twice.csv": (lambda: "agent,time,text,Text\n", "two columns named"),
     "open-quote.csv": (
         lambda: CSV + 'a,2023-05-01,"oops\nb,2023-05-01,x\n',
         "line 8 has a stray or open quote",
     ),
-    "book.xlsx": (lambda: b"PK\x03\x04...", "Save it as CSV"),
+    "book.xlsx": (lambda: b"PK\x03\x04...", "as a workbook"),
     "cut.csv.gz": (lambda: gzip.compress((CSV + BODY * 9000).encode())[:-200], "cut short"),
     "cut.jsonl.zst": (lambda: pa.compress((JSONL * 9000).encode(), "zstd", asbytes=True)[:-9], "cut short"),
     "cut.jsonl": (lambda: JSONL[:-9], "line 5: the line is not one JSON object"),
-    "array.json": (lambda: POSTS.write_json(), "one JSON object on each line"),
+    "cut.json": (lambda: POSTS.write_json()[:-9], "record 5 is not valid JSON"),
+    "printed.json": (lambda: json.dumps({"agent": "a"}, indent=2), "neither JSON Lines nor an array"),
+    "stata.dta": (lambda: b"<stata_dta>\0\xff", "is not plain Parquet, CSV, JSON or a workbook"),
     "deep.jsonl": (lambda: LINE % ("[" * 300 + "]" * 300), "nested past the limit"),
     "deeper.jsonl": (lambda: LINE % ("[" * 100_000), "nested past the limit"),
     "late-deep.jsonl": (lambda: LINE % 1 * 1999 + LINE % ("[" * 200 + "]" * 200), "line 2000 is nested past"),
@@ -333,7 +337,7 @@ def test_names_and_text_that_look_like_code_stay_text(tmp_path):
         tmp_path, posts=log, columns={"text": code}, agents={"agent": [code], code: [code], "tags": [[1, 2]]}
     )
     assert study.documents().rows() == [(code, 1, code)]
-    assert study.agents().to_dicts() == [{"agent": code, code: code, "tags": "[1, 2]"}]
+    assert study.agents().to_dicts() == [{"agent": code, code: code, "tags": "[1,2]"}]
 
 
 def test_likely_slips_are_pointed_out(tmp_path):

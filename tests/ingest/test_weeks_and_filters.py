@@ -146,7 +146,7 @@ def test_ready_made_scores_need_no_posts(tmp_path):
         ({"posts": "absent.csv"}, "no file or folder absent.csv"),
         ({"posts": ""}, "A path is empty"),
         ({"agents": {"agent": [1], "*": [1]}}, "Rename it"),
-        ({"posts": POSTS.with_columns(agent=pl.struct("agent"))}, "not an exact id"),
+        ({"posts": POSTS.with_columns(agent=pl.struct("agent"))}, "holds records"),
         ({"posts": POSTS[:0]}, "is empty"),
         ({"posts": POSTS.drop("time")}, "no column 'time'"),
         ({"posts": POSTS.with_columns(kind=pl.lit("like"))}, "row 0 .*kind 'like' is none of"),

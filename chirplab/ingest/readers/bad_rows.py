@@ -8,6 +8,7 @@ import polars as pl
 from chirplab.core.errors import InputError
 from chirplab.core.files import atomic_write
 from chirplab.core.limits import MAX_RECORD_BYTES, MAX_WEEKS
+from chirplab.ingest.readers.delimited import MISSING
 from chirplab.ingest.readers.input_table import InputTable
 from chirplab.ingest.readers.lines import TOO_LONG
 from chirplab.ingest.readers.schema import Column
@@ -63,11 +64,16 @@ def write_rejects(folder: StudyFolder, manifest: Manifest) -> None:
 def _explain(table: InputTable, row: dict[str, Any]) -> tuple[str, str]:
     if row["fault"]:
         cure = "Add any missing field, and put quotes round any that holds the separator."
-        return f"the line {row['fault']}", cure if table.shape.layout else "Correct it."
+        return f"the {table.files[0].text.unit} {row['fault']}", cure if table.shape.layout else "Correct it."
     column = table.schema.columns[row["problem"]]
     value = row[f"raw_{column.name}"]
     if value is None or not value.strip():
-        return f"{column.name} is missing", "Fill it in, or remove the row."
+        marker = f' A bare {MISSING} is a gap; "{MISSING}" in quotes is not.' * (table.shape.format == "csv")
+        return f"{column.name} is missing", f"Fill it in, or remove the row.{marker}"
+    if row[f"read_{column.name}"] and column.at_least is not None:
+        return f"{column.name} {value!r} is less than {column.at_least}", "Correct it."
+    if column.type == "id" and value.startswith(("[", "{")):
+        return f"{column.name} {value[:SHOWN_CHARACTERS]!r} is a list or record, not an id", "Give one id."
     problem, cure = PROBLEMS["text"] if len(value) > MAX_RECORD_BYTES else _problem(column)
     return f"{column.name} {value[:SHOWN_CHARACTERS]!r} {problem}", cure
 
@@ -80,5 +86,5 @@ def _problem(column: Column) -> tuple[str, str]:
 
 def _record(table: InputTable, row: dict[str, Any]) -> str:
     """As JSON, so that no spreadsheet takes the user's text for a formula."""
-    values = {"line": row["record"]} if row["fault"] else {name: row[f"raw_{name}"] for name in table.places}
+    values = {"line": row["record"]} if row["record"] else {name: row[f"raw_{name}"] for name in table.places}
     return json.dumps(values, ensure_ascii=False)

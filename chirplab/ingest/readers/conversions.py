@@ -1,9 +1,11 @@
 """SQL that reads a column by its type in the schema and in the file. The rules are in sql/macros.sql."""
 
+import re
+
 from chirplab.core.limits import MAX_RECORD_BYTES, MAX_WEEKS
 from chirplab.ingest.database import identifier
-from chirplab.ingest.readers.input_file import Shape
-from chirplab.ingest.readers.schema import Column
+from chirplab.ingest.readers.schema import Column, words_of
+from chirplab.ingest.readers.shape import Shape
 
 EXACT_FLOATS = {"FLOAT": 2**24, "DOUBLE": 2**53}
 WHOLE_NUMBERS = {"week": (1, MAX_WEEKS), "integer": (-(2**53), 2**53)}
@@ -13,28 +15,17 @@ def raw_name(column: Column) -> str:
     return identifier(f"raw_{column.name}")
 
 
-def as_written(shape: Shape, place: int | None) -> str:
-    """The value at a place in the header, from the scan's columns c0, c1, …"""
-    if place is None:
-        return "NULL::VARCHAR"
-    if place >= len(shape.types):
-        return (
-            f"nullif(getvariable('partitions')[{place - len(shape.types) + 1}], '__HIVE_DEFAULT_PARTITION__')"
-        )
-    if shape.types[place] == "JSON":
-        return f"(c{place} ->> '$')"
-    if shape.types[place] == "BLOB":
-        return f"decode(c{place})"
-    return f"nullif(c{place}, 'nan')" if shape.types[place] in EXACT_FLOATS else f"c{place}"
-
-
 def as_read(column: Column, shape: Shape, place: int | None) -> str:
-    """The value as the schema wants it, or null. Times are in times.py."""
+    """The value as the schema wants it, or null. The times that a file has are in times.py."""
     raw, kind = raw_name(column), shape.type_at(place)
     if column.type == "choice":
-        return f"'{next(iter(column.choices))}'" if place is None else _as_choice(f"{raw}::VARCHAR", column)
+        if place is None:
+            return f"'{next(iter(column.choices))}'"
+        return _as_choice(f"{raw}::VARCHAR", column, words_of(shape.header[place]))
     if column.type == "number":
         return as_number(raw, kind, shape)
+    if column.type == "time":
+        return "NULL::BIGINT"
     if column.type in WHOLE_NUMBERS:
         return "as_whole({}, {}, {})".format(as_number(raw, kind, shape), *WHOLE_NUMBERS[column.type])
     if place is None or kind.endswith(("INT", "INTEGER")):
@@ -42,16 +33,21 @@ def as_read(column: Column, shape: Shape, place: int | None) -> str:
     if column.type == "id" and kind in EXACT_FLOATS:
         return f"as_whole({raw}, {1 - EXACT_FLOATS[kind]}, {EXACT_FLOATS[kind] - 1})::VARCHAR"
     if column.type == "id":
-        return f"CASE WHEN strlen({raw}::VARCHAR) <= {MAX_RECORD_BYTES} THEN as_id({raw}) END"
+        gap = "" if column.required else f" AND NOT is_gap({raw})"
+        return f"CASE WHEN strlen({raw}::VARCHAR) <= {MAX_RECORD_BYTES}{gap} THEN as_id({raw}) END"
     return f"as_text({raw})"
 
 
-def _as_choice(text: str, column: Column) -> str:
+def _as_choice(text: str, column: Column, theirs: str) -> str:
     """A blank is the first choice. Most values are spelt as ours, and skip the slow cleaning."""
     meanings = {"": next(iter(column.choices))} | {
         spelling: choice for choice, others in column.choices.items() for spelling in [choice, *others]
     }
     cases = " ".join(f"WHEN '{spelling}' THEN '{choice}'" for spelling, choice in meanings.items())
+    if flagged := next((choice for choice, names in column.flags.items() if re.search(names, theirs)), None):
+        # Besides yes, a flag may hold the id or the record of the post that was reposted.
+        no = next(choice for choice in column.choices if choice != flagged)
+        cases += f" ELSE CASE WHEN is_gap({text}) OR is_no({text}) THEN '{no}' ELSE '{flagged}' END"
     cleaned = f"CASE coalesce(lower(trim({text})), '') {cases} END"
     return f"CASE WHEN {text} IN {tuple(column.choices)} THEN {text} ELSE {cleaned} END"
 
@@ -66,9 +62,11 @@ def as_number(raw: str, kind: str, shape: Shape) -> str:
     return f"as_number({raw}, (SELECT coalesce(bool_or(contains({raw}, ','){sure}), false) FROM raw))"
 
 
-def is_unreadable(column: Column) -> str:
+def is_unreadable(column: Column, is_there: bool) -> str:
     name, raw = identifier(column.name), raw_name(column)
-    needed = column.type == "choice" or (column.required and not column.blank)
+    needed = column.type == "choice" or (column.required and not column.blank) or (column.filled and is_there)
     if column.type in ("text", "any"):
         return f"strlen({raw}::VARCHAR) > {MAX_RECORD_BYTES}" + f" OR {name} IS NULL" * needed
-    return f"{name} IS NULL" + f" AND NOT is_gap({raw})" * (not needed)
+    may_be_blank = column.blank_if or str(not needed)
+    too_low = "" if column.at_least is None else f" OR {name} < {column.at_least}"
+    return f"{name} IS NULL AND NOT ({may_be_blank} AND is_gap({raw})){too_low}"

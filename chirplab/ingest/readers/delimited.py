@@ -4,18 +4,21 @@ DuckDB's sniffer is of no use here: it takes a title for the header, and passes 
 """
 
 import csv
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice, product
-from pathlib import Path
+from itertools import chain, islice, pairwise, product
 
 from chirplab.core.errors import InputError
 from chirplab.core.limits import MAX_RECORD_BYTES
-from chirplab.ingest.readers.lines import TOO_LONG, Line, lines
+from chirplab.ingest.readers.lines import TOO_LONG, Line, TextFile
 from chirplab.ingest.readers.schema import Schema
 
 DELIMITERS = (",;\t|", " ")  # spaces are the last resort
 HEAD_LINES = 100
+MISSING = "NA"  # as R writes it, without quotes
+_QUOTED_MISSING = re.compile(rf'(?<!")"{MISSING}"(?!")')
+_QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 
 
 @dataclass(frozen=True)
@@ -29,15 +32,15 @@ class Layout:
     uneven: bool  # those lines have mixed ends or may share a quoted cell, so DuckDB would miscount them
 
 
-def find_layout(path: Path, schema: Schema, encoding: str) -> Layout:
-    """The header is the first line in which some delimiter parts all the required columns."""
+def find_layout(text: TextFile, schema: Schema) -> Layout | None:
+    """The header is the first line in which some delimiter parts all the required columns. None if empty."""
     csv.field_size_limit(MAX_RECORD_BYTES)
-    head = [line[:100_000] for line in islice(lines(path, encoding), HEAD_LINES)]
+    head = [line[:100_000] for line in islice(text, HEAD_LINES)]
     if not "".join(head).strip():
-        raise InputError(f"{path} is empty. Export it again, or leave it out.")
+        return None
     if "\0" in head[0]:
         raise InputError(
-            f"{path} is not {encoding.upper()} text. Name its encoding, such as --encoding utf-16."
+            f"{text.path} is not {text.encoding.upper()} text. Name its encoding, such as --encoding utf-16."
         )
     tried = []
     for marks, above in product(DELIMITERS, range(len(head))):
@@ -47,7 +50,7 @@ def find_layout(path: Path, schema: Schema, encoding: str) -> Layout:
         if any(layout.header):
             tried.append(layout)
     # With no names to go by, it is the first line that is as wide as the rows below it.
-    return next((layout for layout in tried if _heads_a_table(layout, head)), tried[0])
+    return next((layout for layout in tried if _heads_a_table(layout, head)), tried[0] if tried else None)
 
 
 def _layout(head: Sequence[str], above: int, delimiter: str) -> Layout:
@@ -67,9 +70,9 @@ def _heads_a_table(layout: Layout, head: Sequence[str]) -> bool:
     return sum(map(bool, layout.header)) > 1 and widths == {len(layout.header)}
 
 
-def delimited_rows(path: Path, layout: Layout, encoding: str) -> Iterator[Line]:
+def delimited_rows(text: TextFile, layout: Layout) -> Iterator[Line]:
     rows = csv.reader(
-        islice(lines(path, encoding), layout.skip, None),
+        _with_usual_quoting(text, layout),
         delimiter=layout.delimiter,
         skipinitialspace=layout.spaced,
         strict=True,
@@ -87,7 +90,7 @@ def delimited_rows(path: Path, layout: Layout, encoding: str) -> Iterator[Line]:
                 TOO_LONG + ", or has an open quote" if "limit" in str(error) else "has a stray or open quote"
             )
             raise InputError(
-                f"{path}, line {line} {problem}. Put the field in quotes, and double each quote inside it."
+                f"{text.place(line)} {problem}. Put the field in quotes, and double each quote inside it."
             ) from error
         if not any(map(str.strip, values)):
             continue
@@ -95,4 +98,34 @@ def delimited_rows(path: Path, layout: Layout, encoding: str) -> Iterator[Line]:
             fault = f"does not have the header's {len(layout.header)} fields, but {len(values)}"
             yield line, fault, layout.delimiter.join(values), {}
         else:
-            yield line, None, None, dict(enumerate(values))
+            yield line, None, None, {place: value for place, value in enumerate(values) if value != MISSING}
+
+
+def _with_usual_quoting(text: TextFile, layout: Layout) -> Iterator[str]:
+    """The lines below the header, with quotes as the csv module expects them."""
+    lines: Iterable[str] = islice(text, layout.skip, None)
+    # Spark and R's write.table put a backslash before a quote. Elsewhere, such a quote would end its field.
+    escaped = re.compile(rf'\\"[^"\r\n{layout.delimiter}]')
+    if text.format == "csv" and any(map(escaped.search, text)):
+        lines = (re.sub(r'\\(["\\])', lambda found: found[1].replace('"', '""'), line) for line in lines)
+    if layout.delimiter == "\t":
+        lines = _with_marks_quoted(lines, len(layout.header) - 1)
+    # The csv module does not say which fields had quotes. The space is trimmed when the value is read.
+    return (_QUOTED_MISSING.sub(f'"{MISSING} "', line) if MISSING in line else line for line in lines)
+
+
+def _with_marks_quoted(lines: Iterable[str], tabs: int) -> Iterator[str]:
+    """Many TSV files use no quoting, so a mark opens no field in a whole row that a whole row follows."""
+    in_field = False
+    for line, following in pairwise(chain(lines, ["end" + "\t" * tabs])):
+        are_rows = line.count("\t") == following.count("\t") == tabs and not following.startswith("\t")
+        if in_field or not are_rows:
+            in_field ^= bool(line.count('"') % 2)
+        elif '"' in line:
+            line = "\t".join(
+                '"' + field.replace('"', '""') + '"'
+                if '"' in field and not _QUOTED.fullmatch(field)
+                else field
+                for field in line.rstrip("\r\n").split("\t")
+            )
+        yield line

@@ -5,53 +5,76 @@ null in a good row, else the place of the first unreadable column, or −1 where
 """
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
 import duckdb
 
 from chirplab.core.limits import MAX_NESTING
-from chirplab.ingest.database import Database, identifier, literal_path
-from chirplab.ingest.readers.conversions import as_read, as_written, is_unreadable, raw_name
+from chirplab.ingest.database import Database, identifier
+from chirplab.ingest.readers.conversions import as_read, is_unreadable, raw_name
 from chirplab.ingest.readers.input_file import InputFile, Reading, unreadable
 from chirplab.ingest.readers.json_lines import is_too_deep
+from chirplab.ingest.readers.lookalikes import refuse_lookalikes, suspects
+from chirplab.ingest.readers.scan import raw_rows
 from chirplab.ingest.readers.schema import Column, Schema
 from chirplab.ingest.readers.staging import stage_lines
-from chirplab.ingest.readers.times import UNAMBIGUOUS, time_reading
+from chirplab.ingest.readers.times import time_readings
 
 Outcome = TypeVar("Outcome")
 
-PARQUET = "read_parquet(getvariable('paths'), hive_partitioning = false, utf8_validation = 'replace')"
-CSV = """read_csv(getvariable('paths'), columns = getvariable('columns'), hive_partitioning = false,
-    compression = getvariable('compression'), auto_detect = false, header = false, skip = getvariable('skip'),
-    delim = getvariable('delimiter'), quote = '"', escape = '"', buffer_size = 4194304)"""
-JSON = """read_json(getvariable('paths'), columns = getvariable('columns'), hive_partitioning = false,
-    compression = getvariable('compression'), format = 'newline_delimited', records = true,
-    case_insensitive_keys = true)"""
+SAMPLED_ROWS = 1000
+NO_ONE_LISTED = "an empty list of followees"
 
 
 class InputTable:
     def __init__(
         self, database: Database, files: Sequence[InputFile], schema: Schema, reading: Reading
     ) -> None:
-        self.database, self.files, self.schema, self.reading = database, files, schema, reading
+        self.database, self.files, self.reading = database, files, reading
         self.shape = shape = files[0].shape
+        self.schema = schema = schema.for_header(shape.seen)
         self.places = schema.match(shape.header)
         others = [
             place for place, name in enumerate(shape.header) if name and place not in self.places.values()
         ]
         self.others = others if schema.keeps_others else []
+        self._suspects = [place for place, _ in suspects(schema, shape.seen)]
         self._staged: list[Path] = []
-        self._time: tuple[str, list[str]] | None = None
+        self._times: tuple[dict[str, str], list[str]] | None = None
+        self._lists: list[Column] | None = None
         irregular = shape.layout is not None and (shape.layout.spaced or shape.layout.uneven)
         if irregular or reading.encoding != "utf-8" or not shape.compression:
             self.number_lines()
-        elif shape.format == "json" and self.query(self._has_deep_line):
+        elif not shape.layout and self.query(self._has_deep_line):
             self.number_lines()  # which names the line and stops
+        if self._suspects:
+            self.query(lambda: refuse_lookalikes(database, self.name, schema, shape.seen))
 
     @property
     def name(self) -> str:
         return self.files[0].name + f" (or one of {len(self.files) - 1:,} like it)" * (len(self.files) > 1)
+
+    @property
+    def is_empty(self) -> bool:
+        """True of a file without even a header."""
+        return self.shape.format == "empty"
+
+    def has(self, column: str) -> bool:
+        return column in self.places and not self.shape.fields[self.places[column]].assumed
+
+    def left_out(self, part: int) -> dict[str, int]:
+        """A file's rows that are in neither view, by reason."""
+        return {NO_ONE_LISTED: count} if (count := self._empty_lists.get(part)) else {}
+
+    @cached_property
+    def _empty_lists(self) -> dict[int, int]:
+        def count() -> dict[int, int]:
+            query = "SELECT part, count(*) FROM listing WHERE items = [] GROUP BY part"
+            return dict(self.database.connection.execute(query).fetchall()) if self._lists else {}
+
+        return {} if self._lists == [] else self.query(count)
 
     def query(self, action: Callable[[], Outcome]) -> Outcome:
         """Run `action` with the views on these files; again, line by line, if DuckDB cannot read them."""
@@ -70,11 +93,9 @@ class InputTable:
         """Read text files line by line, so that each row has its line's number. False if it has already."""
         if self.shape.format == "parquet" or self._staged:
             return False
-        used = [place for place in [*self.places.values(), *self.others] if place < len(self.shape.types)]
-        self._staged = [
-            stage_lines(self.database.scratch, file.lines(used, self.reading.encoding), used)
-            for file in self.files
-        ]
+        places = [*self.places.values(), *self.others, *self._suspects]
+        used = sorted({column for place in places if (column := self.shape.fields[place].column) is not None})
+        self._staged = [stage_lines(self.database.scratch, file.lines(used), used) for file in self.files]
         return True
 
     def _has_deep_line(self) -> bool:
@@ -87,19 +108,16 @@ class InputTable:
 
     def _make_views(self) -> None:
         database, columns = self.database, self.schema.columns
-        database.set(partitions=[*self.shape.partitions, ""])
-        raw = [
-            f"{as_written(self.shape, self.places.get(column.name))} AS {raw_name(column)}"
-            for column in columns
-        ]
-        raw += [f"{as_written(self.shape, place)} AS other_{place}" for place in self.others]
-        part = "file_index::INTEGER" if len(self.files) > 1 else "0"  # a constant costs nothing to group by
-        raw += [f"{part} AS part", self._scan()]
-        database.connection.execute(f"CREATE OR REPLACE VIEW raw AS SELECT {', '.join(raw)}")
-        if "time" in self.places and not self._time:
-            kind = self.shape.type_at(self.places["time"])
-            self._time = time_reading(database, self.name, kind, self.reading.time_format)
-        database.set(date_formats=self._time[1] if self._time else UNAMBIGUOUS)
+        self._make_raw()
+        database.set(time_format=self.reading.time_format)
+        if self._times is None:
+            types = {
+                column.name: self.shape.type_at(self.places[column.name])
+                for column in columns
+                if column.type == "time" and column.name in self.places
+            }
+            self._times = time_readings(database, self.name, types, self.reading.time_format)
+        database.set(date_formats=self._times[1])
         # Queries that group rows before they clean them call read_agent and the like themselves.
         macros = [
             f"CREATE OR REPLACE MACRO read_{column.name}({raw_name(column)}) AS {self._read(column)};"
@@ -108,7 +126,9 @@ class InputTable:
         ]
         read = "".join(f", {self._read(column)} AS {identifier(column.name)}" for column in columns)
         checks = "".join(
-            f" WHEN {is_unreadable(column)} THEN {place}" for place, column in enumerate(columns)
+            f" WHEN {is_unreadable(column, self.has(column.name))} THEN {place}"
+            for place, column in enumerate(columns)
+            if column.name in self.places
         )
         database.connection.execute(
             f"""{"".join(macros)}
@@ -119,27 +139,29 @@ class InputTable:
         )
 
     def _read(self, column: Column) -> str:
-        if column.type == "time" and self._time:
-            return self._time[0]
+        if self._times and column.name in self._times[0]:
+            return self._times[0][column.name]
         return as_read(column, self.shape, self.places.get(column.name))
 
-    def _scan(self) -> str:
-        """The end of a query that gives `row`, `fault` and `record`, from a scan with columns c0, c1, …"""
-        shape, bind = self.shape, self.database.set
-        bind(paths=[literal_path(path) for path in self._staged or [file.path for file in self.files]])
-        if self._staged:
-            return f"row, fault, record FROM {PARQUET}"
-        names = [f"c{place}" for place in range(len(shape.types))]
-        sound, renamed = "NULL::VARCHAR AS fault, NULL::VARCHAR AS record", f"file({', '.join(names)})"
-        if shape.format == "parquet":
-            return f"file_row_number + {self.files[0].first_row} AS row, {sound} FROM {PARQUET} {renamed}"
-        bind(compression=shape.compression)
-        if shape.layout:
-            bind(
-                columns=dict.fromkeys(names, "VARCHAR"),
-                skip=shape.layout.skip,
-                delimiter=shape.layout.delimiter,
+    def _make_raw(self) -> None:
+        columns, execute = self.schema.columns, self.database.connection.execute
+        fields = {raw_name(column): self.places.get(column.name) for column in columns}
+        fields |= {f"other_{place}": place for place in [*self.others, *self._suspects]}
+        texts = {column.name: self.places.get(column.name) for column in columns if column.type == "text"}
+        rows = raw_rows(self.database, self.files, self._staged, fields, texts)
+        execute(f"CREATE OR REPLACE VIEW raw AS {rows}")
+        if self._lists is None:
+            self._lists = [column for column in columns if column.lists and self._holds_lists(column)]
+        for raw in map(raw_name, self._lists):
+            execute(
+                f"""CREATE OR REPLACE VIEW listing AS
+                    SELECT *, CASE WHEN fault IS NULL THEN items_of({raw}) ELSE [NULL] END AS items
+                    FROM ({rows});
+                CREATE OR REPLACE VIEW raw AS
+                    SELECT * EXCLUDE (items) REPLACE (unnest(items) AS {raw}) FROM listing"""
             )
-            return f"NULL::BIGINT AS row, {sound} FROM {CSV}"
-        bind(columns=dict.fromkeys(shape.header[: len(names)], "JSON"))
-        return f"NULL::BIGINT AS row, {sound} FROM {JSON} {renamed}"
+
+    def _holds_lists(self, column: Column) -> bool:
+        raw = f"{raw_name(column)}::VARCHAR"
+        first = f"SELECT {raw} AS value FROM raw WHERE {raw} IS NOT NULL LIMIT {SAMPLED_ROWS}"
+        return bool(self.database.connection.execute(f"FROM ({first}) WHERE is_list(value)").fetchall())

@@ -1,15 +1,17 @@
-"""JSON Lines: a file's keys, and its lines one by one. The values stay JSON, for DuckDB to read."""
+"""JSON: a file's keys, and its objects one by one. The values stay JSON, for DuckDB to read."""
 
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, islice
-from pathlib import Path
+from typing import Any
 
 from chirplab.core.errors import InputError
 from chirplab.core.limits import MAX_NESTING
-from chirplab.ingest.readers.lines import Line, lines
+from chirplab.ingest.readers.lines import TOO_DEEP, Line, TextFile
 from chirplab.ingest.readers.schema import name_key
+
+KeyTree = dict[str, "KeyTree"]
 
 _ALL_BUT_BRACKETS = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[^"\[\]{}]++')
 
@@ -21,23 +23,38 @@ def is_too_deep(line: str) -> bool:
     return any(depth > MAX_NESTING for depth in accumulate(steps))
 
 
-def json_header(path: Path, encoding: str, limit: int | None) -> list[str]:
-    """The keys of the first `limit` objects, each in its first spelling."""
-    keys: dict[str, str] = {}
-    problem = "is empty. Export it again"
-    for _, found in islice(_objects(path, encoding), limit):
-        problem = "is not JSON Lines. Write one JSON object on each line"
-        for key in found if isinstance(found, dict) else ():
-            keys.setdefault(name_key(key), key)
-    if not keys:
-        raise InputError(f"{path} {problem}.")
-    return list(keys.values())
+def json_keys(text: TextFile, limit: int | None) -> KeyTree:
+    """The keys of the first `limit` objects, each in its first spelling, with the keys under them."""
+    spellings: dict[str, str] = {}
+    examples: dict[str, list[Any]] = {}
+    is_empty = True
+    for _, found in islice(_objects(text), limit):
+        is_empty = False
+        for key, value in found.items() if isinstance(found, dict) else ():
+            values = examples.setdefault(spellings.setdefault(name_key(key), key), [])
+            if value and isinstance(value, dict | list):
+                values.append(value)
+    if not (examples or is_empty):
+        raise InputError(
+            f"{text.path} is neither JSON Lines nor an array of objects. Write it as one of these."
+        )
+    return {key: _keys_under(values) for key, values in examples.items()}
 
 
-def json_rows(path: Path, header: Sequence[str], used: Iterable[int], encoding: str) -> Iterator[Line]:
+def _keys_under(values: list[Any]) -> KeyTree:
+    """A path passes through a list to each of its records."""
+    inside: dict[str, list[Any]] = {}
+    for value in values:
+        for record in value if isinstance(value, list) else [value]:
+            for key, inner in record.items() if isinstance(record, dict) else ():
+                inside.setdefault(key, []).append(inner)
+    return {key: _keys_under(inner) for key, inner in inside.items()}
+
+
+def json_rows(text: TextFile, header: Sequence[str], used: Iterable[int]) -> Iterator[Line]:
     wanted = {name_key(header[place]): place for place in used}
     encode = json.JSONEncoder(ensure_ascii=False).encode
-    for number, found in _objects(path, encoding):
+    for number, found in _objects(text):
         if isinstance(found, str):
             yield number, "is not one JSON object", found, {}
         else:
@@ -45,17 +62,15 @@ def json_rows(path: Path, header: Sequence[str], used: Iterable[int], encoding: 
             yield number, None, None, {place: encode(value) for place, value in places if place is not None}
 
 
-def _objects(path: Path, encoding: str) -> Iterator[tuple[int, dict[str, object] | str]]:
+def _objects(text: TextFile) -> Iterator[tuple[int, dict[str, object] | str]]:
     """Yield each line's object, or the line itself if it is not one."""
     decode = json.JSONDecoder(parse_constant=lambda name: None).decode
-    for number, line in enumerate(lines(path, encoding), 1):
+    for number, line in enumerate(text, 1):
         if is_too_deep(line):
-            raise InputError(
-                f"{path}, line {number} is nested past the limit of {MAX_NESTING} levels. Flatten it."
-            )
+            raise InputError(f"{text.place(number)} {TOO_DEEP}. Flatten it.")
         try:
             found = decode(line)
         except ValueError:
             found = None
-        if not line.isspace():
+        if line.strip():
             yield number, found if isinstance(found, dict) else line.strip()

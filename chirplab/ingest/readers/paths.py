@@ -2,8 +2,12 @@
 
 import glob
 import hashlib
-from codecs import BOM_UTF8
+import re
+from collections.abc import Iterator
+from fnmatch import fnmatch
+from itertools import takewhile
 from pathlib import Path
+from urllib.parse import unquote
 
 from chirplab.core.compression import plain_suffix, unpacked
 from chirplab.core.errors import InputError
@@ -13,7 +17,24 @@ FORMATS = {
     **dict.fromkeys([".parquet", ".pq", ".parq"], "parquet"),
     **dict.fromkeys([".jsonl", ".ndjson", ".json"], "json"),
     **dict.fromkeys([".csv", ".tsv", ".tab"], "csv"),
+    **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], "workbook"),
 }
+OTHER_FORMATS = {
+    ".7z",
+    ".arrow",
+    ".db",
+    ".dta",
+    ".feather",
+    ".pkl",
+    ".rar",
+    ".rdata",
+    ".rds",
+    ".sav",
+    ".sqlite",
+    ".tar",
+    ".tgz",
+}
+HIDDEN = (".", "_", "~$")  # the last is Excel's lock on an open workbook
 NOT_DATA = {".md", ".crc", ".md5", ".sha256", ".pdf"}
 
 
@@ -24,23 +45,47 @@ def find_files(given: PathLike) -> list[Path]:
     path = Path(given).expanduser()
     if path.is_file():
         return [_absolute(path)]
-    matches = [path] if path.is_dir() else [Path(match) for match in glob.glob(str(path), recursive=True)]  # noqa: PTH207
+    matches = [path] if path.is_dir() else list(_matches(path))
     if not matches:
         raise InputError(f"There is no file or folder {given}. Check the path.")
     found = {_absolute(file) for match in matches for file in _data_files(match)}
     if not found:
-        raise InputError(f"{given} holds no Parquet, CSV or JSON Lines files. Check the path.")
+        raise InputError(f"{given} holds no Parquet, CSV or JSON files. Check the path.")
     return sorted(found)
+
+
+def root_of(given: PathLike) -> Path:
+    """The file or folder that was named, or the folder in which a pattern begins."""
+    path = Path(given).expanduser()
+    fixed = path if path.exists() else Path(*takewhile(lambda part: not glob.has_magic(part), path.parts))
+    return _absolute(fixed) if fixed.is_file() else fixed.resolve()
+
+
+def partitions(path: Path, within: Path | None) -> dict[str, str | None]:
+    """The values in the names of folders such as kind=comment/, from the folder `within` down to a file."""
+    folders = [folder for folder in path.parents if within is None or folder not in within.parents]
+    pairs = [folder.name.split("=", 1) for folder in reversed(folders) if "=" in folder.name]
+    return {key: None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value) for key, value in pairs}
 
 
 def file_format(path: Path) -> tuple[str, str | None]:
     """The format by the name, or else by the first bytes; and the compression, if DuckDB can undo it."""
     with unpacked(path) as file, path.open("rb") as stored:
-        start, signature = file.read(8), stored.read(8)
-    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        raise InputError(f"{path} is a workbook or a zip file. Save it as CSV, or unpack it.")
-    unnamed = "json" if start.removeprefix(BOM_UTF8).startswith(b"{") else "csv"
-    kind = "parquet" if signature.startswith(b"PAR1") else FORMATS.get(plain_suffix(path), unnamed)
+        start, signature = file.read(100), stored.read(100)
+    if signature.startswith(b"PAR1"):
+        return "parquet", None
+    kind, opening = FORMATS.get(plain_suffix(path)), re.sub(rb"[\s\0\xbb\xbf\xef\xfe\xff]", b"", start)
+    if not start:
+        return "csv", None
+    if kind == "workbook":
+        return kind, None
+    if plain_suffix(path) in OTHER_FORMATS or start.startswith((b"PAR1", b"PK\x03\x04")):
+        raise InputError(
+            f"{path} is not plain Parquet, CSV, JSON or a workbook. Unpack it, or save it as one."
+        )
+    if kind in ("json", None) and opening.startswith((b"[{", b"[]")):
+        kind = "array"
+    kind = kind or ("json" if opening.startswith(b"{") else "csv")
     # DuckDB has zstd too, but would not notice a file that is cut short.
     return kind, "uncompressed" if start == signature else "gzip" if signature[:2] == b"\x1f\x8b" else None
 
@@ -57,9 +102,18 @@ def _absolute(file: Path) -> Path:
     return file.parent.resolve() / file.name
 
 
+def _matches(pattern: Path) -> Iterator[Path]:
+    """A wildcard does not reach what is hidden, such as the half-written parts in Spark's _temporary/."""
+    named = [part for part in pattern.parts if part.startswith(HIDDEN)]
+    for match in map(Path, glob.glob(str(pattern), recursive=True)):  # noqa: PTH207
+        hidden = (part for part in match.parts if part.startswith(HIDDEN))
+        if all(any(fnmatch(part, name) for name in named) for part in hidden):
+            yield match
+
+
 def _data_files(path: Path) -> list[Path]:
     if path.is_dir():
-        inside = [entry for entry in path.iterdir() if not entry.name.startswith((".", "_"))]
+        inside = [entry for entry in path.iterdir() if not entry.name.startswith(HIDDEN)]
         return [file for entry in inside for file in _data_files(entry)]
     is_note = path.suffix.lower() in NOT_DATA or path.stem.lower() in ("readme", "license", "_success")
     is_empty = path.is_file() and not path.stat().st_size  # as Spark writes for a part with no rows

@@ -1,4 +1,4 @@
-"""The one reader of users' tables: Parquet, CSV and JSON Lines files, or frames."""
+"""The one reader of users' tables: Parquet, CSV, JSON and workbook files, or frames."""
 
 import codecs
 import math
@@ -19,7 +19,7 @@ from chirplab.ingest.readers.bad_rows import REJECTS, check_rows
 from chirplab.ingest.readers.conversions import as_number
 from chirplab.ingest.readers.input_file import InputFile, Reading, open_file
 from chirplab.ingest.readers.input_table import InputTable
-from chirplab.ingest.readers.paths import find_files
+from chirplab.ingest.readers.paths import find_files, root_of
 from chirplab.ingest.readers.schema import Schema
 from chirplab.ingest.readers.staging import stage_frame
 
@@ -59,13 +59,16 @@ def read_table(
     expected, reading = Schema.named(schema, columns, required), Reading(encoding=check_encoding(encoding))
     with tempfile.TemporaryDirectory() as scratch, connect(Path(scratch)) as database:
         if isinstance(source, str | os.PathLike):
-            files = [open_file(database, path, expected, reading) for path in find_files(source)]
+            files = [
+                open_file(database, path, expected, reading, within=root_of(source))
+                for path in find_files(source)
+            ]
         else:
             files = [open_frame(database, stage_frame(database.scratch, source, expected), expected, reading)]
         tables = [InputTable(database, [file], expected, reading) for file in files]
         frame = pl.concat([collect(table)[0] for table in tables], how="diagonal_relaxed")
     if frame.is_empty():
-        raise InputError(f"{tables[0].name} has no rows below its header. Export it again.")
+        raise InputError(f"{tables[0].name} has no rows. Export it again.")
     return frame
 
 
@@ -90,7 +93,7 @@ def collect(table: InputTable, advice: str = "") -> tuple[pl.DataFrame, pl.DataF
     fixed = [name for name in table.places if name not in loose]
 
     def read() -> pl.DataFrame:
-        selected = [*map(identifier, fixed), *(_inferred(table, raw) for raw in free.values())]
+        selected = [*map(identifier, fixed), *(_inferred(table, *pair) for pair in free.items())]
         query = f"SELECT {', '.join(selected)}, row, problem FROM typed"
         return pl.DataFrame(
             table.database.connection.sql(query).pl(), schema=[*fixed, *free, " row", " problem"]
@@ -108,21 +111,32 @@ def collect(table: InputTable, advice: str = "") -> tuple[pl.DataFrame, pl.DataF
             pl.concat([rejects, repeats]),
         )
     _refuse_totals(table, frame)
-    return frame.drop(" row", " problem"), rejects
+    unseen = [name for name in fixed if not table.has(name) and frame[name].is_null().all()]
+    return frame.drop(" row", " problem", *unseen), rejects
 
 
-def _inferred(table: InputTable, raw: str) -> str:
+def _inferred(table: InputTable, name: str, raw: str) -> str:
     """SQL for a column that no schema describes. Codes such as 007, long ids and lists are text."""
     number = as_number(f"{raw}::VARCHAR", "VARCHAR", table.shape)
-    kind, numeric, whole = table.database.connection.execute(
+    kind, numeric, whole, grouped, plain = table.database.connection.execute(
         f"""SELECT any_value(typeof({raw})),
-            bool_and(value IS NOT NULL AND NOT regexp_matches(as_text({raw}), '^[-+]?(0\\d|\\d{{16}})')),
-            bool_and(value = floor(value) AND abs(value) < 1e15)
-        FROM (SELECT {raw}, {number} AS value FROM raw WHERE NOT is_gap({raw}))"""
+            bool_and(value IS NOT NULL AND NOT regexp_matches(text, '^[-+]?(0\\d|\\d{{16}})')),
+            bool_and(value = floor(value) AND abs(value) < 1e15),
+            CASE WHEN bool_and(regexp_full_match(text, '-?[1-9]\\d{{0,2}}(,\\d{{3}})*|0')) THEN max(text) END,
+            bool_or(value IS NOT NULL)
+        FROM (SELECT {raw}, as_text({raw}) AS text, {number} AS value FROM raw WHERE NOT is_gap({raw}))"""
     ).fetchall()[0]
     if kind not in ("VARCHAR", None):
         return raw if re.fullmatch(PLAIN_TYPES, kind) else f"{raw}::VARCHAR"
-    return f"({number})::{'BIGINT' if whole else 'DOUBLE'}" if numeric else f"as_text({raw})"
+    if numeric:
+        return f"({number})::{'BIGINT' if whole else 'DOUBLE'}"
+    # Beside 12 or 1,200,000, the comma in 1,200 parts thousands. Alone, it may be a decimal mark.
+    if grouped and not plain:
+        raise InputError(
+            f"{table.name}: the comma in {name} {grouped!r} may part thousands or decimals. "
+            "Write the column like 1200 or 1.2."
+        )
+    return f"try_cast(replace({raw}, ',', '') AS BIGINT)" if grouped else f"as_text({raw})"
 
 
 def _refuse_totals(table: InputTable, frame: pl.DataFrame) -> None:

@@ -10,12 +10,18 @@ from importlib.resources import files
 
 from chirplab.core.errors import InputError
 
+NO_COLUMN = "none"  # as in --columns weight=none
+
 
 @dataclass(frozen=True)
 class Column:
-    """`aliases` are read as this column; names it `resembles` are only suggested. `blank` allows gaps.
+    """A column of a table, as data_schema/ describes it.
 
-    `choices` lists each choice's other spellings. A blank stands for the first choice.
+    `aliases` are read as this column; names it `resembles` are only suggested. A `required` column may have
+    gaps only if it is `blank`, or where the SQL `blank_if` holds; an optional one unless it must be `filled`.
+    `at_least` is a number or another column. Each item of a list is a row of its own if the column `lists`.
+    `choices` gives each choice's other spellings, and a blank is the first choice. A column whose name
+    matches one of the `flags` says yes or no to that choice.
     """
 
     name: str
@@ -23,19 +29,28 @@ class Column:
     description: str
     required: bool = False
     blank: bool = False
+    blank_if: str = ""
+    filled: bool = False
+    at_least: float | str | None = None
+    lists: bool = False
     aliases: Sequence[str] = ()
     resembles: Sequence[str] = ()
     choices: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    flags: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Schema:
+    """A table needs all the columns of one of its `forms`. Columns that are `unread` are never matched."""
+
     name: str
     description: str
     columns: Sequence[Column]
     key: Sequence[str] = ()
+    forms: Sequence[Sequence[str]] = ((),)
     other_columns: str = "ignore"
     mapping: Mapping[str, str] = field(default_factory=dict)  # the user's names for our columns
+    unread: Collection[str] = ()
 
     @classmethod
     def named(
@@ -54,7 +69,29 @@ class Schema:
         columns += [
             Column(extra, "any", "", required=True, blank=True) for extra in required if extra not in known
         ]
-        return cls(name, columns=columns, mapping=mapping or {}, **stored)
+        unread = {ours for ours, theirs in (mapping or {}).items() if theirs.lower() == NO_COLUMN}
+        mapping = {ours: theirs for ours, theirs in (mapping or {}).items() if ours not in unread}
+        return cls(name, columns=columns, mapping=mapping, unread=unread, **stored)
+
+    @property
+    def form(self) -> Sequence[str]:
+        return self.forms[0]
+
+    def for_header(self, header: Sequence[str]) -> "Schema":
+        """The schema in the first form that `header` fills. A form that the user has mapped comes first."""
+        found = self.match(header).keys()
+        telling = self.mapping.keys() - set(self.form)
+        form = min(self.forms, key=lambda form: (not found >= set(form), not telling & set(form)))
+        others = {name for other in self.forms for name in other if name not in form}
+        return replace(
+            self,
+            columns=[
+                replace(column, required=column.required or column.name in form) for column in self.columns
+            ],
+            key=[name for name in self.key if name not in others],
+            forms=[form],
+            unread={*self.unread, *others},
+        )
 
     @property
     def keeps_others(self) -> bool:
@@ -69,16 +106,16 @@ class Schema:
             names = [name for name in map(name_key, [column.name, *column.aliases]) if name not in claimed]
             if column.name in self.mapping:
                 names.insert(0, name_key(self.mapping[column.name]))
-            if found := [name for name in names if name in keys]:
+            if column.name not in self.unread and (found := [name for name in names if name in keys]):
                 places[column.name] = keys.index(found[0])
         return places
 
     def missing(self, header: Sequence[str]) -> list[Column]:
-        places = self.match(header)
-        return [column for column in self.columns if column.required and column.name not in places]
+        places, columns = self.match(header), self.for_header(header).columns
+        return [column for column in columns if column.required and column.name not in places]
 
-    def check_header(self, name: str, header: Sequence[str]) -> None:
-        """Refuse a header that lacks a required column, or has one of our columns twice."""
+    def check_header(self, name: str, header: Sequence[str], nested: Sequence[str] = ()) -> None:
+        """Refuse a header that lacks a required column, or has one of ours twice. `nested` are its paths."""
         keys = [name_key(theirs) for theirs in header]
         used = range(len(header)) if self.keeps_others else self.match(header).values()
         if twice := [header[place] for place in used if keys[place] and keys.count(keys[place]) > 1]:
@@ -89,13 +126,20 @@ class Schema:
             )
         if not (missing := self.missing(header)):
             return
+        names = [*header, *nested]
+        plain = [theirs for theirs in names if not any(path.startswith(f"{theirs}.") for path in nested)]
         wanted = ", ".join(repr(self.mapping.get(column.name, column.name)) for column in missing)
-        found = ", ".join(theirs[:40] for theirs in header[:30]) or "none"
-        pairs = shlex.join(f"{column.name}={likely_name(column, header) or 'NAME'}" for column in missing)
+        if self.forms[1:] and any(column.name in form for column in missing for form in self.forms):
+            wanted += f" (it needs {'; or '.join(' and '.join(form) for form in self.forms)})"
+        pairs = shlex.join(f"{column.name}={likely_name(column, plain) or 'NAME'}" for column in missing)
         raise InputError(
-            f"{name} has no column {wanted}. Its columns are: {found}. "
+            f"{name} has no column {wanted}. Its columns are: {listed(plain)}. "
             f"Name the columns in its header, or map yours with --columns {pairs}"
         )
+
+
+def listed(names: Sequence[str]) -> str:
+    return ", ".join(name[:60] for name in names[:40]) + ", …" * (len(names) > 40) or "none"
 
 
 @lru_cache(10_000)
@@ -105,4 +149,10 @@ def name_key(name: str) -> str:
 
 def likely_name(column: Column, header: Sequence[str]) -> str | None:
     """The name in `header` that may be meant as `column`."""
-    return next((name for like in column.resembles for name in header if name_key(name) == like), None)
+    spelt = {name_key(name).replace(".", "_"): name for name in reversed(header)}
+    return next((spelt[like] for like in column.resembles if like in spelt), None)
+
+
+def words_of(name: str) -> str:
+    """A column's name for patterns to search: is_retweet for isRetweet."""
+    return name_key(re.sub(r"(?<=[a-z])(?=[A-Z])|\.", "_", name))

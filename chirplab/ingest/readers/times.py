@@ -1,5 +1,7 @@
 """Choosing how a file's times are read."""
 
+from collections.abc import Mapping, Sequence
+
 import duckdb
 
 from chirplab.core.errors import InputError
@@ -31,27 +33,48 @@ DAY_FIRST = _with_clocks("%d/%m/%Y", "%d-%m-%Y")
 MONTH_FIRST = _with_clocks("%m/%d/%Y", "%m-%d-%Y")
 
 
-def time_reading(database: Database, name: str, kind: str, time_format: str | None) -> tuple[str, list[str]]:
-    """The SQL that reads `raw_time`, a column of type `kind` in the view `raw`, and its date formats."""
-    if kind == "TIMESTAMP WITH TIME ZONE":
-        return "from_instant(raw_time)", UNAMBIGUOUS
-    if kind.startswith(("TIMESTAMP", "DATE")):
-        return "from_clock(raw_time::TIMESTAMP)", UNAMBIGUOUS
-    if time_format and (reading := _users_reading(database, time_format)):
-        return reading, [time_format]
-    if kind.endswith(("INT", "INTEGER", "DOUBLE")) or kind.startswith("DECIMAL"):
-        return "from_unix(raw_time)", UNAMBIGUOUS
-    return "from_text(raw_time::VARCHAR)", UNAMBIGUOUS + _date_order(database, name)
+def time_readings(
+    database: Database, name: str, types: Mapping[str, str], time_format: str | None
+) -> tuple[dict[str, str], list[str]]:
+    """The SQL that reads each time column of the view `raw`, given their types; and the date formats.
+
+    The user's `time_format` must be in the variable of that name.
+    """
+    readings, texts = {}, []
+    for column, kind in types.items():
+        raw = f"raw_{column}"
+        if kind == "TIMESTAMP WITH TIME ZONE":
+            readings[column] = f"from_instant({raw})"
+        elif kind.startswith(("TIMESTAMP", "DATE")):
+            readings[column] = f"from_clock({raw}::TIMESTAMP)"
+        elif time_format and (reading := _users_reading(database, raw, time_format)):
+            readings[column] = reading
+        elif kind.endswith(("INT", "INTEGER", "DOUBLE")) or kind.startswith("DECIMAL"):
+            readings[column] = f"from_unix({raw})"
+        else:
+            readings[column] = f"from_text({raw}::VARCHAR)"
+            texts.append(raw)
+    return readings, UNAMBIGUOUS + (_date_order(database, name, texts) if texts else [])
 
 
-def _users_reading(database: Database, time_format: str) -> str | None:
-    """One format serves all logs, so it applies only to the files that it fits."""
+def _show_times(database: Database, columns: Sequence[str]) -> None:
+    """Make the view `times`, with one `value` for each time in the columns."""
+    values = ", ".join(f"{raw}::VARCHAR" for raw in columns)
+    database.connection.execute(
+        f"""CREATE OR REPLACE VIEW times AS SELECT plainly_spaced(written) AS value
+        FROM (SELECT unnest([{values}]) AS written FROM raw) WHERE written IS NOT NULL"""
+    )
+
+
+def _users_reading(database: Database, raw: str, time_format: str) -> str | None:
+    """One format serves all logs, so it applies only to the columns that it fits."""
+    _show_times(database, [raw])
     if time_format == UNIX_SECONDS:
-        reading = "plausible(try_cast(try_cast(raw_time AS DOUBLE) * 1e6 AS BIGINT))"
+        reading = f"plausible(try_cast(try_cast({raw} AS DOUBLE) * 1e6 AS BIGINT))"
         return reading if database.row("sample_times", formats=["%Y"])[1] else None
     convert = "from_instant" if "%z" in time_format.lower() else "from_clock"
     try:
-        fits = database.row("sample_times", formats=[time_format])[0]
+        fits = database.row("sample_times", formats=[" ".join(time_format.split())])[0]
     except duckdb.InvalidInputException as error:
         if "format specifier" not in str(error):
             raise
@@ -59,11 +82,13 @@ def _users_reading(database: Database, time_format: str) -> str | None:
             f"--time-format {time_format!r} is not a strptime pattern such as '%d/%m/%Y %H:%M'. "
             f"{first_line(error)}."
         ) from error
-    return f"{convert}(try_strptime(as_text(raw_time), getvariable('date_formats')))" if fits else None
+    pattern = "plainly_spaced(getvariable('time_format'))"
+    return f"{convert}(try_strptime(plainly_spaced({raw}::VARCHAR), {pattern}))" if fits else None
 
 
-def _date_order(database: Database, name: str) -> list[str]:
+def _date_order(database: Database, name: str, columns: Sequence[str]) -> list[str]:
     """Whether 03/04/2023 is in April or March, if other dates in the file settle it."""
+    _show_times(database, columns)
     if not database.row("sample_times", formats=DAY_FIRST + MONTH_FIRST)[0]:
         return []
     counts = database.run("date_order", day_first=DAY_FIRST, month_first=MONTH_FIRST)
