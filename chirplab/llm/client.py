@@ -16,9 +16,9 @@ from chirplab.llm.endpoint import Endpoint
 from chirplab.llm.errors import Unanswered
 from chirplab.llm.journal import Journal
 from chirplab.llm.options import LLMOptions
-from chirplab.llm.questions import TOO_LONG, Answer, Question, Value, settled_answer
+from chirplab.llm.questions import Answer, Question, Value, settled_answer
 from chirplab.llm.throttle import Stopping
-from chirplab.llm.tokens import Truncation, prompt_tokens
+from chirplab.llm.tokens import prompt_tokens
 from chirplab.llm.wire import Wire
 
 if TYPE_CHECKING:
@@ -62,7 +62,6 @@ class LLMClient:
         self.journal = Journal(None if journal is None else Path(journal), read_only)
         self.wire = Wire(options, defaults or {}, self.journal)
         self.budget = Budget(options)
-        self._truncation = Truncation()
         self._sender: Sender | None = None
         self._asking: dict[str, asyncio.Event] = {}
         self._unanswered: dict[str, Unanswered] = {}
@@ -209,16 +208,11 @@ class LLMClient:
         if self._sender is None:
             from chirplab.llm.sender import Sender  # the SDK takes a second to import
 
-            self._sender = Sender(
-                self.options, self.endpoint, self.wire, self.journal, self.budget, self._truncation
-            )
+            self._sender = Sender(self.options, self.endpoint, self.wire, self.journal, self.budget)
         return self._sender
 
     def _recall(self, key: str, question: Question[Value]) -> Answer[Value] | None:
-        replies = self.journal.replies(key)
-        if replies and replies[-1].fault == TOO_LONG:
-            self._truncation.note(replies[-1].input_tokens)
-        return settled_answer(question, replies, self.options.attempts)
+        return settled_answer(question, self.journal.replies(key), self.options.attempts)
 
     def _spent(self) -> str:
         usage = self.usage

@@ -5,13 +5,14 @@ import os
 import re
 from base64 import b64encode
 from collections.abc import Mapping
+from ipaddress import ip_address
 from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
 
 from chirplab.core.errors import ChirplabError, InputError
 from chirplab.llm.errors import AccessRefused
 from chirplab.llm.faults import Fault, FaultKind
 from chirplab.llm.options import LLMOptions
-from chirplab.llm.questions import storable
+from chirplab.llm.questions import at, storable
 
 OPENAI = "https://api.openai.com/v1"
 OPENAI_KEY = "OPENAI_API_KEY"
@@ -38,6 +39,7 @@ class Endpoint:
                 "The base URL must look like http://localhost:8080/v1, with any password percent-encoded."
             )
         self.address = f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path.rstrip('/')}"
+        self.is_local = _is_this_machine(url.hostname or "")
         self._is_openai = url.scheme == "https" and f".{url.hostname}".endswith(".api.openai.com")
         self.is_default = self._is_openai or _origin(url) == _origin(_split(default))
         self.key_variable = options.api_key_env or (OPENAI_KEY if self.is_default else None)
@@ -61,12 +63,7 @@ class Endpoint:
 
     def fault(self, status: int, error: object, headers: Mapping[str, str] | None = None) -> Fault:
         """Describe an error body, without any secret that the server echoed."""
-        if isinstance(error, dict):
-            error = error.get("error", error)
-        if isinstance(error, dict) and "message" in error:
-            labels = [error[name] for name in ("code", "type", "param") if isinstance(error.get(name), str)]
-            error = f"{error['message']} ({', '.join(dict.fromkeys(labels))})" if labels else error["message"]
-        text = " ".join(self._redact(storable(str(error or "no message"))).split())
+        text = " ".join(self._redact(storable(_described(error))).split())
         if len(text) > LONGEST_MESSAGE:
             text = f"{text[: LONGEST_MESSAGE - 100]} … {text[-100:]}"
         return Fault(status, text, headers)
@@ -95,6 +92,18 @@ class Endpoint:
         return text
 
 
+def _described(error: object) -> str:
+    """Gemini wraps its error in a list, and OpenRouter keeps the provider's own under `metadata`."""
+    error = at(error, 0, "error") or at(error, "error") or error
+    if not (isinstance(error, dict) and "message" in error):
+        return str(error or "no message")
+    labels = dict.fromkeys(
+        error[name] for name in ("code", "type", "param") if isinstance(error.get(name), str)
+    )
+    parts = error["message"], labels and f"({', '.join(labels)})", at(error, "metadata", "raw")
+    return " ".join(str(part) for part in parts if part)
+
+
 def _split(address: str) -> SplitResult | None:
     try:
         url = urlsplit(address)
@@ -102,6 +111,14 @@ def _split(address: str) -> SplitResult | None:
     except ValueError:
         return None
     return url if usable and "@" not in url.path + url.query + url.fragment else None
+
+
+def _is_this_machine(host: str) -> bool:
+    try:
+        address = ip_address(host.removeprefix("::ffff:"))
+    except ValueError:
+        return f".{host}".rstrip(".").endswith(".localhost")
+    return address.is_loopback or address.is_unspecified
 
 
 def _origin(url: SplitResult | None) -> object:

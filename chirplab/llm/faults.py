@@ -7,6 +7,8 @@ from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from enum import Enum, auto
 
+from chirplab.llm.questions import REFUSED, TOO_LONG
+
 
 class FaultKind(Enum):
     KEY = auto()
@@ -20,6 +22,9 @@ class FaultKind(Enum):
     BAD_REQUEST = auto()
 
 
+# These are the model's reply to the request, and are journalled.
+FINAL = {FaultKind.TOO_LONG: TOO_LONG, FaultKind.REFUSED: REFUSED}
+
 _CREDIT = re.compile(
     r"insufficient[_ ](quota|balance|credit|funds)|credit[_ ]balance|billing_"
     r"|(spend|spending|usage|hard)[_ ]limit|budget_exceeded"
@@ -29,7 +34,7 @@ _CONTEXT = re.compile(
     r"|too many input tokens|maximum (number of tokens|model length|prompt length)|max_new_tokens` must be"
 )
 _FILTER = re.compile(r"content[_ ](filter|policy|management)|invalid_prompt|flagged")
-_KEY = re.compile(r"invalid_api_key|api key not valid|(incorrect|invalid) api key")
+_KEY = re.compile(r"invalid_api_key|api key not valid|(incorrect|invalid|pass a valid) api key")
 _MODEL = re.compile(
     r"model_not_found|(invalid|unknown)[_ ]model|not a valid model"
     r"|\bmodel \S+ (was |is |does |has been )?(not found|not exist|deprecated|decommissioned)"
@@ -45,11 +50,13 @@ class Fault(Exception):
         self.text = text.lower()
         self.wait = _requested_wait(headers or {})
         self.should_retry = {"true": True, "false": False}.get((headers or {}).get("x-should-retry", ""))
+        # llama.cpp's slots share one context. It words a prompt that is too long by itself otherwise.
+        self.is_crowding = "context size has been exceeded" in self.text
         self.kind = self._classify()
 
     def _classify(self) -> FaultKind:
         status, text = self.status, self.text
-        if status in (0, 408, 502, 503, 504, 529):
+        if status in (0, 408, 502, 503, 504, 529) or self.is_crowding:
             return FaultKind.UNAVAILABLE
         # A rate limit's message may link to the billing page, so only the firmer phrases count.
         if status == 402 or (_CREDIT.search(text) and "rate_limit_exceeded" not in text):
@@ -58,7 +65,8 @@ class Fault(Exception):
             return FaultKind.TOO_LONG
         if status == 429:
             return FaultKind.RATE_LIMIT
-        if status >= 500 or status == 409 or self.should_retry:
+        # Groq answers 400 when one generation misses the schema.
+        if status >= 500 or status == 409 or self.should_retry or "json_validate_failed" in text:
             return FaultKind.SERVER_ERROR
         if _FILTER.search(text):
             return FaultKind.REFUSED

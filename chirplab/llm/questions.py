@@ -1,8 +1,8 @@
 """What is asked, what comes back, and how replies become an answer."""
 
 import json
-import re
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -14,9 +14,6 @@ Messages = Sequence[Mapping[str, str]]
 TOO_LONG = "too long for the model"
 REFUSED = "refused"
 CUT_OFF = "cut off"
-
-# Servers that do not enforce the schema often put the JSON after the model's thoughts, or in a code fence.
-_WRAPPED = re.compile(r"(?:<think>.*?</think>)?\s*(?:```(?:json)?(.*)```|(.*))", re.DOTALL | re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -38,6 +35,8 @@ class Question(Generic[Value]):
         The expected length of the answer, for estimates.
     divisible
         The caller can divide a prompt that is too long for the model. Otherwise that stops the job.
+    describes_answer
+        The messages say what JSON to write. Otherwise that is added for a server that ignores the schema.
     """
 
     messages: Messages
@@ -46,6 +45,7 @@ class Question(Generic[Value]):
     replicate: str = ""
     answer_tokens: int = 100
     divisible: bool = False
+    describes_answer: bool = True
 
 
 class Reply(NamedTuple):
@@ -95,17 +95,36 @@ def settled_answer(
 def _parse(reply: Reply) -> dict[str, Any]:
     if reply.fault:
         raise InvalidAnswer(reply.fault)
-    wrapped = _WRAPPED.fullmatch(reply.content.strip())
-    assert wrapped
-    try:
-        parsed = json.loads(wrapped[1] or wrapped[2] or "")
-    except (ValueError, RecursionError):
-        parsed = None
-    if not isinstance(parsed, dict):
+    if (parsed := json_object(reply.content)) is None:
         raise InvalidAnswer("not a JSON object")
     return parsed
+
+
+def json_object(content: str) -> dict[str, Any] | None:
+    """Return a reply's only JSON object, which may have sentences or a code fence around it.
+
+    Drafts among the model's thoughts never count. Some chat templates leave out the tag that opens those.
+    """
+    texts = [content]
+    if "<think>" not in (answer := content.rpartition("</think>")[2]):
+        texts.append(answer[answer.find("{") : answer.rfind("}") + 1])
+    for text in texts:
+        with suppress(ValueError, RecursionError):
+            parsed = json.loads(text)
+            return parsed if isinstance(parsed, dict) else None
+    return None
 
 
 def storable(text: str) -> str:
     """Replace half an emoji, which JSON can carry and UTF-8 cannot."""
     return text.encode(errors="replace").decode()
+
+
+def at(value: Any, *path: str | int) -> Any:
+    """Return what lies at `path` in a JSON value, or None."""
+    try:
+        for step in path:
+            value = value[step]
+    except (LookupError, TypeError):
+        return None
+    return value

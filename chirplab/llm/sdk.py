@@ -3,14 +3,28 @@
 import os
 from typing import Any
 
+import httpx2
 import openai
 
 from chirplab.llm.endpoint import Endpoint
 from chirplab.llm.faults import Fault
 
 
-def sdk_arguments(endpoint: Endpoint) -> dict[str, Any]:
-    """Return the arguments of an SDK client. Its own retries can buy a batch twice."""
+def client(endpoint: Endpoint) -> openai.OpenAI:
+    # With a transport of its own, httpx2 uses no proxy from the environment.
+    transport = httpx2.HTTPTransport() if endpoint.is_local else None
+    return openai.OpenAI(**_arguments(endpoint), http_client=openai.DefaultHttpxClient(transport=transport))
+
+
+def async_client(endpoint: Endpoint, timeout: httpx2.Timeout) -> openai.AsyncOpenAI:
+    transport = (
+        httpx2.AsyncHTTPTransport(limits=openai.DEFAULT_CONNECTION_LIMITS) if endpoint.is_local else None
+    )
+    http_client = openai.DefaultAsyncHttpxClient(transport=transport)
+    return openai.AsyncOpenAI(**_arguments(endpoint), http_client=http_client, timeout=timeout)
+
+
+def _arguments(endpoint: Endpoint) -> dict[str, Any]:
     headers: dict[str, Any] = {}
     if not endpoint.is_default:
         # The SDK takes these from the environment, whatever the server.
@@ -24,7 +38,7 @@ def sdk_arguments(endpoint: Endpoint) -> dict[str, Any]:
         "api_key": "in the headers",
         "default_headers": headers | {"Authorization": endpoint.authorization()},
         "default_query": endpoint.query,
-        "max_retries": 0,
+        "max_retries": 0,  # the SDK's can buy a batch twice
     }
 
 

@@ -9,6 +9,8 @@ from contextlib import asynccontextmanager
 from chirplab.llm.cost import Budget
 from chirplab.llm.questions import Question
 
+ROUNDS_AFTER_CROWDING = 20  # for each request added, as an overflow wastes the work on all that are out
+
 
 class Stopping(Exception):
     """The job has failed elsewhere, so nothing more is sent."""
@@ -24,6 +26,7 @@ class Throttle:
         self._most = concurrency
         self._budget = budget
         self._limit = 1.0
+        self._rounds_to_grow = 1
         self._opened = False
         self._in_flight = 0
         self._paused_until = self._halved_at = 0.0
@@ -67,13 +70,15 @@ class Throttle:
 
     def speed_up(self) -> None:
         self.open()
-        self._limit = min(self._most, self._limit + 1 / self._limit)
+        self._limit = min(self._most, self._limit + 1 / (self._limit * self._rounds_to_grow))
 
-    def slow_down(self, sent_at: float, pause: float) -> None:
+    def slow_down(self, sent_at: float, pause: float, is_crowding: bool) -> None:
         now = time.monotonic()
         self._paused_until = max(self._paused_until, now + pause)
         # Requests that were out together tell of one limit, not of many.
         if sent_at >= self._halved_at:
+            if is_crowding:
+                self._limit, self._rounds_to_grow = min(self._limit, self._in_flight), ROUNDS_AFTER_CROWDING
             self._limit, self._halved_at = max(1, self._limit / 2), now
 
     def _wake(self) -> None:

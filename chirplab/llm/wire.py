@@ -10,12 +10,13 @@ from chirplab.core.errors import InputError
 from chirplab.llm.faults import Fault
 from chirplab.llm.journal import Journal
 from chirplab.llm.options import LLMOptions
-from chirplab.llm.questions import CUT_OFF, REFUSED, Question, Reply, storable
+from chirplab.llm.questions import CUT_OFF, REFUSED, Question, Reply, at, json_object, storable
 from chirplab.llm.tokens import estimate_tokens
 
 _FORMAT = re.compile(r"response_format|json_schema|json_object|schema|structured output|grammar|json mode")
 # Local servers read <|im_end|> in a post as the end of the message, and what follows as a new speaker.
 _CONTROL_TOKEN = re.compile(r"<(?=[|\uff5c][^\s<>]+[|\uff5c]>|/?s>|(?:start|end)_of_turn>)|\[(?=/?INST\])")
+_BROKE_OFF = ("error", "abort", "aborted", "insufficient_system_resource")  # finish reasons
 
 
 class Wire:
@@ -72,11 +73,24 @@ class Wire:
         if named and not defaults:
             raise InputError(f"The server rejects {named[0]!r}. Change it in --parameters. It said: {fault}")
         for name in defaults:
-            rejected = sent[name] if name == "response_format" else name
-            if rejected not in self._rejected:
-                self._rejected.append(rejected)
-                self._journal.set_note(f"rejected {self.identity}", self._rejected)
+            self._reject(sent[name] if name == "response_format" else name)
         return bool(defaults)
+
+    def adapt_to_reply(self, question: Question, reply: Reply) -> bool:
+        """Say whether the model never learnt the answer's shape. From then on, the messages describe it."""
+        if question.describes_answer or reply.fault or "response_format" in self._chosen:
+            return False
+        if json.loads(reply.origin)["parameters"].get("response_format") != "json_schema":
+            return False
+        if set(question.schema["required"]) <= set(json_object(reply.content) or ()):
+            return False
+        self._reject("json_schema")
+        return True
+
+    def _reject(self, default: str) -> None:
+        if default not in self._rejected:
+            self._rejected.append(default)
+            self._journal.set_note(f"rejected {self.identity}", self._rejected)
 
 
 def read_reply(completion: Any, settings: Mapping[str, Any], estimated_input: int, server: str) -> Reply:
@@ -93,15 +107,29 @@ def read_reply(completion: Any, settings: Mapping[str, Any], estimated_input: in
         fault = CUT_OFF
     elif not content.strip():
         fault = "empty reply"
+    input_tokens = counted_tokens(completion, "prompt_tokens") or estimated_input
+    shown = counted_tokens(completion, "completion_tokens") or estimate_tokens(content)
     return Reply(
         content,
         fault,
-        counted_tokens(completion, "prompt_tokens") or estimated_input,
-        counted_tokens(completion, "completion_tokens") or estimate_tokens(content),
+        input_tokens,
+        # Gemini and xAI bill thinking as output, but count it only in the total.
+        max(shown, counted_tokens(completion, "total_tokens") - input_tokens),
         json.dumps(
             {"model": at(completion, "model"), "server": server, "parameters": settings}, sort_keys=True
         ),
     )
+
+
+def error_within(completion: Any) -> tuple[int, Any] | None:
+    """Return the status and body of an error that a gateway reports inside HTTP 200."""
+    choice = at(completion, "choices", 0)
+    finish = at(choice, "finish_reason")
+    error = at(choice, "error") or (finish != "stop" and at(completion, "error"))
+    if finish in _BROKE_OFF:
+        error = error or f"the answer broke off ({finish})"
+    code = str(at(error, "code"))
+    return (int(code) if re.fullmatch("[45][0-9][0-9]", code) else 500, error) if error else None
 
 
 def counted_tokens(completion: Any, name: str) -> int:
@@ -113,13 +141,3 @@ def counted_tokens(completion: Any, name: str) -> int:
 def digest(value: Any) -> str:
     """Return 32 hex digits that identify a JSON value."""
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32]
-
-
-def at(value: Any, *path: str | int) -> Any:
-    """Return what lies at `path` in a JSON value, or None."""
-    try:
-        for step in path:
-            value = value[step]
-    except (LookupError, TypeError):
-        return None
-    return value

@@ -143,7 +143,13 @@ class LLMScorer:
         divisible = len(text) >= SHORTEST_TO_SPLIT
         request = messages(self._prompt, text)
         question = Question(
-            request, ANSWER_SCHEMA, check_answer, f"run {self._run}", ANSWER_TOKENS, divisible
+            request,
+            ANSWER_SCHEMA,
+            check_answer,
+            f"run {self._run}",
+            ANSWER_TOKENS,
+            divisible,
+            describes_answer=self._own_prompt is None,
         )
         answer = self.client.recall(question)
         too_long = answer.failure == TOO_LONG if answer else prompt_tokens(request) > self._max_tokens

@@ -12,6 +12,7 @@ from chirplab.llm.client import LLMClient
 from chirplab.llm.options import LLMOptions
 from chirplab.llm.questions import Question
 from chirplab.scoring.prompt import ANSWER_SCHEMA, check_answer
+from chirplab.scoring.scorers import score_texts
 from tests.support.llama import llama_url  # noqa: F401
 from tests.support.llm_server import LoopbackServer
 
@@ -84,3 +85,21 @@ def ask(connect):
             return client.map(client.ask, [question(text) for text in texts], "Asking")
 
     return answers
+
+
+@pytest.fixture
+def score(server, tmp_path):
+    def scores(texts, **options):
+        return score_texts(
+            texts, journal=tmp_path / "answers.sqlite", model="m", base_url=server.url, **options
+        )
+
+    return scores
+
+
+def share_of_pink(text):
+    return {"score": round(100 * text.count("pink") / len(text.split())), "rationale": "counted"}
+
+
+def posts(blue, pink):
+    return "".join(f"{colour} " * 9 + f"{colour}\n" for colour in ["blue"] * blue + ["pink"] * pink)

@@ -9,7 +9,7 @@ from chirplab.core.progress import displayed_by
 from chirplab.llm.errors import CapReached
 from chirplab.llm.options import LLMOptions
 from tests.llm.conftest import honest, question, true_score
-from tests.support.llm_server import Completion, Raw
+from tests.support.llm_server import Completion, Raw, completion
 
 TEXTS = [f"text {number}" for number in range(40)]
 PRICES = {"input_price": 1e6, "output_price": 2e6}  # 1 and 2 for each token
@@ -82,6 +82,9 @@ def test_it_works_inside_a_running_event_loop(ask):
         (Raw(200, {"choices": [None], "usage": {"prompt_tokens": "many"}}), "empty reply"),
         ("I would say 70.", "not a JSON object"),
         ("70", "not a JSON object"),
+        ('<think>Perhaps {"score": 5, "rationale": ""}', "not a JSON object"),
+        ('Perhaps {"score": 5, "rationale": ""}</think>No idea.', "not a JSON object"),
+        ('{"score": 5, "rationale": ""} or {"score": 9, "rationale": ""}', "not a JSON object"),
         ({"score": 101, "rationale": ""}, "score out of range"),
         ({"score": float("nan"), "rationale": ""}, "score out of range"),
         ({"score": 70.5, "rationale": ""}, "score not a whole number"),
@@ -106,7 +109,16 @@ def test_more_attempts_go_on_from_the_earlier_ones(server, ask):
     assert (answer.value[0], answer.attempts, len(server.requests)) == (true_score("a"), 4, 4)
 
 
-@pytest.mark.parametrize("wrapping", ["```json\n%s\n```", '<think>{"score": 1}?</think>\n%s', " %s\n"])
+@pytest.mark.parametrize(
+    "wrapping",
+    [
+        " %s\n",
+        "```json\n%s\n```\nI hope this helps.",
+        "Here it is:\n%s",
+        '<think>{"score": 1}?</think>\n%s',
+        'Perhaps {"score": 1}.\n</think>\n```\n%s\n```',
+    ],
+)
 def test_wrapped_json_is_read(server, ask, wrapping):
     server.rule = lambda request: wrapping % json.dumps({"score": 7.0, "rationale": "half \ud83d"})
     assert ask("a")[0].value == (7, "half ?")
@@ -127,6 +139,15 @@ def test_the_cap_is_kept_and_the_next_call_goes_on(server, ask, connect):
     assert len(server.requests) == 10
     ask(*TEXTS, max_cost=30_000, **PRICES)
     assert len(server.requests) == 40
+
+
+@pytest.mark.parametrize("shown", [40, 840])
+def test_thinking_counts_once_against_the_cap_wherever_it_is_reported(server, connect, shown):
+    usage = {"prompt_tokens": 100, "completion_tokens": shown, "total_tokens": 940}
+    server.rule = lambda request: Raw(200, completion(request, honest(request)) | {"usage": usage})
+    with connect(max_cost=10_000, **PRICES) as client, pytest.raises(CapReached):
+        client.map(client.ask, [question(text) for text in TEXTS], "Asking")
+    assert (len(server.requests), client.usage.output_tokens) == (5, 5 * 840)
 
 
 def test_a_cap_of_zero_sends_nothing(server, ask):

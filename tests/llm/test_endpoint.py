@@ -8,8 +8,8 @@ from chirplab.core.errors import InputError
 from chirplab.llm.endpoint import Endpoint
 from chirplab.llm.errors import AccessRefused
 from chirplab.llm.options import LLMOptions
-from tests.llm.conftest import study_of
-from tests.support.llm_server import error
+from tests.llm.conftest import honest, study_of
+from tests.support.llm_server import LoopbackServer, error
 
 ACCOUNT = {
     "OPENAI_API_KEY": "sk-private",
@@ -126,3 +126,20 @@ def test_an_unusable_url_is_refused_without_repeating_it(url):
     with pytest.raises(InputError) as refused:
         Endpoint(LLMOptions(model="m", base_url=url))
     assert "cret" not in str(refused.value)
+
+
+@pytest.mark.parametrize("batch", [False, True])
+def test_posts_for_this_machine_never_go_to_a_proxy(server, monkeypatch, tmp_path, batch):
+    with LoopbackServer(honest) as proxy:
+        for name in ("no_proxy", "NO_PROXY"):
+            monkeypatch.delenv(name, raising=False)
+        for name in ("http_proxy", "HTTP_PROXY", "ALL_PROXY"):
+            monkeypatch.setenv(name, proxy.url.removesuffix("/v1"))
+        study_of(tmp_path, {"a": "Hello."}).score(model="m", base_url=server.url, batch=batch)
+        assert (len(server.requests), proxy.headers) == (1, [])
+
+
+def test_this_machine_is_known_by_all_its_names():
+    local = ["localhost", "LLM.localhost.", "127.0.0.2", "0.0.0.0", "[::1]", "[::ffff:127.0.0.1]"]
+    hosts = [*local, "localhost.example", "notlocalhost", "127.0.0.1.example", "192.0.2.1"]
+    assert [host for host in hosts if Endpoint(LLMOptions(base_url=f"http://{host}/v1")).is_local] == local

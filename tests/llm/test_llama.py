@@ -23,6 +23,14 @@ def test_a_study_is_scored_once_with_its_long_document_in_parts(llama_url, tmp_p
     assert study.score(**options).usage.requests == 0
 
 
+def test_documents_that_fit_only_one_at_a_time_are_scored_whole(llama_url, tmp_path):
+    """By default, the server's four slots share one context."""
+    texts = {name: " ".join(f"{name}{number:03}" for number in range(CONTEXT_TOKENS // 15)) for name in "123"}
+    study = study_of(tmp_path, texts)
+    study.score(model="smollm2", base_url=llama_url)
+    assert (study.scores()["score"].count(), study.scores()["note"].count()) == (3, 0)
+
+
 def test_batches_are_refused_clearly(llama_url, tmp_path):
     with pytest.raises(InputError, match="no Batch API"):
         study_of(tmp_path, {"a": "Hello."}).score(model="smollm2", base_url=llama_url, batch=True)

@@ -10,26 +10,8 @@ from chirplab.scoring.llm_scorer import halves
 from chirplab.scoring.options import ScorerOptions
 from chirplab.scoring.scorers import open_scorer, score_texts
 from chirplab.scoring.traits import load_trait
-from tests.llm.conftest import honest, true_score
+from tests.llm.conftest import honest, posts, share_of_pink, true_score
 from tests.support.llm_server import Completion, error
-
-
-@pytest.fixture
-def score(server, tmp_path):
-    def scores(texts, **options):
-        return score_texts(
-            texts, journal=tmp_path / "answers.sqlite", model="m", base_url=server.url, **options
-        )
-
-    return scores
-
-
-def share_of_pink(text):
-    return {"score": round(100 * text.count("pink") / len(text.split())), "rationale": "counted"}
-
-
-def posts(blue, pink):
-    return "".join(f"{colour} " * 9 + f"{colour}\n" for colour in ["blue"] * blue + ["pink"] * pink)
 
 
 def test_each_text_gets_its_own_row(server, score):
@@ -76,6 +58,15 @@ def test_a_prompt_file_is_sent_word_for_word_however_it_was_saved(server, score,
             score(["a"], prompt=path)
 
 
+@pytest.mark.parametrize("unguided", ["I would say 60.", {"rating": 60}])
+def test_a_server_that_ignores_the_schema_is_told_it_in_words(server, score, tmp_path, unguided):
+    server.rule = lambda request: honest(request) if '"rationale"' in request.prompt else unguided
+    (path := tmp_path / "prompt.txt").write_text("Rate this from 0 to 100.")
+    for texts in ("abc", "d"):
+        assert score(list(texts), prompt=path, attempts=1)["score"].to_list() == list(map(true_score, texts))
+    assert len(server.requests) == 4 + 1
+
+
 def test_a_second_run_repeats_the_requests_and_shares_no_answer(server):
     server.rule = lambda request: {"score": request.seen, "rationale": ""}
     with open_scorer(ScorerOptions(model="m", base_url=server.url), None) as scorer:
@@ -98,53 +89,6 @@ def test_a_long_document_is_scored_in_parts_that_cover_it(server, score, too_lon
     assert "".join(request.text for request in server.requests if len(request.text) <= 3_000) == text
     score([text])
     assert len(server.requests) == 7
-
-
-@pytest.mark.parametrize(
-    ("context", "lines"), [(700, 400), (1_500, 400), (1_000, 75), (2_048, 170), (4_096, 330)]
-)
-def test_a_server_that_cuts_a_prompt_silently_is_found_out(server, score, context, lines):
-    def keep_the_start(request):
-        tokens = len(request.prompt) // 4
-        seen = request.text[: len(request.text) - 4 * max(0, tokens - context)]
-        return Completion(share_of_pink(seen), prompt_tokens=min(tokens, context))
-
-    server.rule = keep_the_start
-    row = score([posts(lines * 8 // 10, lines * 2 // 10)]).row(0, named=True)
-    assert row["score"] == 20 and "parts" in row["note"]
-
-
-@pytest.mark.parametrize(
-    "count", [lambda prompt: 10, lambda prompt: len(prompt.split()), lambda prompt: len(prompt) // 3]
-)
-def test_a_server_that_reads_everything_is_believed_however_it_counts(server, score, count):
-    server.rule = lambda request: Completion(honest(request), prompt_tokens=count(request.prompt))
-    assert score([posts(lines, 1) for lines in (1, 50, 300, 1_000)])["note"].null_count() == 4
-
-
-@pytest.mark.parametrize("count", [300, 1_000, 2_048])
-def test_one_count_for_every_prompt_splits_nothing_and_costs_one_short_request(server, score, count):
-    server.rule = lambda request: Completion(honest(request), prompt_tokens=count)
-    texts = [posts(lines, 1) for lines in (1_000, 300, 50, 1)]
-    assert score(texts).select("score", "note").rows() == [(true_score(text), None) for text in texts]
-    assert len(server.requests) == 4 + 1
-
-
-def test_an_answer_cut_off_under_a_made_up_count_is_asked_again_whole(server, score):
-    server.rule = lambda request: Completion(
-        honest(request), "stop" if request.seen else "length", prompt_tokens=1_000
-    )
-    text = posts(3, 1)
-    assert score([text]).select("score", "note").row(0) == (true_score(text), None)
-
-
-def test_a_suspect_count_stands_if_the_short_request_fails(server, score):
-    def rule(request):
-        count = min(len(request.prompt) // 4, 2_048)
-        return Completion(honest(request), prompt_tokens=count) if "blue" in request.text else error(500)
-
-    server.rule = rule
-    assert score([posts(200, 0)])["note"][0] == "scored in 2 parts"
 
 
 def test_a_known_context_size_splits_before_anything_is_sent(server, score):

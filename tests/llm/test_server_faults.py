@@ -9,8 +9,9 @@ from chirplab.llm import sender
 from chirplab.llm.errors import AccessRefused, ServerTrouble, Unanswered
 from chirplab.llm.faults import Fault, FaultKind
 from tests.llm.conftest import honest, true_score
-from tests.support.llm_server import Raw, error
+from tests.support.llm_server import Completion, Raw, error
 
+BROKE_OFF = {"message": {"content": ""}, "finish_reason": "error", "error": {"code": 502, "message": "Down."}}
 TEXTS = [f"text {number}" for number in range(40)]
 
 
@@ -19,6 +20,7 @@ TEXTS = [f"text {number}" for number in range(40)]
     [
         (error(401, "Incorrect API key provided.", "invalid_api_key"), "--api-key-env"),
         (error(400, "API key not valid."), "--api-key-env"),
+        (Raw(400, [{"error": {"code": 400, "message": "Please pass a valid API key"}}]), "--api-key-env"),
         (error(404, "No such thing.", "model_not_found"), "--model"),
         (error(429, "You exceeded your current quota.", "insufficient_quota"), "credit"),
         (error(429, "Pay up.", "credit_balance_exhausted"), "credit"),
@@ -55,6 +57,10 @@ def test_credit_that_runs_out_midway_loses_nothing(server, ask):
         error(429),
         Raw(0),
         Raw(200, b"<html>"),
+        Raw(200, {"choices": [BROKE_OFF]}),
+        Completion({"score": 1, "rationale": ""}, "error"),
+        Completion("", "insufficient_system_resource"),
+        error(400, "Generated JSON does not match the expected schema.", "json_validate_failed"),
         error(400, headers={"x-should-retry": "true"}),
     ],
 )
@@ -101,6 +107,7 @@ def test_fewer_requests_are_sent_to_a_server_that_takes_only_a_few(server, ask):
     "fault",
     [
         error(503),
+        Raw(200, {"choices": [BROKE_OFF]}),
         error(429, headers={"retry-after": "86400"}),
         error(429, headers={"x-should-retry": "false"}),
     ],
@@ -153,6 +160,27 @@ def test_defaults_that_a_server_rejects_are_left_out_and_remembered(server, ask,
     assert len(server.requests) == 45
     with connect() as client:
         assert client.provenance["parameters"] == {}
+
+
+def test_the_reason_that_a_gateway_passes_on_is_read(server, ask):
+    raw = '{"error": {"message": "json_schema is not supported by this model"}}'
+    wrapped = Raw(
+        400, {"error": {"message": "Provider returned error", "code": 400, "metadata": {"raw": raw}}}
+    )
+    server.rule = lambda request: (
+        wrapped if "json_schema" in request.body["response_format"] else honest(request)
+    )
+    assert ask("a")[0].value
+
+
+def test_requests_that_overflow_a_shared_context_are_sent_again_with_fewer_beside_them(server, ask):
+    def one_at_a_time(request):
+        time.sleep(0.005)
+        return error(500, "Context size has been exceeded.") if server.in_flight > 1 else honest(request)
+
+    server.rule = one_at_a_time
+    assert all(answer.value for answer in ask(*TEXTS, attempts=1))
+    assert len(server.requests) < 2 * len(TEXTS)
 
 
 def test_the_users_own_parameter_is_never_left_out(server, ask):

@@ -38,7 +38,7 @@ def llama_url(tmp_path_factory):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     command = ["llama-server", "-m", model, "--host", "127.0.0.1", "--port", port, "--offline"]
-    command += ["--ctx-size", CONTEXT_TOKENS, "--parallel", 1, "--threads", 1]
+    command += ["--ctx-size", CONTEXT_TOKENS, "--threads", 1]
     log = tmp_path_factory.mktemp("llama") / "server.log"
     with log.open("w") as output, subprocess.Popen(map(str, command), stdout=output, stderr=output) as server:
         try:

@@ -11,7 +11,7 @@ from openai.types import Batch
 
 from chirplab.llm.endpoint import Endpoint
 from chirplab.llm.faults import Fault
-from chirplab.llm.sdk import as_fault, sdk_arguments
+from chirplab.llm.sdk import as_fault, client
 
 TAG = "chirplab_order"
 RETRIES = 3
@@ -22,7 +22,7 @@ class BatchAPI:
 
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
-        self._once = openai.OpenAI(**sdk_arguments(endpoint))
+        self._once = client(endpoint)
         self._sdk = self._once.with_options(max_retries=RETRIES)
 
     def close(self) -> None:

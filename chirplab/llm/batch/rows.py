@@ -6,12 +6,11 @@ from typing import Any
 
 from chirplab.core.errors import ChirplabError, InputError
 from chirplab.llm.client import LLMClient
-from chirplab.llm.faults import FaultKind
-from chirplab.llm.questions import REFUSED, TOO_LONG, Reply
-from chirplab.llm.wire import at, read_reply
+from chirplab.llm.faults import FINAL, FaultKind
+from chirplab.llm.questions import Reply, at
+from chirplab.llm.wire import error_within, read_reply
 
 NEVER_RAN = ("batch_expired", "batch_cancelled")
-REASONS = {FaultKind.TOO_LONG: TOO_LONG, FaultKind.REFUSED: REFUSED}
 
 
 def request_line(key: str, body: Mapping[str, Any]) -> bytes:
@@ -37,19 +36,19 @@ def journal_rows(
             continue
         keys.remove(key)
         status, body = at(row, "response", "status_code"), at(row, "response", "body")
-        if status == 200 or at(body, "choices"):
+        failure = error_within(body) if status == 200 else None
+        if not failure and (status == 200 or at(body, "choices")):
             reply = read_reply(body, settings, mean_tokens, client.endpoint.address)
             client.budget.record(reply, mean_tokens)
             client.journal.add(key, reply)
         elif at(row, "error", "code") not in NEVER_RAN:
-            fault = client.endpoint.fault(
-                status if isinstance(status, int) else 400, body or row.get("error")
-            )
+            failure = failure or (status if isinstance(status, int) else 400, body or row.get("error"))
+            fault = client.endpoint.fault(*failure)
             try:
                 if fatal := client.endpoint.fatal(fault):
                     stop = fatal
                 elif not (fault.kind is FaultKind.BAD_REQUEST and client.wire.adapt(fault, settings)):
-                    client.journal.add(key, Reply(fault=REASONS.get(fault.kind, f"server error ({fault})")))
+                    client.journal.add(key, Reply(fault=FINAL.get(fault.kind, f"server error ({fault})")))
             except InputError as rejected:
                 stop = rejected
     return stop
