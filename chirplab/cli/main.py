@@ -1,5 +1,6 @@
 """The `chirplab` command."""
 
+import io
 import sys
 
 from cyclopts import App
@@ -41,6 +42,10 @@ for place, (name, (module, summary)) in enumerate(COMMANDS.items()):
 
 
 def main(arguments: list[str] | None = None) -> None:
+    # For redirected output, Windows would choose a code page that lacks most of the world's letters.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         with displayed_by(show_progress):
             app(arguments)
