@@ -1,0 +1,52 @@
+import numpy as np
+import pytest
+
+from chirplab.core.errors import InputError
+from chirplab.network.noise import KnownNoise, check_reliability
+from chirplab.network.noise_profile import fit_noise_profile
+from chirplab.network.panel import ScorePanel
+
+
+def drawn(persistence=0.3, slow=0.0, noise=0.0, agents=3000, weeks=24):
+    """Scores with a weekly shock of variance 1, drawn at once from their covariance; and their posts."""
+    rng, lags = np.random.default_rng(0), np.abs(np.subtract.outer(np.arange(weeks), np.arange(weeks)))
+    covariance = 2 + persistence**lags / (1 - persistence**2) + slow * 0.95**lags
+    true = rng.multivariate_normal(np.zeros(weeks), covariance, agents).T
+    posts = 1.0 + rng.poisson(2, true.shape)
+    scores = true + rng.normal(size=true.shape) * np.sqrt(noise / posts / np.mean(1 / posts))
+    return np.where(rng.random(true.shape) < 0.8, scores, np.nan), posts
+
+
+def fitted(panel, *reliability):
+    return fit_noise_profile(panel.observed.T.copy(), KnownNoise.of(panel, *reliability))
+
+
+@pytest.mark.parametrize(("persistence", "slow", "noise"), [(0.3, 0.7, 0), (0.4, 0.7, 0.6), (0.8, 0, 1)])
+def test_noise_is_told_from_a_slow_part_and_from_a_lasting_fast_one(persistence, slow, noise):
+    profile = fitted(ScorePanel(drawn(persistence, slow, noise)[0]))
+    assert profile.odds[[0, profile.best, -1]] == pytest.approx(noise, abs=0.4)
+    assert profile.model.noise_variance == pytest.approx(noise, abs=0.15)
+    assert profile.model.persistence == pytest.approx(persistence, abs=0.06)
+    assert profile.model.slow_variance == pytest.approx(slow, abs=0.4)
+
+
+def test_post_counts_and_standard_errors_show_noise_that_the_weeks_alone_cannot():
+    scores, posts = drawn(persistence=0, noise=1)
+    assert fitted(ScorePanel(scores)).model.noise_variance < 0.2
+    assert fitted(ScorePanel(scores, n_posts=posts)).model.noise_variance == pytest.approx(1, abs=0.1)
+    std_error = np.where(posts == 3, np.nan, np.sqrt(1 / posts / np.mean(1 / posts)))
+    model = fitted(ScorePanel(scores, std_error, posts)).model
+    assert (model.uneven_noise, model.fast_variance) == pytest.approx((1, 1), abs=0.1)
+
+
+def test_the_scores_add_to_measured_noise_but_not_to_a_bare_reliability():
+    panel = ScorePanel(drawn(persistence=0.6, noise=1)[0])
+    too_high = 1 - 0.3 / np.nanvar(panel.observed)
+    assert fitted(panel, too_high).model.noise_variance == pytest.approx(0.3)
+    assert fitted(panel, too_high, 0.01).model.noise_variance == pytest.approx(1, abs=0.15)
+
+
+@pytest.mark.parametrize("settings", [(0, None), (70, None), ("high", None), (None, 0.1), (0.5, -1)])
+def test_an_impossible_reliability_is_refused(settings):
+    with pytest.raises(InputError, match="reliability"):
+        check_reliability(*settings)
