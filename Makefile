@@ -2,8 +2,12 @@ PYTHON ?= python3
 CONDA ?= micromamba
 BIN := .venv/bin
 IN_CONDA := PATH="$(CURDIR)/.conda/bin:$$PATH"
+RESOLVE := $(BIN)/uv pip compile --quiet pyproject.toml --extra dask --python $(BIN)/python --only-binary :all:
+# The tests that lean most on libraries, and those that run every estimator from end to end.
+LOWEST_TESTS := tests/cli tests/core tests/experiments tests/ingest tests/report tests/store tests/study \
+	tests/llm/test_client.py tests/llm/test_endpoint.py tests/scoring/test_embedded.py tests/structure/test_graph_files.py
 
-.PHONY: demo test test-all lint benchmark
+.PHONY: demo test test-all test-lowest test-wheels lint benchmark
 
 demo: .venv/installed
 	$(BIN)/chirplab demo
@@ -11,9 +15,19 @@ demo: .venv/installed
 test: .venv/installed-dev
 	$(BIN)/pytest -n auto -m "not external and not slow"
 
-test-all: test .conda/installed
+test-all: test test-wheels test-lowest .conda/installed
 	$(BIN)/pytest -n auto -m "slow and not external"
 	$(IN_CONDA) .conda/bin/python -m pytest -n auto -m external
+
+test-wheels: .venv/installed-dev
+	$(RESOLVE) --python-platform x86_64-pc-windows-msvc >/dev/null
+	$(RESOLVE) --python-platform aarch64-apple-darwin >/dev/null
+
+test-lowest: .venv/installed-dev
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .lowest
+	$(RESOLVE) --resolution lowest-direct >.lowest/versions.txt
+	$(BIN)/uv pip install --quiet --python .lowest --constraints .lowest/versions.txt --editable ".[dev]"
+	NUMBA_CACHE_DIR="$(CURDIR)/.lowest/numba" .lowest/bin/pytest -n auto -m "not external and not slow" $(LOWEST_TESTS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

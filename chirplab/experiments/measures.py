@@ -18,6 +18,7 @@ from chirplab.generation.choice.terms import comparable_attributes
 from chirplab.generation.published import published
 from chirplab.generation.turns import FOUNDING_TIES
 from chirplab.homophily.mixing.measure import measure_mixing
+from chirplab.network.attributes import is_quantity
 from chirplab.structure.compare.baselines import fit_baselines
 from chirplab.structure.compare.networks import NODE_MEASURE, REALISM_MEASURES, as_networks, describe_networks
 from chirplab.structure.compare.statistics import ComparisonResult, compare_values
@@ -178,9 +179,18 @@ class ExperimentMeasures:
 def _mixing(_: None, network: Network) -> Sequence[dict[str, pl.DataFrame]]:
     found, keys = [], (pl.lit(network.condition).alias("set"), pl.lit(network.place).alias("network"))
     for name in comparable_attributes(network.people, network.people.height):
+        numeric = is_quantity(network.people[name])
         with displayed_by(None):
             ties, choices = (
-                measure_mixing(edges, network.people, name, directed, permutations=0, executor=Executor(1))
+                measure_mixing(
+                    edges,
+                    network.people,
+                    name,
+                    directed,
+                    permutations=0,
+                    numeric=numeric,
+                    executor=Executor(1),
+                )
                 for edges, directed in ((network.edges, False), (network.choices, True))
             )
         tables = {
