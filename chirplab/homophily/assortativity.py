@@ -16,19 +16,25 @@ from chirplab.network.ids import positions
 from chirplab.network.static import StaticNetwork, id_series
 
 
-def assortativity(edges: Table, scores: Mapping[Hashable, float | None], directed: bool = True) -> float:
+def assortativity(
+    edges: Table, scores: Mapping[Hashable, float | None], directed: bool = True, *, weighted: bool = True
+) -> float:
     """Pearson's r of the scores at the two ends of each tie.
 
-    Self-ties, repeats, and ties with an end whose score is absent, None or NaN are left out.
+    r = Σ w (x − x̄)(y − ȳ) / √(Σ w (x − x̄)² Σ w (y − ȳ)²), over ties with weight w, follower's score x and
+    followee's score y; the means are weighted too. Repeated ties count once, or add up if they have weights.
+    Self-ties, and ties with an end whose score is absent, None or NaN, are left out.
 
     Parameters
     ----------
     edges
-        A table of `follower` and `followee`, or a networkx graph.
+        A table of `follower`, `followee` and optionally `weight`, or a networkx graph.
     scores
         Each agent's score.
     directed
-        If false, a mutual pair counts once, and each pair enters in both orientations.
+        If false, a mutual pair counts once, with its larger weight, and each pair enters both ways.
+    weighted
+        If false, every tie of positive weight counts once.
 
     Returns
     -------
@@ -45,7 +51,7 @@ def assortativity(edges: Table, scores: Mapping[Hashable, float | None], directe
     ----------
     Newman, "Mixing patterns in networks".
     """
-    network = StaticNetwork.from_edges(edges)
+    network = StaticNetwork.from_edges(edges, weighted=weighted)
     values = _values_of(network.agents, scores)
     scored = ~np.isnan(values)
     graph = network.graph if scored.all() else network.graph.subgraph(scored)

@@ -73,8 +73,10 @@ class _Job:
     values: Array  # a row for the trait, then one for each direction
 
 
-def measure_topics(follows: Table, scores: Table, *, executor: Executor | None = None) -> TopicsResult:
-    """Rank the trait's directed assortativity among that of random directions of the same embeddings.
+def measure_topics(
+    follows: Table, scores: Table, *, directed: bool = True, executor: Executor | None = None
+) -> TopicsResult:
+    """Rank the trait's assortativity among that of random directions of the same embeddings.
 
     Agents who follow each other write about the same things, so any score of their texts may be
     assortative. The trait says something of its own only if it stands out. Gaps are filled, and agents
@@ -84,10 +86,12 @@ def measure_topics(follows: Table, scores: Table, *, executor: Executor | None =
     Parameters
     ----------
     follows
-        `follower`, `followee`, `week` and optionally `end_week`.
+        `follower`, `followee`, `week` and optionally `end_week` and `weight`.
     scores
         `agent`, `week`, `score` and `directions`: for each document, a list of its places on the same 20 or
         more random directions, as `EmbeddedScorer.score` returns it.
+    directed
+        False is for ties without a direction.
     executor
         Where the work runs; by default on this machine's cores.
 
@@ -98,7 +102,7 @@ def measure_topics(follows: Table, scores: Table, *, executor: Executor | None =
         `tidy("directions")` has the whole-period value of each; direction 0 is the trait.
     """
     checked = check_scores(scores)
-    data = ScoredNetwork.from_tables(follows, checked)
+    data = ScoredNetwork.from_tables(follows, checked, directed)
     network, scored = data.network, checked.drop_nulls("score")
     values = np.vstack([scored["score"].to_numpy(), _directions(scores, checked["score"].is_not_null()).T])
     document = ScorePanel.from_rows(
@@ -118,7 +122,7 @@ def measure_topics(follows: Table, scores: Table, *, executor: Executor | None =
     directions = pl.DataFrame({"direction": np.arange(len(whole)), "assortativity": whole}).with_columns(
         pl.col("assortativity").fill_nan(None), note=pl.lit(note, pl.String)
     )
-    settings = {"directions": len(values) - 1}
+    settings = {"directions": len(values) - 1} | network.tie_settings(uses_weights=True)
     return TopicsResult(pl.DataFrame(rows, COLUMNS), settings, data.dropped, {"directions": directions})
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from chirplab.core.errors import check_choices, check_count
+from chirplab.core.errors import check_choice, check_count
 from chirplab.core.executor import Executor
 from chirplab.core.kernels import Array, task_rng
 from chirplab.core.results import Result
@@ -17,7 +17,7 @@ from chirplab.core.tables import Table
 from chirplab.core.workers import as_executor
 from chirplab.homophily.assortativity import score_correlation, why_undefined
 from chirplab.network.graph import Graph
-from chirplab.network.nulls.models import ALL_NULL_MODELS, NULL_MODELS, null_graphs
+from chirplab.network.nulls.models import ALL_NULL_MODELS, NULL_MODELS, chosen_null_models, null_graphs
 from chirplab.network.nulls.significance import null_summary
 from chirplab.network.panel import ScoredNetwork
 from chirplab.network.weekly import WeeklyNetwork
@@ -25,7 +25,6 @@ from chirplab.network.weekly import WeeklyNetwork
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-DIRECTIONS = {"directed": True, "undirected": False}
 COLUMNS = pl.Schema(
     {
         "week": pl.Int64,
@@ -50,11 +49,12 @@ class HomophilyResult(Result):
     title = "Homophily: assortativity of scores against null networks"
     shown_columns = ("week", "direction", "null_model", "observed", "null_mean", "null_sd", "p_value", "note")
 
-    def plot(self, ax: "Axes | None" = None, direction: str = "directed") -> "Axes":
+    def plot(self, ax: "Axes | None" = None, direction: str | None = None) -> "Axes":
         """Draw the weekly assortativity with each null's mean ± one standard deviation."""
         from chirplab.plots.homophily import plot_homophily
 
-        return plot_homophily(self.table, ax, check_choices("direction", direction, DIRECTIONS)[0])
+        measured = list(_directions(self.settings.get("directed", True)))
+        return plot_homophily(self.table, ax, check_choice("direction", direction or measured[0], measured))
 
 
 @dataclass(frozen=True)
@@ -72,6 +72,7 @@ def measure_homophily(
     seed: int = 0,
     weeks: Iterable[int] | None = None,
     *,
+    directed: bool = True,
     null_models: Collection[str] = NULL_MODELS,
     executor: Executor | None = None,
 ) -> HomophilyResult:
@@ -79,12 +80,13 @@ def measure_homophily(
 
     A gap in an agent's scores takes the last earlier score, and weeks before the first score take
     that score. Agents who never have one leave, with their ties. A week with no answer keeps its
-    rows, with the reason in `note`.
+    rows, with the reason in `note`. Ties count by their weight, as in `assortativity`, and each draw
+    deals out the observed weights, as in `null_networks`.
 
     Parameters
     ----------
     follows
-        `follower`, `followee`, the `week` in which the tie began, and optionally `end_week`.
+        `follower`, `followee`, the `week` in which the tie began, and optionally `end_week` and `weight`.
     scores
         `agent`, `week` and `score`.
     nulls
@@ -93,6 +95,9 @@ def measure_homophily(
         With the week and the null model, fixes the draws.
     weeks
         The weeks to measure; by default all.
+    directed
+        False is for ties without a direction, listed once or both ways. Only the undirected form is
+        measured then, against undirected nulls.
     null_models
         Any of "configuration", "joint_degree" and "block", which needs graph-tool.
     executor
@@ -103,10 +108,21 @@ def measure_homophily(
     HomophilyResult
         `p_value` is (1 + draws at least as far from the null mean as `observed`) / (1 + draws).
         `share_kept` is the mean share of ties that a draw keeps after erasing.
+
+    Examples
+    --------
+    >>> follows = {"follower": [1, 3, 2], "followee": [2, 4, 3], "week": [1, 1, 1], "weight": [9, 9, 1]}
+    >>> scores = {"agent": [1, 2, 3, 4], "week": [1, 1, 1, 1], "score": [0, 0, 1, 1]}
+    >>> round(measure_homophily(follows, scores, nulls=0, directed=False).tidy()["observed"][0], 3)
+    0.895
+
+    References
+    ----------
+    Newman, "Mixing patterns in networks".
     """
     nulls, seed = check_count("nulls", nulls), check_count("seed", seed)
-    models = check_choices("null model", null_models, ALL_NULL_MODELS)
-    data = ScoredNetwork.from_tables(follows, scores)
+    models = chosen_null_models(null_models, directed)
+    data = ScoredNetwork.from_tables(follows, scores, directed)
     chosen = data.network.chosen_weeks(weeks)
     # Late weeks are the largest; starting with them keeps every worker busy to the end.
     tasks = [(week, model) for week in reversed(chosen) for model in reversed(models)]
@@ -118,7 +134,7 @@ def measure_homophily(
         "seed": seed,
         "null_models": list(models),
         "weeks": None if weeks is None else chosen,
-    }
+    } | data.network.tie_settings(uses_weights=True)
     return HomophilyResult(table.sort("week", "direction", maintain_order=True), settings, data.dropped)
 
 
@@ -126,29 +142,35 @@ def _week_rows(job: _Job, task: tuple[int, str]) -> list[dict[str, Any]]:
     week, model = task
     graph = job.network.graph(week)
     scores = job.scores[week, : graph.n_nodes]
-    observed = _both_directions(graph, scores)
+    directed, directions = job.network.directed, _directions(job.network.directed)
+    ties = graph if directed else graph.one_way
+
+    def correlations(network: Graph) -> list[float]:
+        return [score_correlation(network, scores, form) for form in directions.values()]
+
+    observed = correlations(ties)
     count = 0 if all(map(math.isnan, observed)) else job.nulls
-    draws, ties_kept = np.empty((count, len(DIRECTIONS))), 0
+    draws, ties_kept = np.empty((count, len(directions))), 0
     if count:
         rng = task_rng(job.seed, week, ALL_NULL_MODELS.index(model))
-        for place, draw in enumerate(null_graphs(graph, model, count, rng)):
-            draws[place] = _both_directions(draw, scores)
+        for place, draw in enumerate(null_graphs(graph, model, count, rng, directed)):
+            draws[place] = correlations(draw)
             ties_kept += draw.n_ties
     shared = {
         "week": week,
         "null_model": model,
         "nodes": graph.n_nodes,
-        "edges": graph.n_ties,
-        "share_kept": ties_kept / (count * graph.n_ties) if count else None,
+        "edges": ties.n_ties,
+        "share_kept": ties_kept / (count * ties.n_ties) if count else None,
     }
     return [
         shared | {"direction": direction} | _against_draws(graph, scores, r, values)
-        for direction, r, values in zip(DIRECTIONS, observed, draws.T, strict=True)
+        for direction, r, values in zip(directions, observed, draws.T, strict=True)
     ]
 
 
-def _both_directions(graph: Graph, scores: Array) -> list[float]:
-    return [score_correlation(graph, scores, directed) for directed in DIRECTIONS.values()]
+def _directions(directed: bool) -> dict[str, bool]:
+    return {"directed": True, "undirected": False} if directed else {"undirected": False}
 
 
 def _against_draws(graph: Graph, scores: Array, observed: float, draws: Array) -> dict[str, Any]:

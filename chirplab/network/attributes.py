@@ -8,6 +8,8 @@ from chirplab.core.errors import InputError
 from chirplab.core.tables import Table, check_attributes
 from chirplab.network.static import id_series, is_networkx
 
+MOST_CODES = 20
+
 
 def attribute_table(ties: Table, attributes: Table | None, by: str) -> pl.DataFrame:
     """Return `agent` and the column `by`, with null for every missing value."""
@@ -42,7 +44,7 @@ def without_markers(column: pl.Series) -> pl.Series:
         text.str.strip_chars().is_in(["", "NA"] if column.dtype == pl.String else [""]).fill_null(False)
     )
     text = text.set(is_marker, None)
-    if column.dtype == pl.String and is_marker.any():  # the markers may be all that made it text
+    if column.dtype == pl.String and (column == "NA").any():  # the markers may be all that made it text
         for dtype in (pl.Int64, pl.Float64):
             if (numbers := text.cast(dtype, strict=False)).null_count() == text.null_count() < len(text):
                 return without_markers(numbers)
@@ -58,3 +60,14 @@ def _is_categorical(column: object) -> bool:
 def is_quantity(values: pl.Series) -> bool:
     """Whether a column is best taken as a number; two different numbers are the codes of two groups."""
     return values.dtype.is_numeric() and values.drop_nulls().n_unique() > 2
+
+
+def may_be_codes(values: pl.Series) -> bool:
+    """Whether a quantity has a few whole numbers that agents share, as both codes and rating scales do."""
+    known = values.drop_nulls().cast(pl.Float64)
+    distinct = known.unique().to_numpy()
+    if len(distinct) > MOST_CODES or (distinct % 1).any():
+        return False
+    return len(distinct) <= len(known) / 2 or (
+        len(distinct) < len(known) and abs(distinct).max() <= MOST_CODES
+    )

@@ -1,33 +1,31 @@
-"""Pearson's r between the two ends of a network's ties."""
+"""Pearson's r between the two ends of a network's ties, each counting by its weight."""
 
 import math
 
 import numpy as np
 
 from chirplab.core.kernels import Array, kernel
-from chirplab.network.graph import Graph
+from chirplab.network.graph import Graph, weight_of
 
 
 def tie_correlation(graph: Graph, follower_values: Array, followee_values: Array) -> float:
     """r of (follower_values[i], followee_values[j]) over ties i → j; NaN if either end never varies."""
-    followers = _unit_deviations(np.array(follower_values, np.float64), graph.out_degree)
-    followees = _unit_deviations(np.array(followee_values, np.float64), graph.in_degree)
-    return (
-        _clipped(_sum_over_ties(graph.start, graph.followee, followers, followees))
-        if graph.n_ties
-        else math.nan
-    )
+    followers = _unit_deviations(np.array(follower_values, np.float64), graph.out_strength)
+    followees = _unit_deviations(np.array(followee_values, np.float64), graph.in_strength)
+    return _clipped(_products(graph, followers, followees)) if graph.n_ties else math.nan
 
 
 def undirected_correlation(graph: Graph, values: Array) -> float:
-    """r over both orientations of each tied pair, a mutual pair counting once."""
-    mutual = graph.mutual
-    unit = _unit_deviations(
-        np.array(values, np.float64), graph.out_degree + graph.in_degree - mutual.out_degree
-    )
-    both_ways = 2 * _sum_over_ties(graph.start, graph.followee, unit, unit)
-    counted_twice = _sum_over_ties(mutual.start, mutual.followee, unit, unit)
-    return _clipped(both_ways - counted_twice) if graph.n_ties else math.nan
+    """r over both orientations of each tied pair. A mutual pair counts once, with its larger weight."""
+    twice = graph.mutual  # max(a, b) = a + b − min(a, b)
+    strength = graph.out_strength + graph.in_strength - twice.out_strength
+    unit = _unit_deviations(np.array(values, np.float64), strength)
+    r = 2 * _products(graph, unit, unit) - _products(twice, unit, unit)
+    return _clipped(r) if graph.n_ties else math.nan
+
+
+def _products(graph: Graph, of_follower: Array, of_followee: Array) -> float:
+    return _sum_over_ties(graph.start, graph.followee, graph.weight, of_follower, of_followee)
 
 
 def _clipped(r: float) -> float:
@@ -58,11 +56,13 @@ def _unit_deviations(values: Array, weight: Array) -> Array:
 
 
 @kernel
-def _sum_over_ties(start: Array, followee: Array, of_follower: Array, of_followee: Array) -> float:
+def _sum_over_ties(
+    start: Array, followee: Array, weight: Array | None, of_follower: Array, of_followee: Array
+) -> float:
     total = 0.0
     for node in range(len(start) - 1):
         followed = 0.0
-        for other in followee[start[node] : start[node + 1]]:
-            followed += of_followee[np.uint32(other)]
+        for tie in range(np.uint64(start[node]), np.uint64(start[node + 1])):
+            followed += weight_of(weight, tie) * of_followee[np.uint32(followee[tie])]
         total += of_follower[node] * followed
     return total

@@ -11,6 +11,8 @@ from chirplab.core.kernels import Array, kernel
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
+COUNTED_ONCE = "counts each tie once, whatever its weight"  # the note of a measure without a weighted form
+
 
 @dataclass(frozen=True, eq=False)
 class Graph:
@@ -136,6 +138,13 @@ class Graph:
             return _from_sparse(self.to_sparse().maximum(self.reversed.to_sparse()).sorted_indices())
         return turned_round(*_union(self.start, self.followee, self.reversed.start, self.reversed.followee))
 
+    @cached_property
+    def one_way(self) -> "Graph":
+        """Of a graph that holds each tie both ways, the ties from the lower number to the higher."""
+        ties = np.flatnonzero(self.follower < self.followee)
+        weight = None if self.weight is None else self.weight[ties]
+        return Graph(np.searchsorted(ties, self.start), self.followee[ties], weight)
+
     def subgraph(self, keep: Array) -> "Graph":
         """The ties among the nodes where `keep` is true, renumbered in order."""
         number = np.cumsum(keep, dtype=np.int32) - 1
@@ -157,7 +166,7 @@ def _from_sparse(matrix: "csr_array") -> Graph:
 
 
 @kernel
-def weight_of(weight: Array | None, tie: int) -> float:
+def weight_of(weight: Array | None, tie: int | np.uint64) -> float:
     """numba compiles a kernel anew for None, so unweighted ties pay nothing for this."""
     return 1.0 if weight is None else weight[np.uint64(tie)]
 

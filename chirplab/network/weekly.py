@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -119,6 +120,11 @@ class WeeklyNetwork:
     @property
     def n_agents(self) -> int:
         return len(self.agents)
+
+    def tie_settings(self, uses_weights: bool) -> dict[str, Any]:
+        """What a result records about the kind of ties."""
+        weights = {} if self.weighted is None else {"weights": "used" if uses_weights else "ignored"}
+        return {"directed": self.directed} | weights
 
     def n_nodes(self, week: int) -> int:
         """The number of agents who have had a tie by the end of `week`."""

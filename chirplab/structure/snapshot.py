@@ -20,12 +20,15 @@ class Snapshot:
 
     week: int
     graph: Graph
+    directed: bool
     nodes: pl.DataFrame
     dropped: dict[str, int]
 
     @classmethod
-    def from_tables(cls, ties: Table, scores: Table | None, week: int | None) -> "Snapshot":
-        network = weekly_network(ties)
+    def from_tables(
+        cls, ties: Table, scores: Table | None, week: int | None, directed: bool | None = None
+    ) -> "Snapshot":
+        network = weekly_network(ties, directed)
         table = None if scores is None else check_scores(scores)
         last_week = max(
             network.n_weeks, 1, 0 if table is None else int(table["week"].to_numpy().max(initial=0))
@@ -38,4 +41,4 @@ class Snapshot:
             score = pl.Series("score", panel.filled[chosen], nan_to_null=True)
             is_filled = pl.when(score.is_not_null()).then(pl.Series(np.isnan(panel.observed[chosen])))
             nodes = nodes.with_columns(score, score_is_filled=is_filled)
-        return cls(chosen, graph, nodes, network.dropped)
+        return cls(chosen, graph, network.directed, nodes, network.dropped)

@@ -7,17 +7,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from chirplab.core.errors import InputError, check_choice, check_choices, check_count
+from chirplab.core.errors import check_choice, check_count
 from chirplab.core.executor import Executor
 from chirplab.core.kernels import task_rng
 from chirplab.core.results import Result
 from chirplab.core.tables import Table
 from chirplab.core.workers import as_executor
-from chirplab.network.graph import Graph
-from chirplab.network.nulls.models import ALL_NULL_MODELS, NULL_MODELS, null_graphs
+from chirplab.network.graph import COUNTED_ONCE
+from chirplab.network.nulls.models import ALL_NULL_MODELS, NULL_MODELS, chosen_null_models, null_graphs
 from chirplab.network.nulls.significance import null_summary
-from chirplab.network.nulls.undirected import undirected_null_graphs
-from chirplab.network.source import is_directed, weekly_network
+from chirplab.network.source import weekly_network
 from chirplab.network.weekly import WeeklyNetwork
 from chirplab.structure.clustering import Closure, closure
 from chirplab.structure.distances import EXACT_UP_TO
@@ -77,15 +76,10 @@ class StructureResult(Result):
 @dataclass(frozen=True)
 class _Job:
     network: WeeklyNetwork
-    directed: bool
     measures: tuple[str, ...]
     nulls: int
     seed: int
     exact_up_to: int
-
-    def graph(self, week: int) -> Graph:
-        graph = self.network.graph(week)
-        return graph if self.directed else graph.undirected
 
 
 def measure_structure(
@@ -103,7 +97,8 @@ def measure_structure(
     """Describe each week's network, or a single one.
 
     A week's nodes are the agents who have had a tie by then. Self-ties and repeats are left out and
-    counted. A measure without a value keeps its row, with the reason in `note`.
+    counted. A measure without a value keeps its row, with the reason in `note`. These measures describe
+    which ties exist, so each counts a weighted tie once, and says so in `note`.
 
     - `nodes`, `edges`, and `density`, the share of possible ties that exist.
     - `reciprocity`: the share of ties that are returned. It has nulls.
@@ -147,16 +142,13 @@ def measure_structure(
         the fits when they were asked for.
     """
     job = _Job(
-        weekly_network(follows),
-        is_directed(follows, directed),
+        weekly_network(follows, directed),
         chosen_measures(measures),
         check_count("nulls", nulls),
         check_count("seed", seed),
         check_count("exact_up_to", exact_up_to),
     )
-    models = check_choices("null model", null_models, ALL_NULL_MODELS)
-    if "block" in models and not job.directed:
-        raise InputError("The block null is for directed networks. Leave it out, or pass directed=True.")
+    models = chosen_null_models(null_models, job.network.directed)
     drawn = models if job.nulls and set(job.measures) & set(Closure._fields) else ()
     chosen = job.network.chosen_weeks(weeks)
     # Late weeks are the largest; starting with them keeps every worker busy to the end.
@@ -184,10 +176,14 @@ def measure_structure(
         "null_models": list(drawn),
         "weeks": None if weeks is None else chosen,
         "measures": list(job.measures),
-        "directed": job.directed,
         "exact_up_to": job.exact_up_to,
-    }
-    return StructureResult(pl.DataFrame(rows, COLUMNS), settings, job.network.dropped, details)
+    } | job.network.tie_settings(uses_weights=False)
+    table = pl.DataFrame(rows, COLUMNS)
+    if job.network.weighted:
+        table = table.with_columns(
+            note=pl.concat_str("note", pl.lit(COUNTED_ONCE), separator="; ", ignore_nulls=True)
+        )
+    return StructureResult(table, settings, job.network.dropped, details)
 
 
 def _measure(job: _Job, task: tuple[int, str | None]) -> dict[str, list[Any]]:
@@ -196,7 +192,9 @@ def _measure(job: _Job, task: tuple[int, str | None]) -> dict[str, list[Any]]:
 
 
 def _observe(job: _Job, week: int) -> dict[str, list[Any]]:
-    network = MeasuredNetwork(job.graph(week), job.directed, job.exact_up_to, job.seed, week)
+    network = MeasuredNetwork(
+        job.network.graph(week).unweighted, job.network.directed, job.exact_up_to, job.seed, week
+    )
     rows = [{"week": week, "measure": name} | network.value(name)._asdict() for name in job.measures]
     degrees = [
         [week, direction, degree, nodes, None]
@@ -214,10 +212,13 @@ def _observe(job: _Job, week: int) -> dict[str, list[Any]]:
 
 def _draw(job: _Job, week: int, model: str) -> dict[str, list[Any]]:
     """Each measure's values in the draws that define it."""
-    graph = job.graph(week)
+    graph = job.network.graph(week).unweighted
     rng = task_rng(job.seed, week, ALL_NULL_MODELS.index(model))
-    sample = null_graphs if job.directed else undirected_null_graphs
-    draws = sample(graph, model, job.nulls, rng) if graph.n_ties else [graph] * job.nulls
+    draws = (
+        null_graphs(graph, model, job.nulls, rng, job.network.directed)
+        if graph.n_ties
+        else [graph] * job.nulls
+    )
     values = np.array([closure(draw) for draw in draws]).T
     return {name: row[~np.isnan(row)].tolist() for name, row in zip(Closure._fields, values, strict=True)}
 

@@ -5,15 +5,15 @@ import numpy as np
 import pytest
 from scipy.stats import chisquare
 
-from chirplab.network.nulls.undirected import undirected_null_graphs
+from chirplab.network.nulls.models import null_graphs
 from chirplab.network.static import StaticNetwork
 
 
 def draws(graph, model, count):
     arrays = StaticNetwork.from_edges(graph).graph
-    for draw in undirected_null_graphs(arrays, model, count, np.random.default_rng(0)):
+    for draw in null_graphs(arrays, model, count, np.random.default_rng(0), directed=False):
         ties = set(zip(draw.follower.tolist(), draw.followee.tolist(), strict=True))
-        assert len(ties) == draw.n_ties and all(a != b and (b, a) in ties for a, b in ties)
+        assert len(ties) == draw.n_ties and all(a != b and (b, a) not in ties for a, b in ties)
         yield nx.Graph(ties)
 
 

@@ -111,3 +111,21 @@ def test_a_refused_export_leaves_no_file(tmp_path):
 def test_a_percent_sign_starts_a_comment_in_an_edge_list(tmp_path):
     (tmp_path / "a.edges").write_text("% undirected\n1 2\n")
     assert list(read_graph(tmp_path / "a.edges").edges) == [("1", "2")]
+
+
+@pytest.mark.parametrize("read", [nx.read_gexf, nx.read_graphml])
+def test_weights_undirected_ties_and_infinity_read_back(tmp_path, read):
+    follows = {
+        "follower": ["a", "b", "b"],
+        "followee": ["b", "a", "c"],
+        "week": [1] * 3,
+        "weight": [2, 2, 0.5],
+    }
+    attributes = {"agent": ["a", "b", "c"], "x": [float("inf"), -float("inf"), float("nan")]}
+    path = write_network(
+        tmp_path / read.__name__.replace("_", "."), follows, None, 1, attributes, directed=False
+    )
+    graph = read(path)
+    assert not graph.is_directed() and list(graph.edges(data="weight")) == [("a", "b", 2), ("b", "c", 0.5)]
+    assert nx.get_node_attributes(graph, "x") == {"a": float("inf"), "b": -float("inf")}
+    assert path.read_text().count("INF") == 2

@@ -8,7 +8,8 @@ import pytest
 import chirplab
 from chirplab.core.executor import Executor
 from chirplab.homophily.blocks import fit_block_model
-from chirplab.network.nulls.blocks import block_null_graphs, fit_blocks
+from chirplab.network.nulls.blocks import fit_blocks
+from chirplab.network.nulls.models import null_graphs
 from chirplab.network.static import StaticNetwork
 from chirplab.structure.drawing.draw import draw_network
 
@@ -36,7 +37,7 @@ def test_draws_keep_degrees_and_ties_between_blocks():
     def ties(network, name):
         return Counter(zip(name[network.follower], name[network.followee], strict=True))
 
-    for draw in block_null_graphs(graph, 3, np.random.default_rng(0)):
+    for draw in null_graphs(graph, "block", 3, np.random.default_rng(0)):
         assert (draw.out_degree == graph.out_degree).all()
         assert (np.bincount(draw.followee) == graph.in_degree).all()
         assert ties(draw, block) == ties(graph, block)

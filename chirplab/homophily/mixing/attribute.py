@@ -9,7 +9,7 @@ import polars as pl
 from chirplab.core.errors import InputError
 from chirplab.core.kernels import Array
 from chirplab.core.tables import check_numbers
-from chirplab.network.attributes import is_quantity
+from chirplab.network.attributes import is_quantity, may_be_codes
 
 MAX_GROUPS = 500
 BANDS = 5  # a number is cut into fifths for the tables by group
@@ -34,6 +34,12 @@ class Attribute:
         """`values` has no gaps."""
         if numeric is None:
             numeric = groups is None and is_quantity(values)
+            if numeric and may_be_codes(values):
+                name, codes = values.name, ", ".join(map(str, values.unique().sort().cast(pl.Int128)))
+                raise InputError(
+                    f"Are the values of {name!r} ({codes}) codes of groups or a quantity? Pass numeric=False "
+                    f"or numeric=True; in a study, --mixing {name}:groups or --mixing {name}:number."
+                )
         if numeric:
             if groups is not None:
                 raise InputError("groups names two categories, so it cannot go with numeric=True.")

@@ -73,7 +73,8 @@ class _Job:
     def settings(self, by: str) -> dict[str, Any]:
         attribute = self.attribute
         has_pair = attribute.numbers is None and len(attribute.names) > 1
-        return {
+        weights = self.network.weight if isinstance(self.network, Graph) else self.network.weighted
+        return ({} if weights is None else {"weights": "used"}) | {
             "by": by,
             "directed": self.directed,
             "numeric": attribute.numbers is not None,
@@ -93,12 +94,14 @@ def measure_mixing(
     seed: int = 0,
     numeric: bool | None = None,
     groups: Sequence[object] | None = None,
+    weighted: bool = True,
     executor: Executor | None = None,
 ) -> MixingResult:
     """Measure how the ties of one network fall within and between groups.
 
-    Agents in `attributes` who have no tie count as isolates. Agents without a value (null, NaN or
-    blank) leave, with their ties, and are counted. A node's neighbours are those whom it follows.
+    Agents in `attributes` who have no tie count as isolates. Agents without a value (null, NaN,
+    blank or the text NA) leave, with their ties, and are counted; a categorical column keeps "NA". A node's
+    neighbours are those whom it follows. Ties count by their weight, except in polarization and degrees.
 
     - `cross_group_ratio`, `same_group_ratio`: the share among ties over the share among all pairs of
       nodes. For a number, the first is the mean gap on ties over the mean gap on all pairs.
@@ -113,35 +116,48 @@ def measure_mixing(
     Parameters
     ----------
     edges
-        A table of `follower` and `followee`, or a networkx graph.
+        A table of `follower`, `followee` and optionally `weight`, or a networkx graph.
     attributes
         `agent` and the column `by`; None takes the node attributes of a networkx graph.
     by
         The attribute.
     directed
-        False ties two agents if either follows the other.
+        False ties two agents if either follows the other, with the larger of the two weights.
     permutations
         Shuffles of the attribute over the nodes, for the p-values; 0 gives values only.
     seed
         Fixes the shuffles.
     numeric
         By default a column with more than two different numbers is a quantity, unless its type is
-        categorical. Pass False if the numbers are codes of groups.
+        categorical. For a few whole numbers that agents share, you must say: False for codes of groups.
     groups
         The two groups for isolation and polarization; by default the two largest.
+    weighted
+        If false, every tie of positive weight counts once.
     executor
         Where the work runs; by default on this machine.
 
     Returns
     -------
     MixingResult
-        `tidy("pairs")` has the ties from each group to each, their `rate` as a share of all ties, and
+        `tidy("pairs")` has the ties from each group to each, their `rate` as a share of all weight, and
         their `ratio` to chance; an undirected tie adds half to the rate in each direction.
         `tidy("groups")` has degree, its Gini coefficient, and diversity. In both, a number is cut
         into fifths.
+
+    Examples
+    --------
+    >>> edges = {"follower": [1, 3, 2], "followee": [2, 4, 3], "weight": [2, 2, 1]}
+    >>> agents = {"agent": [1, 2, 3, 4], "party": ["left", "left", "right", "right"]}
+    >>> round(measure_mixing(edges, agents, permutations=0).tidy().row(2, named=True)["value"], 3)
+    0.6
+
+    References
+    ----------
+    Chang et al., "LLMs Generate Structurally Realistic Social Networks But Overestimate Political Homophily".
     """
     table = attribute_table(edges, attributes, by)
-    network = StaticNetwork.from_edges(edges, table["agent"])
+    network = StaticNetwork.from_edges(edges, table["agent"], weighted)
     job = _job(network.graph, align(table, network.agents)[by], directed, permutations, seed, numeric, groups)
     (tables,) = as_executor(executor).map(_tables, job, [1], "Mixing")
     frames = {name: pl.DataFrame(rows, COLUMNS[name]) for name, rows in tables.items()}
@@ -170,7 +186,7 @@ def measure_weekly_mixing(
     Parameters
     ----------
     follows
-        `follower`, `followee`, the `week` in which the tie began, and optionally `end_week`.
+        `follower`, `followee`, the `week` in which the tie began, and optionally `end_week` and `weight`.
     weeks
         The weeks to measure; by default all.
     attributes, by, directed, permutations, seed, numeric, groups, executor

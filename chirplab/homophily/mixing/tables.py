@@ -9,7 +9,7 @@ import polars as pl
 from chirplab.core.kernels import Array
 from chirplab.homophily.mixing.attribute import Attribute
 from chirplab.homophily.mixing.indices import MEASURES, mixing_measures, neighbourhoods
-from chirplab.network.graph import Graph
+from chirplab.network.graph import COUNTED_ONCE, Graph
 from chirplab.network.inequality import gini
 from chirplab.network.nulls.significance import null_summary
 
@@ -49,7 +49,7 @@ def measure_rows(graph: Graph, attribute: Attribute, permutations: int, rng: np.
     return [
         {"measure": name, "note": _why_undefined(name, attribute)}
         if math.isnan(value)
-        else {"measure": name, "value": value, "note": _caveat(name, attribute, drawn)}
+        else {"measure": name, "value": value, "note": _caveat(name, graph, attribute, drawn)}
         | null_summary(value, drawn)
         for name, value, drawn in zip(MEASURES, observed.tolist(), draws.T, strict=True)
     ]
@@ -58,7 +58,7 @@ def measure_rows(graph: Graph, attribute: Attribute, permutations: int, rng: np.
 def _why_undefined(measure: str, attribute: Attribute) -> str:
     if attribute.numbers is not None:
         if measure not in ("cross_group_ratio", "assortativity"):
-            return "needs groups, and this attribute is a number; write codes of groups as words"
+            return "needs groups, and this attribute is a number"
         return "the value at one end of the ties never varies"
     if np.count_nonzero(attribute.sizes) < 2:
         return "all agents are in one group"
@@ -69,10 +69,12 @@ def _why_undefined(measure: str, attribute: Attribute) -> str:
     return f"needs members of both {_compared(attribute)} who have neighbours"
 
 
-def _caveat(measure: str, attribute: Attribute, draws: Array) -> str | None:
+def _caveat(measure: str, graph: Graph, attribute: Attribute, draws: Array) -> str | None:
     notes = []
     if measure in ("isolation", "polarization") and len(attribute.names) > 2:
         notes.append(f"between {_compared(attribute)}")
+    if measure == "polarization" and graph.weight is not None:
+        notes.append(COUNTED_ONCE)
     if undefined := int(np.isnan(draws).sum()):
         notes.append(f"undefined in {undefined} of {len(draws)} permutations, which are left out")
     return "; ".join(notes) or None
@@ -83,16 +85,17 @@ def _compared(attribute: Attribute) -> str:
 
 
 def pair_rows(graph: Graph, attribute: Attribute, directed: bool) -> Rows:
-    """`rate` is the pair's share of all ties; `ratio` is that over its share of all pairs of nodes."""
+    """`rate` is the pair's share of all weight; `ratio` is that over its share of all pairs of nodes."""
     sizes, k = attribute.sizes, len(attribute.names)
     cells = attribute.group[graph.follower] * k + attribute.group[graph.followee]
     ties = np.bincount(cells, minlength=k * k).reshape(k, k).tolist()
+    weight, total = np.bincount(cells, graph.weight, k * k).reshape(k, k).tolist(), graph.total_weight
     possible = (np.outer(sizes, sizes) - np.diag(sizes)).tolist()
     all_pairs, present = graph.n_nodes * (graph.n_nodes - 1), np.flatnonzero(sizes).tolist()
     rows = []
     for a in present:
         for b in present:
-            rate = ties[a][b] / graph.n_ties if graph.n_ties else None
+            rate = weight[a][b] / total if graph.n_ties else None
             note = "the network has no ties" if rate is None else None if possible[a][b] else "one member"
             rows.append(
                 {
@@ -111,6 +114,7 @@ def group_rows(graph: Graph, attribute: Attribute, directed: bool) -> Rows:
     """A directed degree is ties sent plus received. Diversity leaves out nodes without neighbours."""
     degree = graph.out_degree + graph.in_degree if directed else graph.out_degree
     diversity = neighbourhoods(graph, attribute, attribute.group[None].copy()).diversity[0]
+    caveat = None if graph.weight is None else f"degree {COUNTED_ONCE}"
     rows = []
     for group in np.flatnonzero(attribute.sizes):
         members = np.flatnonzero(attribute.group == group)
@@ -125,7 +129,7 @@ def group_rows(graph: Graph, attribute: Attribute, directed: bool) -> Rows:
                 "mean_in_degree": float(graph.in_degree[members].mean()),
                 "mean_out_degree": float(graph.out_degree[members].mean()),
                 "diversity": float(diversity[following].mean()) if len(following) else None,
-                "note": None if len(following) else "no member has neighbours",
+                "note": caveat if len(following) else "no member has neighbours",
             }
         )
     return rows

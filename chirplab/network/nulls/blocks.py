@@ -1,4 +1,4 @@
-"""Communities from graph-tool's degree-corrected block model, and the null that keeps them."""
+"""Communities from graph-tool's degree-corrected block model."""
 
 import threading
 import warnings
@@ -13,12 +13,8 @@ import numpy as np
 from chirplab.core.errors import import_optional
 from chirplab.core.kernels import Array
 from chirplab.network.graph import Graph
-from chirplab.network.nulls.chain import Chain
 
 CURE = "Install it with: conda install -c conda-forge graph-tool-base"
-# Degrees differ within a block, so hubs' ties move slowly: on real follows, assortativity in draws 8 rounds
-# apart correlated by 0.17, and 32 apart by 0.05. The fit costs far more than these rounds.
-ROUNDS_APART = 32
 
 _GRAPH_TOOL = threading.Lock()
 
@@ -57,9 +53,3 @@ def fit_blocks(graph: Graph, rng: np.random.Generator, directed: bool = True) ->
         fit = graph_tool.inference.minimize_blockmodel_dl(converted, state_args={"deg_corr": True})
         _, block, sizes = np.unique(fit.get_blocks().a, return_inverse=True, return_counts=True)
     return np.argsort(np.argsort(-sizes, kind="stable"))[block]
-
-
-def block_null_graphs(graph: Graph, count: int, rng: np.random.Generator) -> Iterator[Graph]:
-    """Simple graphs that keep every degree, and the count of ties from each fitted block to each."""
-    block = fit_blocks(graph, rng)
-    return Chain(graph, block, block, rng).draws(count, ROUNDS_APART)

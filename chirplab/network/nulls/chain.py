@@ -25,11 +25,6 @@ ROTATIONS_A_ROUND = 32
 AHEAD, TIES_A_CACHE_LINE = 6, 16
 
 
-def joint_degree_graphs(graph: Graph, count: int, rng: np.random.Generator) -> Iterator[Graph]:
-    """Draws that keep the count of ties for each (follower's out-degree, followee's in-degree)."""
-    return Chain(graph, graph.out_degree, graph.in_degree, rng).draws(count)
-
-
 class Groups(NamedTuple):
     """Group g is `members[start[g]:start[g + 1]]`."""
 
@@ -46,15 +41,13 @@ class Chain:
         self.graph = graph
         self.state = new_state(rng)
         self.classes = follower_class.astype(np.int64), followee_class.astype(np.int64)
-        self.followers = _groups(graph.out_degree > 0, follower_class)
-        self.followees = _groups(graph.in_degree > 0, followee_class)
-        self.alike = _groups(np.full(graph.n_nodes, True), *self.classes, graph.out_degree, graph.in_degree)
+        self.followers = grouped(graph.out_degree > 0, follower_class)
+        self.followees = grouped(graph.in_degree > 0, followee_class)
+        self.alike = grouped(np.full(graph.n_nodes, True), *self.classes, graph.out_degree, graph.in_degree)
 
     def draws(self, count: int, rounds_apart: int = 1) -> Iterator[Graph]:
         """Yield successive states, after burn-in."""
-        rounds_apart += min(TIES_MOVED_BETWEEN_DRAWS // max(self.graph.n_ties, 1), MOST_EXTRA_ROUNDS)
-        for draw in range(count):
-            yield self.advance(rounds_apart if draw else rounds_apart * BURN_IN_DRAWS)
+        return map(self.advance, rounds_before_draws(self.graph, count, rounds_apart))
 
     def advance(self, rounds: int) -> Graph:
         """Run rounds in which every agent trades once on each side, and return the new state."""
@@ -66,7 +59,13 @@ class Chain:
         return self.graph
 
 
-def _groups(included: Array, *keys: Array) -> Groups:
+def rounds_before_draws(graph: Graph, count: int, rounds_apart: int) -> list[int]:
+    """The first draw waits for burn-in."""
+    rounds_apart += min(TIES_MOVED_BETWEEN_DRAWS // max(graph.n_ties, 1), MOST_EXTRA_ROUNDS)
+    return [rounds_apart if draw else rounds_apart * BURN_IN_DRAWS for draw in range(count)]
+
+
+def grouped(included: Array, *keys: Array) -> Groups:
     """Group the included nodes that agree on every key."""
     members = np.lexsort(keys).astype(np.int32)
     members = members[included[members]]
@@ -96,13 +95,13 @@ def _run_rounds(
         _rotate_followees(out_start, followee, follower_class, followee_class, state)
         _trade_within_classes(out_start, followee, followers, follower_groups, state)
         # Renaming agents of equal classes and degrees is the same as shuffling their scores.
-        fill_reversed(out_start, followee, in_start, follower, _renamed(alike, alike_groups, state))
+        fill_reversed(out_start, followee, in_start, follower, renamed_within(alike, alike_groups, state))
         _trade_within_classes(in_start, follower, followees, followee_groups, state)
         fill_reversed(in_start, follower, out_start, followee, same_name)
 
 
 @kernel
-def _renamed(members: Array, classes: Array, state: Array) -> Array:
+def renamed_within(members: Array, classes: Array, state: Array) -> Array:
     shuffled = members.copy()
     for group in range(len(classes) - 1):
         if classes[group + 1] - classes[group] > 1:

@@ -1,4 +1,4 @@
-"""The null models for undirected networks, whose ties have two ends of one kind."""
+"""The null models for undirected networks. The observed graph holds each tie both ways, and a draw once."""
 
 from collections.abc import Iterator
 
@@ -6,52 +6,56 @@ import numpy as np
 
 from chirplab.core.kernels import Array, kernel
 from chirplab.network.graph import Graph
-from chirplab.network.random import new_state, next_below
+from chirplab.network.nulls.chain import grouped, renamed_within, rounds_before_draws
+from chirplab.network.random import new_state, next_below, shuffle
 
-BURN_IN_SWEEPS = 30
-SWEEPS_APART = 3
+ROUNDS_APART = 2  # a round moves half of the ties at each of their ends
 
 
-def undirected_null_graphs(graph: Graph, model: str, count: int, rng: np.random.Generator) -> Iterator[Graph]:
-    """Yield draws for a graph that holds each tie both ways; the draws do too."""
-    owner = graph.follower  # of each stub
-    if model == "configuration":
-        for _ in range(count):
-            ends = rng.permutation(owner)
-            yield Graph.from_ties(graph.n_nodes, ends, ends[::-1])
-        return
-    neighbour, mate = graph.followee.copy(), np.lexsort((owner, graph.followee))
-    degree = graph.out_degree[owner]
-    by_degree = np.argsort(degree, kind="stable")
-    first, last = (np.searchsorted(degree[by_degree], degree, side) for side in ("left", "right"))
-    state = new_state(rng)
-    for draw in range(count):
-        steps = graph.n_ties * (SWEEPS_APART if draw else BURN_IN_SWEEPS)
-        _swap(graph.start, owner, neighbour, mate, by_degree, first, last, steps, state)
-        yield Graph(graph.start, neighbour.copy())
+def undirected_configuration_graphs(graph: Graph, count: int, rng: np.random.Generator) -> Iterator[Graph]:
+    """Pair the stubs uniformly, and erase repeats and self-ties."""
+    stubs, state = graph.follower.copy(), new_state(rng)
+    for _ in range(count):
+        shuffle(stubs, state)
+        ends = stubs.reshape(2, -1)
+        yield Graph.from_ties(graph.n_nodes, ends.min(axis=0), ends.max(axis=0))
+
+
+def undirected_joint_degree_graphs(graph: Graph, count: int, rng: np.random.Generator) -> Iterator[Graph]:
+    """Curveball trades between nodes of equal degree, which then also exchange their names."""
+    owner, neighbour = graph.follower, graph.followee.copy()  # of each stub
+    mate = np.lexsort((owner, neighbour)).astype(np.int32)
+    alike, state = grouped(np.full(graph.n_nodes, True), graph.out_degree), new_state(rng)
+    for rounds in rounds_before_draws(graph, count, ROUNDS_APART):
+        for _ in range(rounds):
+            _trade_round(graph.start, owner, neighbour, mate, *alike, state)
+        name, once = renamed_within(*alike, state), np.flatnonzero(owner < neighbour)
+        yield Graph.from_ties(graph.n_nodes, name.take(owner.take(once)), name.take(neighbour.take(once)))
 
 
 @kernel
-def _swap(
-    start: Array,
-    owner: Array,
-    neighbour: Array,
-    mate: Array,
-    by_degree: Array,
-    first: Array,
-    last: Array,
-    steps: int,
-    state: Array,
+def _trade_round(
+    start: Array, owner: Array, neighbour: Array, mate: Array, members: Array, classes: Array, state: Array
 ) -> None:
-    """Turn a–x and b–y into a–y and b–x, where a and b have equal degrees. A refusal is a step."""
-    for _ in range(steps):
-        one = next_below(state, len(owner))
-        other = by_degree[first[one] + next_below(state, last[one] - first[one])]
-        a, b, x, y = owner[one], owner[other], neighbour[one], neighbour[other]
-        refused = a == y or b == x
-        for place in range(start[a + 1] - start[a]):
-            refused |= (neighbour[start[a] + place] == y) | (neighbour[start[b] + place] == x)
-        if not refused:
-            of_x, of_y = mate[one], mate[other]
-            mate[one], mate[of_y], neighbour[one], neighbour[of_y] = of_y, one, y, a
-            mate[other], mate[of_x], neighbour[other], neighbour[of_x] = of_x, other, x, b
+    """Pair off nodes of one class, and deal out anew the neighbours that only one of the two has."""
+    listed_by = np.full((2, len(start) - 1), -1, np.int32)
+    stubs = np.empty(2 * len(start), np.uint32)
+    for group in range(len(classes) - 1):
+        nodes = members[classes[group] : classes[group + 1]]
+        shuffle(nodes, state)
+        for place in range(1, len(nodes), 2):
+            pair, size = nodes[place - 1 : place + 1], 0
+            for side, node in enumerate(pair):
+                listed_by[side, node] = node
+                for other in neighbour[start[node] : start[node + 1]]:
+                    listed_by[side, np.uint32(other)] = node
+            for side, node in enumerate(pair):
+                for stub in range(start[node], start[node + 1]):
+                    stubs[size] = stub
+                    size += listed_by[1 - side, np.uint32(neighbour[stub])] != pair[1 - side]
+            for last in range(1, size):
+                one, two = stubs[last], stubs[next_below(state, last + 1)]
+                neighbour[one], neighbour[two] = neighbour[two], neighbour[one]
+                mate[one], mate[two] = mate[two], mate[one]
+            for stub in stubs[:size]:
+                mate[mate[stub]], neighbour[mate[stub]] = stub, owner[stub]

@@ -37,7 +37,7 @@ def compare_networks(
     seed: int = 0,
     executor: Executor | None = None,
 ) -> ComparisonResult:
-    """Measure every network, taken as undirected, and compare the sets as `compare_values` does.
+    """Measure every network, undirected and with each tie counted once, and compare as `compare_values` does.
 
     Parameters
     ----------
@@ -78,7 +78,7 @@ def as_networks(networks: Iterable[Table] | Mapping[Any, Table], name: str) -> l
     listed = list(networks.values() if isinstance(networks, Mapping) else networks)
     if not listed:
         raise InputError(f"The set {name!r} has no networks. Add some, or leave it out.")
-    return [StaticNetwork.from_edges(network) for network in listed]
+    return [StaticNetwork.from_edges(network, weighted=False) for network in listed]
 
 
 def _networks(sets: Sets) -> dict[tuple[str, int], StaticNetwork]:

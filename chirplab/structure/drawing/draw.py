@@ -9,8 +9,8 @@ from chirplab.core.errors import InputError, check_choice, check_count
 from chirplab.core.kernels import Array, task_rng
 from chirplab.core.results import Result
 from chirplab.core.tables import Table
-from chirplab.network.attributes import attribute_table, is_quantity
-from chirplab.network.graph import Graph
+from chirplab.network.attributes import attribute_table, is_quantity, may_be_codes
+from chirplab.network.graph import COUNTED_ONCE, Graph
 from chirplab.network.ids import align
 from chirplab.structure.drawing.layout import force_layout, sfdp_layout, without_overlap
 from chirplab.structure.snapshot import Snapshot
@@ -36,9 +36,10 @@ class NetworkDrawing(Result):
         hidden, undrawn = self.dropped[HIDDEN_AGENTS], self.dropped[HIDDEN_LINES]
         agents = f"The {nodes:,} best-connected of {nodes + hidden:,}" if hidden else f"All {nodes:,}"
         pairs = f"a random {lines:,} of the {lines + undrawn:,}" if undrawn else f"all {lines:,}"
+        weights = f" The picture {COUNTED_ONCE}." if "weights" in self.settings else ""
         return (
             f"{agents} agents, sized by degree and placed by their ties alone. "
-            f"Lines show {pairs} tied pairs among them."
+            f"Lines show {pairs} tied pairs among them.{weights}"
         )
 
     @property
@@ -95,12 +96,12 @@ def draw_network(
             "To colour the nodes, pass either scores, or attributes and the name of a column in by."
         )
     snapshot, rng = Snapshot.from_tables(follows, scores, week), task_rng(check_count("seed", seed))
-    whole, agents = snapshot.graph.undirected, snapshot.nodes["agent"]
+    whole, agents = snapshot.graph.unweighted.undirected, snapshot.nodes["agent"]
     if by is None:
         value = snapshot.nodes.get_column("score", default=pl.Series([None] * len(agents), dtype=pl.Float64))
     else:
         value = align(attribute_table(follows, attributes, by), agents)[by]
-        value = value.cast(pl.Float64 if is_quantity(value) else pl.String)
+        value = value.cast(pl.Float64 if is_quantity(value) and not may_be_codes(value) else pl.String)
 
     if max_nodes is None:
         max_nodes = SHOWN_NODES if layout == "force" else max(whole.n_nodes, 1)
@@ -128,6 +129,8 @@ def draw_network(
         HIDDEN_LINES: graph.n_ties // 2 - len(lines),
     }
     settings = {"week": snapshot.week, "by": by, "layout": layout, "seed": int(seed)}
+    if snapshot.graph.weight is not None:
+        settings["weights"] = "ignored"
     return NetworkDrawing(nodes, settings, dropped, {"ties": ties.with_columns(note=pl.lit(None, pl.String))})
 
 

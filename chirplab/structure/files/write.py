@@ -11,9 +11,10 @@ import polars as pl
 from chirplab.core.errors import InputError
 from chirplab.core.files import PathLike, atomic_write
 from chirplab.core.tables import Table, check_attributes, column_names, refuse_rows
-from chirplab.network.graph import Graph
+from chirplab.network.attributes import without_markers
 from chirplab.network.ids import align
-from chirplab.network.source import is_directed
+from chirplab.network.static import edge_table
+from chirplab.network.ties import PAIR
 from chirplab.structure.snapshot import Snapshot
 
 NOT_IN_XML = r"[\x00-\x08\x0B\x0C\x0E-\x1F\x{FFFE}\x{FFFF}]"
@@ -28,8 +29,10 @@ def write_network(
     scores: Table | None = None,
     week: int | None = None,
     attributes: Table | None = None,
+    *,
+    directed: bool | None = None,
 ) -> Path:
-    """Write one week's network, with its agents' scores and attributes, and return the path.
+    """Write one week's network, with its weights and its agents' scores and attributes, and return the path.
 
     Parameters
     ----------
@@ -44,11 +47,14 @@ def write_network(
         By default the last.
     attributes
         `agent` and any other columns. Control characters, which XML cannot hold, become "�".
+    directed
+        False writes each tied pair once, as an undirected edge. By default only an undirected networkx
+        graph is taken as undirected.
     """
     target = Path(path)
     if target.suffix.lower() not in _FORMATS:
         raise InputError(f"Cannot tell the format of {target}. End its name in .gexf or .graphml.")
-    snapshot, directed = Snapshot.from_tables(follows, scores, week), is_directed(follows, None)
+    snapshot = Snapshot.from_tables(follows, scores, week, directed)
     nodes = snapshot.nodes if attributes is None else _with_attributes(snapshot.nodes, attributes)
     ids = nodes["agent"].cast(pl.String)
     refuse_rows(
@@ -62,8 +68,8 @@ def write_network(
     document = _FORMATS[target.suffix.lower()](
         _escaped(ids),
         values,
-        _ties(snapshot.graph, _escaped(ids), directed),
-        "directed" if directed else "undirected",
+        edge_table(snapshot.graph if snapshot.directed else snapshot.graph.one_way, _escaped(ids)),
+        "directed" if snapshot.directed else "undirected",
     )
     with atomic_write(target) as scratch, scratch.open("wb") as file:
         file.write(b'<?xml version="1.0" encoding="UTF-8"?>\n')
@@ -81,6 +87,7 @@ def _with_attributes(nodes: pl.DataFrame, attributes: Table) -> pl.DataFrame:
             raise InputError(f"attributes: column {column.name!r} holds {column.dtype}. Convert it to text.")
     # Gephi and networkx keep these names for their own use.
     taken = {*nodes.columns, "id", "label"}
+    table = table.with_columns(without_markers(column) for column in table)
     return nodes.hstack(table.rename({name: f"agent_{name}" for name in columns if name.lower() in taken}))
 
 
@@ -91,15 +98,17 @@ def _xml_type(column: pl.Series) -> str:
 
 
 def _escaped(column: pl.Series) -> pl.Series:
-    text = (column.fill_nan(None) if column.dtype.is_float() else column).cast(pl.String)
+    text = column.cast(pl.String)
+    if column.dtype.is_float():
+        return text.replace({"inf": "INF", "-inf": "-INF"})
     return text.str.replace_all(NOT_IN_XML, "�").str.replace_many(ESCAPES)
 
 
-def _ties(graph: Graph, ids: pl.Series, directed: bool) -> pl.DataFrame:
-    listed = slice(None) if directed else graph.follower < graph.followee
-    ends = {"source": ids.gather(graph.follower[listed]), "target": ids.gather(graph.followee[listed])}
-    line = pl.format('<edge id="{}" source="{}" target="{}"/>', pl.int_range(pl.len()), "source", "target")
-    return pl.DataFrame(ends).select(line)
+def _edges(ties: pl.DataFrame, weighted_end: str) -> pl.DataFrame:
+    end = pl.format(weighted_end, "weight") if "weight" in ties.columns else pl.lit("/>")
+    return ties.select(
+        pl.format('<edge id="{}" source="{}" target="{}"{}', pl.int_range(pl.len()), *PAIR, end)
+    )
 
 
 def _nodes(
@@ -120,7 +129,7 @@ def _gexf(
     yield "</attributes>\n<nodes>"
     opening = pl.format('<node id="{}" label="{}"><attvalues>', pl.lit(ids), pl.lit(ids))
     yield _nodes(opening, '<attvalue for="{}" value="{}"/>', values, "</attvalues></node>")
-    yield from ("</nodes>\n<edges>", ties, "</edges>\n</graph>\n</gexf>")
+    yield from ("</nodes>\n<edges>", _edges(ties, ' weight="{}"/>'), "</edges>\n</graph>\n</gexf>")
 
 
 def _graphml(
@@ -129,9 +138,11 @@ def _graphml(
     yield '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">'
     for key, (name, xml_type, _) in enumerate(values):
         yield f'<key id="d{key}" for="node" attr.name="{name}" attr.type="{xml_type}"/>'
+    if "weight" in ties.columns:
+        yield '<key id="weight" for="edge" attr.name="weight" attr.type="double"/>'
     yield f'<graph edgedefault="{kind}">'
     yield _nodes(pl.format('<node id="{}">', pl.lit(ids)), '<data key="d{}">{}</data>', values, "</node>")
-    yield from (ties, "</graph>\n</graphml>")
+    yield from (_edges(ties, '><data key="weight">{}</data></edge>'), "</graph>\n</graphml>")
 
 
 _FORMATS = {".gexf": _gexf, ".graphml": _graphml}
