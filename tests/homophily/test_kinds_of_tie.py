@@ -48,7 +48,9 @@ def test_a_weighted_graph_and_a_weight_of_zero():
     assert assortativity(graph, SCORES) == pytest.approx(0.7045, abs=5e-5)
     assert assortativity(graph, SCORES, weighted=False) == pytest.approx(-0.1403, abs=5e-5)
     graph.add_edges_from(map(tuple, light), weight=0)
-    assert [assortativity(graph, SCORES, weighted=flag) for flag in (True, False)] == pytest.approx([0.8, 0.8])
+    assert [assortativity(graph, SCORES, weighted=flag) for flag in (True, False)] == pytest.approx(
+        [0.8, 0.8]
+    )
 
 
 def test_each_wave_has_its_own_ties():

@@ -129,3 +129,85 @@ def test_weights_undirected_ties_and_infinity_read_back(tmp_path, read):
     assert not graph.is_directed() and list(graph.edges(data="weight")) == [("a", "b", 2), ("b", "c", 0.5)]
     assert nx.get_node_attributes(graph, "x") == {"a": float("inf"), "b": -float("inf")}
     assert path.read_text().count("INF") == 2
+
+
+def written(tmp_path, name, content, **options):
+    (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return read_graph(tmp_path / name, **options)
+
+
+def gexf(namespace, graph="", edge=""):
+    return (
+        f'<gexf xmlns="{namespace}" xmlns:viz="{namespace}/viz"><graph {graph}><nodes><node id="a">'
+        '<viz:color r="255" g="9" b="71" a="1"/></node><node id="b"/><node id="c"/></nodes>'
+        f'<edges><edge id="0" source="a" target="b" {edge}/><edge source="b" target="c"/></edges>'
+        "</graph></gexf>"
+    )
+
+
+def graphml(body, keys=""):
+    return f'<graphml xmlns="http://graphml.graphdrawing.org/xmlns">{keys}{body}</graphml>'
+
+
+DIRECTED = 'defaultedgetype="directed"'
+A_B = '<graph edgedefault="directed"><node id="a"/><node id="b"/><edge source="a" target="b" {}/></graph>'
+WEIGHT = '<key id="w" for="edge" attr.name="{}" attr.type="double"><default>{}</default></key>'
+NAMESPACES = ["gexf.net/1.3", "www.gexf.net/1.3", "gexf.net/1.2", "www.gexf.net/1.1draft"]
+VALID = [
+    *(("a.gexf", gexf(f"http://{namespace}", DIRECTED), "a>b b>c") for namespace in NAMESPACES),
+    ("a.gexf", gexf("http://gexf.net/1.3", edge='type="directed" weight="2"'), "a>b:2 b>c c>b"),
+    ("a.gexf", gexf("http://gexf.net/1.3", 'defaultedgetype="mutual"'), "a>b b>a b>c c>b"),
+    ("a.graphml", graphml(A_B.format('directed="false"')), "a>b b>a"),
+    ("a.graphml", graphml(A_B.format(""), WEIGHT.format("weight", 0)), ""),
+    ("a.graphml", graphml(A_B.format(""), WEIGHT.format("Weight", 3)), "a>b:3"),
+    (
+        "a.graphml",
+        graphml(f'<graph edgedefault="undirected"><node id="g">{A_B.format("")}</node></graph>'),
+        "a>b",
+    ),
+    ("a.graphml", f"<graphml>{A_B.format('')}</graphml>", "a>b"),
+    (
+        "a.gml",
+        "graph [ directed 1 node [ id 0 ] node [ id 1 ]" + " edge [ source 0 target 1 ]" * 2 + "]",
+        "0>1 0>1",
+    ),
+    ("a.net", '*Vertices 2\r\n1 "Zoë"\r\n2 "b"\r\n*Arcs\r\n1 2 2\r\n*Edges\r\n'.encode("cp1252"), "Zoë>b:2"),
+    ("a.net", '*Vertices 2\n1 "a"\n2 "b"\n*Matrix\n0.000 1.500\n0.000 0.000\n', "a>b:1.5"),
+    ("a.net", "*Vertices 3 1\n*Matrix\n0 1\n", "1>3:1"),
+    ("a.edges", "a b 0 1700000000\nb c -1 1700000001\nc d 2 1700000002\n", "c>d:2"),
+    ("a.edges", "a b 1700000000\na b 1700000009\n", "a>b"),
+    ("a.edges", "a b 2\na b 3 # again\nb a {'weight': 4, 'kind': 'x'}\n", "a>b:5 b>a:4"),
+    ("a.edges", "#from to\n# note\nann#1 bob#2 #why\nbob#2 cat#3\n", "ann#1>bob#2 bob#2>cat#3"),
+    ("a.edges", "#vote #news\n#news #rain\nbob cat#3\n", "#news>#rain #vote>#news bob>cat#3"),
+    ("a.adjlist", "ann#1 bob#2 cat#3\nbob#2 cat#3\n", "ann#1>bob#2 ann#1>cat#3 bob#2>cat#3"),
+    ("a.adjlist", "#script.py\n# GMT today\n#\n#a #b\n", "#a>#b"),
+    ("out.a", "% asym posweighted\n% 2 3 3\n1 2 3 17\n2 3 -1 18\n", "1>2:3"),
+]
+
+
+@pytest.mark.parametrize(("name", "content", "expected"), VALID, ids=range(len(VALID)))
+def test_valid_files_that_networkx_alone_misreads(tmp_path, name, content, expected):
+    graph = written(tmp_path, name, content, directed=True)
+    ties = [f"{a}>{b}" + ("" if w is None else f":{w:g}") for a, b, w in graph.edges(data="weight")]
+    assert graph.is_directed() and sorted(ties) == expected.split()
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "names"),
+    [
+        ("a.graphml", graphml(A_B.format("").replace("<graph", '<graph id="w"') * 2), "w, a.graphml: w 2"),
+        ("a.net", "*Vertices 2\n*Arcs\n1 2\n*Vertices 3\n*Arcs\n3 1\n", "1, a.net: 2"),
+    ],
+)
+def test_a_second_graph_is_not_ignored(tmp_path, name, content, names):
+    with pytest.raises(InputError, match=f"several networks: {name}: {names}"):
+        written(tmp_path, name, content)
+
+
+def test_an_undirected_list_may_give_its_weights_both_ways(tmp_path):
+    assert list(written(tmp_path, "a.edges", "a b 2\nb a 2\n").edges(data="weight")) == [("a", "b", 2)]
+
+
+def test_a_line_that_may_be_a_tie_is_not_dropped_as_a_comment(tmp_path):
+    with pytest.raises(InputError, match="line 2 could be a tie or a comment"):
+        written(tmp_path, "a.edges", "ann bob\n#vote bob\n")

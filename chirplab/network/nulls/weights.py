@@ -18,7 +18,9 @@ def with_dealt_weights(
 ) -> Iterator[Graph]:
     """No draw may have more ties between two classes than `observed`. An undirected tie is held once."""
     assert observed.weight is not None
-    follower_class, followee_class = (np.unique(labels, return_inverse=True)[1].astype(np.uint32) for labels in classes)
+    follower_class, followee_class = (
+        np.unique(labels, return_inverse=True)[1].astype(np.uint32) for labels in classes
+    )
     shape = follower_class.max(initial=0) + 1, followee_class.max(initial=0) + 1
     cell = np.arange(shape[0] * shape[1], dtype=np.uint32).reshape(shape)
     cell = cell if directed else np.minimum(cell, cell.T)

@@ -1,25 +1,23 @@
 """Graph files as networkx graphs."""
 
-import bz2
-import gzip
 import io
 import json
-import re
 from collections.abc import Callable
 from functools import partial
 from numbers import Real
 from pathlib import Path
-from xml.etree import ElementTree
 
 import networkx as nx
 
+from chirplab.core.compression import plain_suffix, unpacked
 from chirplab.core.errors import InputError, check_choice
 from chirplab.core.files import PathLike
+from chirplab.structure.files import text_formats, xml_formats
 
 MAX_BYTES = 2**30  # once unpacked; networkx needs many times as much memory
 
-Named = dict[str, nx.Graph]  # a file's only network has the name ""
-Reader = Callable[[bytes], Named]
+Named = dict[str, nx.Graph]
+Reader = Callable[[bytes], list[nx.Graph]]  # each graph has its own `name`, if the file gives one
 
 
 def read_graph(path: PathLike, format: str | None = None, directed: bool = False) -> nx.Graph:
@@ -35,8 +33,12 @@ def read_graph(path: PathLike, format: str | None = None, directed: bool = False
 def read_graphs(path: PathLike, format: str | None = None, directed: bool = False) -> Named:
     """Read every network in a file, or in the graph files under a folder.
 
-    A weight of 0 or less means no tie; `graph.graph["dropped"]` counts those. Files may be packed as
-    .gz or .bz2.
+    A weight of 0 or less means no tie; `graph.graph["dropped"]` counts those. A file that mixes directed
+    and undirected edges gives a directed graph, with each undirected edge both ways. Files may be compressed.
+
+    In an edge list, a third field is the weight, unless that column holds Unix times, and a repeated tie's
+    weights add up. A # with a space after it starts a comment, and one inside a name does not. Lines that
+    begin like "#word" are comments only in a list whose ties name no such node.
 
     Parameters
     ----------
@@ -53,8 +55,16 @@ def read_graphs(path: PathLike, format: str | None = None, directed: bool = Fals
     -------
     dict
         Graphs under the name of their file, followed by their own if the file holds several.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     _ = Path(folder, "chat.edges").write_text("# who wrote to whom\\nann#1 bob#2 3\\n")
+    ...     list(read_graphs(folder)["chat.edges"].edges(data="weight"))
+    [('ann#1', 'bob#2', 3.0)]
     """
-    place, readers = Path(path), _readers(nx.DiGraph if directed else nx.Graph)
+    place, readers = Path(path), _readers(directed)
     if format is not None:
         check_choice("graph format", format, readers)
     files = [place]
@@ -65,25 +75,21 @@ def read_graphs(path: PathLike, format: str | None = None, directed: bool = Fals
     for file in files:
         found = _read(file, format or _format_of(file), readers)
         label = file.name if file == place else file.relative_to(place).as_posix()
-        graphs |= {f"{label}: {name}" if len(found) > 1 else label: graph for name, graph in found.items()}
+        for number, graph in enumerate(found, 1):
+            name = f"{label}: {graph.name or number}" if len(found) > 1 else label
+            graphs[f"{name} {number}" if name in graphs else name] = graph
     if not graphs:
         raise InputError(f"{path} holds no graph files. Check the path, or name their format.")
     return graphs
 
 
 def _format_of(file: Path) -> str | None:
-    name = re.sub(r"\.(gz|bz2)$", "", file.name.lower())
-    return _SUFFIXES.get(Path(name).suffix, "konect" if name.startswith("out.") else None)
+    return _SUFFIXES.get(plain_suffix(file), "konect" if file.name.lower().startswith("out.") else None)
 
 
-def _read(file: Path, format: str | None, readers: dict[str, Reader]) -> Named:
-    try:
-        with _UNPACKERS.get(file.suffix.lower(), open)(file, "rb") as stream:
-            content = stream.read(MAX_BYTES + 1).removeprefix(b"\xef\xbb\xbf")
-    except (OSError, EOFError) as error:
-        raise InputError(
-            f"Cannot read {file}: {getattr(error, 'strerror', None) or error}. Check the file."
-        ) from error
+def _read(file: Path, format: str | None, readers: dict[str, Reader]) -> list[nx.Graph]:
+    with unpacked(file) as stream:
+        content = stream.read(MAX_BYTES + 1).removeprefix(b"\xef\xbb\xbf")
     if format is None:
         raise InputError(
             f"The name of {file} gives no graph format. Pass format, one of: {', '.join(readers)}."
@@ -94,12 +100,14 @@ def _read(file: Path, format: str | None, readers: dict[str, Reader]) -> Named:
         graphs = readers[format](content)
     except Exception as error:  # networkx's parsers let every kind of error through
         raise InputError(
-            f"{file} is not valid {format}: {error}. Export it again, or name its format."
+            f"{file} is not valid {format}: {str(error).rstrip('.')}. Export it again, or name its format."
         ) from error
-    if not graphs or not all(graphs.values()):
+    if not graphs or not all(graphs):
         raise InputError(f"{file} holds a network without nodes, or none, as {format}. Check its format.")
-    for graph in graphs.values():
+    for graph in graphs:
         _drop_absent_ties(graph)
+        if format == "konect":  # its files list no nodes, so they are those with a tie
+            graph.remove_nodes_from(list(nx.isolates(graph)))
     return graphs
 
 
@@ -110,143 +118,42 @@ def _drop_absent_ties(graph: nx.Graph) -> None:
         if isinstance(data.get("weight"), Real) and data["weight"] <= 0
     ]
     graph.remove_edges_from(absent)
-    graph.graph["dropped"] = graph.graph.get("dropped", 0) + len(absent)
+    graph.graph["dropped"] = len(absent)
 
 
-def _pajek(content: bytes) -> Named:
-    """A project file holds several networks and other objects, and a network may mix arcs with edges."""
-    parts = re.split(r"(?im)^\*(\w+)[ \t]*(.*)$", content.decode())
-    graphs: Named = {}
-    name, vertices, is_network = "", [], True
-    for kind, argument, body in zip(map(str.lower, parts[1::3]), parts[2::3], parts[3::3], strict=True):
-        lines = [line.strip() for line in body.splitlines() if line.strip() and not line.startswith("%")]
-        if kind in ("network", "partition", "vector", "permutation", "cluster", "hierarchy"):
-            name, is_network = argument.strip(), kind == "network"
-        elif is_network and kind == "vertices":
-            count = int(argument.split()[0])
-            if count > MAX_BYTES // 100:
-                raise ValueError(f"it declares {count:,} vertices")
-            listed = {int(line.split()[0]): line for line in lines if len(line.split()) > 1}
-            vertices = [
-                f"*vertices {count}",
-                *(listed.get(node, f"{node} {node}") for node in range(1, count + 1)),
-            ]
-            graphs[name] = nx.MultiDiGraph(nx.parse_pajek(vertices))
-            if len(graphs[name]) < count:
-                raise ValueError("two vertices have the same label")
-        elif is_network:
-            if kind.endswith("list"):
-                kind = kind.removesuffix("list")
-                lines = [f"{one} {other}" for one, *others in map(str.split, lines) for other in others]
-            if kind not in ("arcs", "edges", "matrix"):
-                raise ValueError(f"*{kind} is an unknown section")
-            ties = nx.parse_pajek([*vertices, f"*{kind}", *lines]).to_directed()
-            if len(ties) > len(graphs[name]):
-                raise ValueError(f"a tie names vertex {list(ties)[-1]}, which is not listed")
-            graphs[name].add_edges_from(ties.edges(data=True))
-            graphs[name].graph["has_arcs"] = graphs[name].graph.get("has_arcs") or (
-                kind != "edges" and bool(lines)
-            )
-    return {
-        name: (nx.MultiDiGraph if g.graph.pop("has_arcs", False) else nx.MultiGraph)(g)
-        for name, g in graphs.items()
-    }
-
-
-def _dynetml(content: bytes) -> Named:
-    root = ElementTree.fromstring(content)
-    if root.tag.endswith(("graphml", "gexf")):
-        return {"": (nx.read_gexf if root.tag.endswith("gexf") else nx.read_graphml)(io.BytesIO(content))}
-    graphs = {}
-    networks = [
-        (period, network) for period in root.iter("MetaNetwork") for network in period.iter("network")
-    ]
-    for place, (period, network) in enumerate(networks):
-        graph = nx.MultiGraph() if network.get("isDirected") == "false" else nx.MultiDiGraph()
-        kinds = (
-            network.get("sourceType", network.get("source")),
-            network.get("targetType", network.get("target")),
-        )
-        for nodes in period.iter("nodeclass"):
-            if nodes.get("type") in kinds or nodes.get("id") in kinds:
-                graph.add_nodes_from(node.attrib["id"] for node in nodes.iter("node"))
-        graph.add_weighted_edges_from(
-            (link.attrib["source"], link.attrib["target"], float(link.get("value", 1)))
-            for link in network.iter("link")
-        )
-        name = network.get("id", "")
-        graphs[f"{name} {place + 1}" if name in graphs else name] = graph
-    return graphs
-
-
-def _konect(content: bytes) -> Named:
-    """All waves are pooled. The file lists no nodes, so they are those with a positive tie."""
-    header, *lines = content.decode().splitlines()
-    kind = {"asym": nx.MultiDiGraph, "sym": nx.MultiGraph}.get(header.lstrip("% ").split()[0])
-    if kind is None:
-        raise ValueError("the first line must start with % sym or % asym")
-    graph = _edge_list("\n".join(" ".join(line.split()[:3]) for line in lines).encode(), kind)[""]
-    _drop_absent_ties(graph)
-    graph.remove_nodes_from(list(nx.isolates(graph)))
-    return {"": graph}
-
-
-def _edge_list(content: bytes, kind: type[nx.Graph]) -> Named:
-    rows = [
-        [] if line.startswith("%") else line.partition("#")[0].split()
-        for line in content.decode().splitlines()
-    ]
-    if 1 in (widths := [len(row) for row in rows]):  # networkx would skip it in silence
-        raise ValueError(f"line {widths.index(1) + 1} does not name two nodes with a space between them")
-    lines = (" ".join(row if len(row) == 3 and row[2][0] != "{" else row[:2]) for row in rows)
-    return {"": nx.parse_edgelist(lines, create_using=kind, data=[("weight", float)])}
-
-
-def _node_link(content: bytes) -> Named:
+def _node_link(content: bytes) -> list[nx.Graph]:
     data = json.loads(content)
-    return {"": nx.node_link_graph(data, edges="links" if "links" in data else "edges")}
+    return [nx.node_link_graph(data, edges="links" if "links" in data else "edges")]
 
 
-def _by_networkx(read: Callable[..., nx.Graph | list[nx.Graph]], **options: object) -> Reader:
-    def reader(content: bytes) -> Named:
-        found = read(io.BytesIO(content), **options)
-        return {
-            str(place): graph for place, graph in enumerate(found if isinstance(found, list) else [found], 1)
-        }
+def _by_networkx(read: Callable[..., nx.Graph | list[nx.Graph]]) -> Reader:
+    def reader(content: bytes) -> list[nx.Graph]:
+        found = read(io.BytesIO(content))
+        return found if isinstance(found, list) else [found]
 
     return reader
 
 
-def _readers(kind: type[nx.Graph]) -> dict[str, Reader]:
+def _readers(directed: bool) -> dict[str, Reader]:
     return {
-        "gexf": _by_networkx(nx.read_gexf),
-        "graphml": _by_networkx(nx.read_graphml),
-        "gml": _gml,
-        "pajek": _pajek,
-        "adjlist": lambda content: {
-            "": nx.parse_adjlist(
-                filter(None, map(str.strip, content.decode().splitlines())), create_using=kind
-            )
-        },
-        "multiline_adjlist": _by_networkx(nx.read_multiline_adjlist, create_using=kind),
-        "edgelist": partial(_edge_list, kind=kind),
+        "gexf": xml_formats.gexf,
+        "graphml": xml_formats.graphml,
+        "gml": text_formats.gml,
+        "pajek": text_formats.pajek,
+        "adjlist": partial(text_formats.adjacency_list, directed=directed, parse=nx.parse_adjlist),
+        "multiline_adjlist": partial(
+            text_formats.adjacency_list, directed=directed, parse=nx.parse_multiline_adjlist
+        ),
+        "edgelist": partial(text_formats.edge_list, directed=directed),
         "json": _node_link,
         "graph6": _by_networkx(nx.read_graph6),
         "sparse6": _by_networkx(nx.read_sparse6),
         "leda": _by_networkx(nx.read_leda),
-        "dynetml": _dynetml,
-        "konect": _konect,
+        "dynetml": xml_formats.dynetml,
+        "konect": text_formats.konect,
     }
 
 
-def _gml(content: bytes) -> Named:
-    """Nodes take their labels as names if each has its own, and otherwise keep their ids."""
-    graph = nx.parse_gml(content.decode(), label=None)
-    labels = nx.get_node_attributes(graph, "label")
-    return {"": nx.relabel_nodes(graph, labels) if len(set(labels.values())) == len(graph) else graph}
-
-
-_UNPACKERS: dict[str, Callable[..., io.BufferedIOBase]] = {".gz": gzip.open, ".bz2": bz2.open}
 _SUFFIXES = {
     f".{name}": name for name in ("gexf", "graphml", "gml", "adjlist", "edgelist", "json", "leda")
 } | {
