@@ -1,7 +1,7 @@
 """An experiment's networks put through the structure and mixing measures."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import networkx as nx
@@ -178,20 +178,15 @@ class ExperimentMeasures:
 
 def _mixing(_: None, network: Network) -> Sequence[dict[str, pl.DataFrame]]:
     found, keys = [], (pl.lit(network.condition).alias("set"), pl.lit(network.place).alias("network"))
+    people = network.people.cast({pl.String: pl.Categorical})  # so that a group called NA is no gap
     for name in comparable_attributes(network.people, network.people.height):
-        numeric = is_quantity(network.people[name])
+        measure = partial(
+            measure_mixing, permutations=0, numeric=is_quantity(people[name]), executor=Executor(1)
+        )
         with displayed_by(None):
             ties, choices = (
-                measure_mixing(
-                    edges,
-                    network.people,
-                    name,
-                    directed,
-                    permutations=0,
-                    numeric=numeric,
-                    executor=Executor(1),
-                )
-                for edges, directed in ((network.edges, False), (network.choices, True))
+                measure(network.edges, people, name, False),
+                measure(network.choices, people, name, True),
             )
         tables = {
             "measures": ties.table.select("measure", "value"),

@@ -13,6 +13,7 @@ from chirplab.cli.main import main
 from chirplab.core.errors import ChirplabError, InputError
 from chirplab.core.executor import Executor
 from chirplab.experiments.folder import ExperimentFolder
+from chirplab.experiments.measures import ExperimentMeasures
 from chirplab.experiments.results import Experiment
 from chirplab.experiments.run import generate, grow, run_experiment
 from chirplab.llm.errors import CapReached
@@ -268,3 +269,14 @@ def test_help_shows_no_python_types(command, capsys):
         main([command, "--help"])
     shown = capsys.readouterr().out
     assert "--weights STR " in shown and "STR|" not in shown and "ANY" not in shown
+
+
+def test_a_group_called_na_is_measured_like_any_other(tmp_path):
+    def measures(name):
+        personas = pl.DataFrame({"region": [name, "EU"] * 15, "level": [1, 2, 3] * 10})
+        experiment = generate(
+            tmp_path / name, rule="logit", weights="same_region=2", runs=1, personas=personas
+        )
+        return ExperimentMeasures(experiment, None, None).mixing["measures"]["value"].to_list()
+
+    assert measures("NA") == pytest.approx(measures("ZA"))
