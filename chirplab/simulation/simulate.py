@@ -23,7 +23,7 @@ def simulate(**options: Any) -> Simulation:
     """Simulate a platform, and return its tables and logs with the truth behind them.
 
     With X the true score, P the mean of X among an agent's followees (50 if there are none) and z the
-    score standardised over all agents (ddof=1), week t follows from week t−1:
+    score standardised over the agents present (ddof=1), week t follows from week t−1:
 
         X(i,t) − μ(i,t) = persistence · (X(i,t−1) − μ(i,t−1)) + influence · (P(i,t−1) − 50)
                           + week effect + shared shocks + own shock
@@ -108,12 +108,14 @@ def _evolve(
 ) -> Simulation:
     moving = MovingScores(options, agents)
     scores = np.empty((options.weeks + 1, options.agents))
-    scores[0] = moving.score
+    scores[0], spread, joined = moving.score, np.empty(options.weeks), agents["joined"].to_numpy()
     with track("Simulating weeks", options.weeks) as advance:
         for week in range(1, options.weeks + 1):
             last = scores[week - 1]
             peers = followee_means(*network.so_far(), week - 1, last, MIDDLE) if options.influence else MIDDLE
-            network.grow(week, (last - last.mean()) / last.std(ddof=1))
+            present = last[joined <= max(week, np.partition(joined, 1)[1])]  # at least two
+            spread[week - 1] = present.std(ddof=1)
+            network.grow(week, (last - present.mean()) / spread[week - 1])
             moving.advance(week, options.influence * (peers - MIDDLE))
             scores[week] = moving.score
             advance()
@@ -121,7 +123,7 @@ def _evolve(
         self=options.persistence - 1,
         peer=options.influence,
         selection=options.selection,
-        score_sd=float(scores[:-1].std(axis=1, ddof=1).mean()),
+        score_sd=float(spread.mean()),
         agents=agents,
         score_matrix=scores[1:],
     )
