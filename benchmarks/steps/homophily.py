@@ -80,6 +80,21 @@ def ours(size, weeks):
     return call
 
 
+def of_kind(kind):
+    """The paper's ties with weights of mean 2.5, which last, or fade after 40 weeks; or without direction."""
+    follows, scores = platform("paper")
+    ties = follows.select("follower", "followee", "week")
+    if kind in ("weighted", "fading"):
+        ties = ties.with_columns(weight=np.random.default_rng(0).geometric(0.4, ties.height))
+
+    def call(ties=ties):
+        follows = chirplab.ties_from_interactions(ties, 40) if kind == "fading" else ties
+        chirplab.measure_homophily(follows, scores, NULLS, weeks=[39, 40], directed=kind != "undirected")
+
+    call(ties.sample(500, seed=0))
+    return call
+
+
 def igraph_and_graph_tool():
     ties, scores = week_arrays(*platform("paper"), 52)
     listed = scores.tolist()
@@ -108,3 +123,6 @@ def agree(rows, peer):
 def comparisons():
     peers = {"igraph and graph-tool": igraph_and_graph_tool}
     yield Comparison("Homophily, week 52, 100 + 100 draws", partial(ours, "paper", [52]), peers, agree, "20×")
+    for kind in ("plain", "weighted", "fading", "undirected"):
+        target = "2× the plain ties' time and memory" if kind in ("weighted", "fading") else ""
+        yield Comparison(f"Homophily, weeks 39 and 40, {kind} ties", partial(of_kind, kind), target=target)

@@ -5,9 +5,11 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LinearSegmentedColormap, Normalize
 
+from chirplab.plots.style import FIRST_CJK_CHARACTER
+
 # Purple to orange, as in the style, but through grey: a white middle would look like no score at all.
 SCORES = LinearSegmentedColormap.from_list("scores", ["#3F1A6B", "#8073AC", "#CFCBC8", "#E8912D", "#9C4A06"])
-LONGEST_NAME = 24
+LONGEST_NAME = 24  # letters; a Chinese character is as wide as two
 
 Limits = tuple[float, float] | None
 
@@ -30,4 +32,5 @@ def add_colour_bar(ax: Axes, shown: ScalarMappable, values: np.ndarray, label: s
 
 def shortened(name: object) -> str:
     text = " ".join(str(name).split())
-    return text if len(text) <= LONGEST_NAME else text[: LONGEST_NAME - 1] + "…"
+    width = np.cumsum([1 + (character >= FIRST_CJK_CHARACTER) for character in text])
+    return text if (width <= LONGEST_NAME).all() else text[: (width < LONGEST_NAME).sum()] + "…"

@@ -1,13 +1,17 @@
 """One colour-blind-safe style, applied without touching the user's matplotlib settings."""
 
 from collections.abc import Callable
-from functools import wraps
+from functools import cache, wraps
 from typing import Any, ParamSpec
 
 from cycler import cycler
 from matplotlib import rcParams
 from matplotlib.axes import Axes
+from matplotlib.figure import FigureBase
+from matplotlib.font_manager import FontProperties, fontManager
+from matplotlib.text import Text
 from matplotlib.ticker import LogFormatter, MaxNLocator, NullFormatter
+from noto_cjk_sans_otc import FONT_PATH
 
 Arguments = ParamSpec("Arguments")
 
@@ -16,6 +20,7 @@ BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY = "#0072B2", "#D55E00", "#009E73", "
 INK, GREY = "#222222", "#8A8A8A"
 PALETTE = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, GREY, INK)
 FIGURE_INCHES = (6.7, 3.3)  # a journal's two columns
+FIRST_CJK_CHARACTER = "\u2e80"
 
 STYLE: dict[Any, Any] = {
     "axes.prop_cycle": cycler(color=PALETTE),
@@ -49,9 +54,22 @@ def styled(draw: Callable[Arguments, Axes]) -> Callable[Arguments, Axes]:
             if isinstance(axis.get_major_formatter(), LogFormatter):  # its labels need math text
                 axis.set_major_formatter(lambda value, _: f"{value:.12f}".rstrip("0").rstrip("."))
                 axis.set_minor_formatter(NullFormatter())
+        for text in cjk_texts(ax.figure):
+            text.set_fontfamily(list(dict.fromkeys([*text.get_fontfamily(), _cjk_family()])))
         return ax
 
     return draw_in_style
+
+
+def cjk_texts(figure: FigureBase) -> list[Text]:
+    return [text for text in figure.findobj(Text) if max(text.get_text(), default="") >= FIRST_CJK_CHARACTER]
+
+
+@cache
+def _cjk_family() -> str:
+    """A font for Chinese, Japanese and Korean names, which matplotlib's own would draw as boxes."""
+    fontManager.addfont(str(FONT_PATH))
+    return FontProperties(fname=str(FONT_PATH)).get_name()
 
 
 def axes_or_new(ax: Axes | None) -> Axes:

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from io import BytesIO
 
 import polars as pl
-from matplotlib import rc_context
+from matplotlib import rc_context, rcParams
 from matplotlib.figure import Figure
 
-from chirplab.plots.style import FIGURE_INCHES, STYLE
+from chirplab.plots.style import FIGURE_INCHES, STYLE, cjk_texts
 
 DOTS_PER_INCH = 300
 ROWS_A_PAGE = 40  # a longer table would run off the page as a float
@@ -29,6 +29,8 @@ def figure_files(draw: Callable[..., object], grid: tuple[int, int], height: flo
         draw(*figure.subplots(*grid, squeeze=False).flat)
         figure.savefig(png, format="png", dpi=DOTS_PER_INCH)
         figure.set_layout_engine("none")  # the layout is settled, and is half the cost of saving
+        if cjk_texts(figure):  # their font is no TrueType, and some viewers show nothing if embedded as one
+            rcParams["pdf.fonttype"] = 3
         figure.savefig(pdf, format="pdf", dpi=DOTS_PER_INCH, metadata={"CreationDate": None})
     return png.getvalue(), pdf.getvalue()
 

@@ -5,6 +5,7 @@ from matplotlib import pyplot
 from scipy.spatial.distance import pdist
 
 from chirplab.core.errors import InputError
+from chirplab.homophily.mixing.measure import measure_mixing
 from chirplab.structure.compare.networks import compare_networks
 from chirplab.structure.drawing.draw import draw_network
 from chirplab.structure.weekly import measure_structure
@@ -74,3 +75,18 @@ def test_sets_show_every_network():
     ax = compare_networks(sets, "rings", measures=["density"]).plot()
     assert [label.get_text() for label in ax.get_yticklabels()] == ["stars", "rings"]
     assert sorted(ax.collections[0].get_offsets()[:, 0]) == [0.2, 0.4]
+
+
+@pytest.mark.filterwarnings("error:Glyph")
+def test_chinese_japanese_and_korean_names_have_glyphs(tmp_path):
+    graph = nx.cycle_graph(8)
+    nx.set_node_attributes(
+        graph, {node: ["北京", "臺灣", "さくら", "서울"][node % 4] for node in graph}, "城市"
+    )
+    figure = pyplot.figure()
+    left, right = figure.subplots(1, 2)
+    measure_mixing(graph, by="城市", permutations=0).plot(left)
+    draw_network(graph, by="城市").plot(right)
+    assert "北京" in [label.get_text() for label in left.get_xticklabels()]
+    for suffix in ("png", "pdf"):
+        figure.savefig(tmp_path / f"names.{suffix}")
