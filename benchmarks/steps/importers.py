@@ -12,7 +12,7 @@ import numpy  # noqa: F401  # under conda, pyarrow's wheel loads too old a libst
 
 from benchmarks.harness import Comparison
 
-QUESTIONS, EVENTS = 4_000, 200_000
+QUESTIONS, EVENTS, COMMENTS, MESSAGES = 4_000, 200_000, 300_000, 5_000
 WORDS = "the a state of qubit gate we can measure it is not why how error noise circuit and so then".split()  # noqa: SIM905
 
 
@@ -64,6 +64,33 @@ def _capture(folder):
     (folder / "capture.jsonl").write_text("\n".join(lines))
 
 
+def _reddit(folder):
+    """Comments of about 1 KB with their other fields, a fifth with Markdown, in twenty subreddits."""
+    import pyarrow
+
+    rng = random.Random(0)
+    others = {f"field_number_{number}": [None, False, number][number % 3] for number in range(30)}
+    with pyarrow.output_stream(folder / "RC_2023-05.zst") as file:
+        for number in range(COMMENTS):
+            quote = f"&gt; {_sentence(rng, 10)}\n\n*So* " * (rng.random() < 0.2)
+            comment = {"author": f"user{rng.randrange(9999)}", "body": quote + _sentence(rng, 30)} | others
+            comment |= {"created_utc": 1682935200 + number, "id": f"{number:x}", "parent_id": "t3_a"}
+            file.write(json.dumps(comment | {"subreddit": f"sub{number % 20}"}).encode() + b"\n")
+
+
+def _archive(folder):
+    rng = random.Random(0)
+    with (folder / "list.mbox").open("w") as file:
+        for number in range(MESSAGES):
+            sender = f"user{rng.randrange(500)} at example.org"
+            own, quoted = ("".join(f"{mark}{_sentence(rng, 14)}\n" for _ in range(12)) for mark in ("", "> "))
+            file.write(
+                f"From {sender}  Mon May  1 12:00:00 2023\nFrom: {sender}\nDate: 1 May 2023 12:00:00 +0000\n"
+                f"In-Reply-To: <{number // 2}@example.org>\nMessage-ID: <{number}@example.org>\n\n"
+                f"{own}\nOn 1 May 2023, someone wrote:\n{quoted}{quoted}\n-- \nA signature\n\n"
+            )
+
+
 def _on(write, read):
     scratch = tempfile.TemporaryDirectory()
     write(Path(scratch.name))
@@ -71,13 +98,13 @@ def _on(write, read):
     return lambda: call(Path(scratch.name))
 
 
-def ours(platform):
+def ours(platform, **options):
     from chirplab.ingest.platforms.dropped import Dropped
     from chirplab.ingest.platforms.importers import IMPORTERS
 
     def call(folder):
         rows = Counter()
-        for table, batch in IMPORTERS[platform](folder, Dropped()):
+        for table, batch in IMPORTERS[platform](folder, Dropped(), **options):
             rows[table] += batch.num_rows
         return rows["posts"], rows["follows"]
 
@@ -124,6 +151,25 @@ def duckdb_query():
     return call
 
 
+def duckdb_comments(where):
+    import duckdb
+
+    columns = dict.fromkeys(["id", "author", "created_utc", "body", "parent_id", "subreddit"], "TEXT")
+    query = f"FROM read_ndjson(?, columns = {columns}) WHERE {where}"
+    return lambda folder: (duckdb.sql(query, params=[str(folder / "RC_2023-05.zst")]).pl().height, 0)
+
+
+def standard_mailbox():
+    import mailbox
+    from email.utils import parsedate_to_datetime
+
+    def row(message):
+        own = "\n".join(line for line in message.get_payload().splitlines() if not line.startswith(">"))
+        return message["From"], parsedate_to_datetime(message["Date"]), own, message["In-Reply-To"]
+
+    return lambda folder: (len([row(message) for message in mailbox.mbox(folder / "list.mbox")]), 0)
+
+
 def _same(ours, peers):
     assert tuple(ours) == tuple(peers), (ours, peers)
 
@@ -142,6 +188,32 @@ def comparisons():
             "Bluesky importer, 200,000 events",
             partial(_on, _capture, partial(ours, "bluesky")),
             {"DuckDB, without checks or unfollows": partial(_on, _capture, duckdb_query)},
+            _same,
+            "2x",
+            repeats=2,
+        ),
+        *(
+            Comparison(
+                f"Reddit importer, 300,000 comments, {name}",
+                partial(_on, _reddit, partial(ours, "reddit", subreddits=subreddits)),
+                {
+                    "DuckDB, without checks or cleaning": partial(
+                        _on, _reddit, partial(duckdb_comments, where)
+                    )
+                },
+                _same,
+                "1x",
+                repeats=2,
+            )
+            for name, subreddits, where in [
+                ("one subreddit", ["sub3"], "subreddit = 'sub3'"),
+                ("all", [], "true"),
+            ]
+        ),
+        Comparison(
+            "mbox importer, 5,000 messages",
+            partial(_on, _archive, partial(ours, "mbox")),
+            {"mailbox, dropping only > lines": partial(_on, _archive, standard_mailbox)},
             _same,
             "2x",
             repeats=2,

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
-from pathlib import Path
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -13,15 +12,18 @@ BATCH_ROWS = 20_000
 BATCH_CHARACTERS = 8_000_000
 
 LogBatch = tuple[str, pa.RecordBatch]
-Importer = Callable[[Path, Dropped], Iterator[LogBatch]]
+Importer = Callable[..., Iterator[LogBatch]]
 
 
 class Post(NamedTuple):
+    """A post whose text is left out is still a row, so that its replies keep their parent."""
+
     agent: str
     time: datetime
-    text: str
+    text: str | None
     post_id: str | None
     kind: str
+    parent_id: str | None = None
     language: str | None = None
 
 
@@ -37,7 +39,7 @@ def in_batches(rows: Iterable[Post | Follow], zone: str | None = "UTC") -> Itera
     held: dict[str, list] = {"posts": [], "follows": []}
     characters = 0
     for row in rows:
-        table, size = ("posts", len(row.text)) if isinstance(row, Post) else ("follows", 0)
+        table, size = ("posts", len(row.text or "")) if isinstance(row, Post) else ("follows", 0)
         held[table].append(row)
         characters += size
         if len(held[table]) == BATCH_ROWS or characters > BATCH_CHARACTERS:

@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from typing import Annotated
 
 import msgspec
 import polars as pl
@@ -14,7 +15,7 @@ from chirplab.ingest.platforms.records import BadRecord, files_in, json_record, 
 
 POST, REPOST, FOLLOW = "app.bsky.feed.post", "app.bsky.feed.repost", "app.bsky.graph.follow"
 COLLECTIONS = frozenset({POST, REPOST, FOLLOW})
-EPOCH = datetime(1970, 1, 1)
+EPOCH, MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
 PLAUSIBLE_MICROSECONDS = range(10**15, 10**16)  # the years 2001 to 2286
 FOLLOW_RECORD = pl.Schema({"follower": pl.String, "key": pl.String, "followee": pl.String, "time": pl.Int64})
 
@@ -41,6 +42,25 @@ class _Event(msgspec.Struct, gc=False):
     commit: _Commit | None = None
 
 
+class _Payload(msgspec.Struct, gc=False):
+    """Version 2 lays a commit's fields flat. Its notices and other events have no `collection`."""
+
+    did: str = ""
+    time: Annotated[datetime, msgspec.Meta(tz=True)] | None = None
+    operation: str = ""
+    collection: str = ""
+    rkey: str = ""
+    record: _Record | None = None
+
+    def as_event(self) -> _Event:
+        time_us = (self.time - EPOCH) // MICROSECOND if self.did and self.time else 0
+        return _Event(self.did, time_us, _Commit(self.operation, self.collection, self.rkey, self.record))
+
+
+class _Message(msgspec.Struct, gc=False):
+    payload: _Payload
+
+
 def read(dump: Path, dropped: Dropped) -> Iterator[LogBatch]:
     """Read a JSON Lines file, or a folder of them in any order; each may be compressed."""
     files = files_in(dump, "*.json*", "*.ndjson*")
@@ -51,12 +71,13 @@ def read(dump: Path, dropped: Dropped) -> Iterator[LogBatch]:
 
 
 def _events(path: Path, dropped: Dropped) -> Iterator[_Event]:
-    decode = msgspec.json.Decoder(_Event).decode
+    first, second = msgspec.json.Decoder(_Event).decode, msgspec.json.Decoder(_Message).decode
+    is_second = False
     for number, line in lines(path):
         try:
-            event = decode(line)
+            event = second(line).payload.as_event() if is_second else first(line)
         except (ValueError, RecursionError):
-            event = None
+            event, is_second = None, b'"payload"' in line
         try:
             yield (
                 event if event and event.time_us in PLAUSIBLE_MICROSECONDS else _odd_event(line, path, number)
@@ -69,7 +90,10 @@ def _odd_event(line: bytes, path: Path, number: int) -> _Event:
     """The standard library reads a BOM and half an emoji, and has the words for a damaged line."""
     record = json_record(line, path, number)
     try:
-        event = msgspec.convert(record.fields, _Event)
+        if "payload" in record.fields:
+            event = msgspec.convert(record.fields, _Message).payload.as_event()
+        else:
+            event = msgspec.convert(record.fields, _Event)
     except msgspec.ValidationError as error:
         record.refuse(f"this is no Jetstream event ({error})")
     if (
@@ -77,7 +101,7 @@ def _odd_event(line: bytes, path: Path, number: int) -> _Event:
         and event.commit.collection in COLLECTIONS
         and event.time_us not in PLAUSIBLE_MICROSECONDS
     ):
-        record.refuse(f"time_us {event.time_us} is not in microseconds since 1970")
+        record.refuse(f"its time {event.time_us} is missing, or not in microseconds since 1970")
     return event
 
 
@@ -120,7 +144,15 @@ def _post(event: _Event, commit: _Commit) -> Post | None:
         return None
     languages = record.langs if isinstance(record.langs, list) else []
     language = str(languages[0]).partition("-")[0].lower() if languages else None
-    return Post(event.did, time, record.text, address, "comment" if record.reply else "original", language)
+    kind = "comment" if record.reply else "original"
+    return Post(event.did, time, record.text, address, kind, _parent(record.reply), language)
+
+
+def _parent(reply: object) -> str | None:
+    match reply:
+        case {"parent": {"uri": str(address)}}:
+            return address
+    return None
 
 
 def _follow_log(records: pl.DataFrame, dropped: Dropped) -> pl.DataFrame:

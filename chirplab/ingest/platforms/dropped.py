@@ -7,11 +7,15 @@ from chirplab.ingest.platforms.records import BadRecord
 
 
 class Dropped(Counter[str]):
-    """Counts by "table: reason". `rejects` holds each table's bad rows as (file, row, reason, record)."""
+    """Counts by "table: reason". `rejects` holds each table's bad rows as (file, row, reason, record).
+
+    `notes` tell the user of what was left out of rows that were kept.
+    """
 
     def __init__(self, skip_bad_rows: bool = False) -> None:
         super().__init__()
         self.skip_bad_rows = skip_bad_rows
+        self.notes: list[str] = []
         self.rejects: dict[str, list[tuple[str, int | None, str, str]]] = defaultdict(list)
 
     def reject(self, table: str, bad: BadRecord) -> None:

@@ -1,10 +1,10 @@
 """The importers, by platform name.
 
-Each takes the dump's path and a `Dropped` for the rows it leaves out, and yields (table name, Arrow batch)
-in the columns of the generic logs.
+Each takes the dump's path, a `Dropped` for the rows it leaves out, and any options of its own. It yields
+(table name, Arrow batch) in the columns of the generic logs.
 """
 
-from chirplab.ingest.platforms import bluesky, moltbook, oasis, stackexchange
+from chirplab.ingest.platforms import bluesky, mbox, moltbook, oasis, reddit, stackexchange
 from chirplab.ingest.platforms.batches import Importer
 
 IMPORTERS: dict[str, Importer] = {
@@ -12,4 +12,6 @@ IMPORTERS: dict[str, Importer] = {
     "oasis": oasis.read,
     "bluesky": bluesky.read,
     "moltbook": moltbook.read,
+    "reddit": reddit.read,
+    "mbox": mbox.read,
 }

@@ -3,10 +3,11 @@
 import re
 
 import cmarkgfm
+from cmarkgfm.cmark import Options
 from selectolax.lexbor import LexborHTMLParser
 
-_NOT_OWN_WORDS = "blockquote, q, pre, code, kbd, script, style, .math-container"
-_STARTS_A_WORD = re.compile(r"<(?=(?:br|hr|/?(?:p|li|ul|ol|div|h\d|td|th|dd|dt|pre|blockquote))\b)", re.I)
+_NOT_OWN_WORDS = "blockquote, q, pre, code, kbd, script, style, .math-container, .gmail_quote"
+_STARTS_A_LINE = re.compile(r"<(?=(?:br|hr|/?(?:p|li|ul|ol|div|h\d|td|th|dd|dt|pre|blockquote))\b)", re.I)
 # Pandoc's rule tells $x$ from prices: no space inside either sign, and no digit after the second.
 _FORMULA = re.compile(
     r"\$\$(?:[^$]|\$(?!\$)){1,5000}+\$\$|\$(?!\s)[^$]{1,1000}+(?<!\s)\$(?!\d)"
@@ -19,21 +20,29 @@ _MARKDOWN_SIGNS = re.compile(r"[*_`\[<>#&\\~|\n]")
 
 def from_html(html: str) -> str:
     """Return the words of an HTML fragment."""
-    page = LexborHTMLParser(_STARTS_A_WORD.sub(" <", html))
+    return from_plain(html_lines(html))
+
+
+def html_lines(html: str) -> str:
+    """Return the text of an HTML fragment without quotations or code, with each block on a new line."""
+    page = LexborHTMLParser(_STARTS_A_LINE.sub("\n<", html))
     for node in page.css(_NOT_OWN_WORDS):
         node.decompose(recursive=False)
-    return from_plain(page.text())
+    return page.text()
 
 
-def from_markdown(markdown: str) -> str:
-    """Return the words of a Markdown text."""
+def from_markdown(markdown: str, has_html: bool = False) -> str:
+    """Return the words of a Markdown text. Unless it `has_html`, a tag is shown as it was typed."""
     if not _MARKDOWN_SIGNS.search(markdown):
         return from_plain(markdown)
     # Formulas go first, because their stars and underscores would be read as emphasis.
     markdown = _FORMULA.sub(" ", markdown) if "$" in markdown and "`" not in markdown else markdown
-    # These platforms show a tag as typed; and half an emoji cannot be encoded.
-    source = markdown.replace("<", "&lt;").encode(errors="replace").decode()
-    return from_html(cmarkgfm.markdown_to_html_with_extensions(source, extensions=["table", "strikethrough"]))
+    source = (markdown if has_html else markdown.replace("<", "&lt;")).encode(errors="replace").decode()
+    return from_html(
+        cmarkgfm.markdown_to_html_with_extensions(
+            source, Options.CMARK_OPT_UNSAFE, ["table", "strikethrough"]
+        )
+    )
 
 
 def from_plain(text: str) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from chirplab.core.limits import MAX_NESTING
+from chirplab.core.wording import counted
 from chirplab.ingest.platforms.batches import Follow, LogBatch, Post, in_batches, reply_tie
 from chirplab.ingest.platforms.dropped import Dropped
 from chirplab.ingest.platforms.markup import from_markdown, from_plain
@@ -16,10 +17,17 @@ def read(dump: Path, dropped: Dropped) -> Iterator[LogBatch]:
     """Read a folder of post files, or an archive that keeps them in posts/ beside other records."""
     folder = next((path for path in (dump / "data/posts", dump / "posts") if path.is_dir()), dump)
     files = files_in(folder, "*.json")
-    return in_batches(row for path in files for row in _rows(path, dropped))
+    absent: list[int] = []
+    yield from in_batches(row for path in files for row in _rows(path, dropped, absent))
+    if absent:
+        dropped.notes.append(
+            f"The dump lacks {counted(sum(absent), 'comment')} of {counted(len(absent), 'post')}, going by "
+            "comment_count, and so lacks their ties. Fetch them into each post's file, under comments."
+        )
 
 
-def _rows(path: Path, dropped: Dropped) -> Iterator[Post | Follow]:
+def _rows(path: Path, dropped: Dropped, absent: list[int]) -> Iterator[Post | Follow]:
+    """One thread. If it has fewer comments than it should, the difference is added to `absent`."""
     try:
         file = json_file(path)
         if file.fields.get("success") is False:
@@ -32,6 +40,8 @@ def _rows(path: Path, dropped: Dropped) -> Iterator[Post | Follow]:
     except BadRecord as bad:
         dropped.reject("posts", bad)
         return
+    if type(count := post.fields.get("comment_count")) is int and count > len(thread) - 1:
+        absent.append(count - len(thread) + 1)
     authors.setdefault(post_id, authors[THE_POST])
     for name, (record, parent) in thread.items():
         try:
@@ -41,7 +51,9 @@ def _rows(path: Path, dropped: Dropped) -> Iterator[Post | Follow]:
                 yield Post(author, record.time("created_at"), _text(record), post_id, "original")
             else:
                 time = record.time("created_at")
-                yield Post(author, time, _text(record), f"{post_id}/{name}", "comment")
+                to_post = parent == THE_POST or (parent == post_id and parent not in thread)
+                answered = post_id if to_post else f"{post_id}/{parent}"
+                yield Post(author, time, _text(record), f"{post_id}/{name}", "comment", answered)
                 yield from reply_tie(author, authors.get(parent), time, dropped)
         except BadRecord as bad:
             dropped.reject("posts", bad)
@@ -50,7 +62,10 @@ def _rows(path: Path, dropped: Dropped) -> Iterator[Post | Follow]:
 def _comments(file: Record, dropped: Dropped) -> dict[str, tuple[Record, str]]:
     """Each comment by id, with the id of what it answers."""
     comments: dict[str, tuple[Record, str]] = {}
-    level = [(comment, THE_POST) for comment in file.children("comments")]
+    level = [
+        (comment, THE_POST)
+        for comment in file.children("comments") or file.child("post").children("comments")
+    ]
     for _ in range(MAX_NESTING):
         for comment, nested_in in level:
             name = comment.id("id") or comment.refuse("a comment's id is blank")

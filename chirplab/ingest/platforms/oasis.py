@@ -18,6 +18,7 @@ from chirplab.ingest.platforms.dropped import Dropped
 from chirplab.ingest.platforms.records import TOO_LARGE, BadRecord, Record, files_in, refuse
 
 STEP_ZERO = datetime(2000, 1, 3)  # a Monday; a step has no length of its own, so each is one week
+TWITTER_ROUND = 3  # the Twitter scripts count minutes, three to a round
 INSTANT = timedelta(microseconds=1)
 # Older versions stored a repost as a new post that holds the original's text.
 _OLD_REPOST = re.compile(r"user ?\d+ re(?:post|tweet) from user ?\d+")
@@ -34,6 +35,8 @@ def read(dump: Path, dropped: Dropped) -> Iterator[LogBatch]:
         with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as connection:
             connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_RECORD_BYTES)
             database = _Database(connection, path)
+            if database.round == TWITTER_ROUND:
+                dropped.notes.append("Every step is a multiple of three, so each round of three is one week.")
             yield from in_batches(chain(_posts(database, dropped), _follows(database, dropped)), zone=None)
     except sqlite3.DataError:
         refuse(path, "", TOO_LARGE)
@@ -49,6 +52,20 @@ class _Database:
         }
         if not self.tables & {"post", "tweet"}:
             refuse(path, "", "has no table post or tweet", "Name the .db file that OASIS wrote.")
+        self.posts_table = "post" if "post" in self.tables else "tweet"
+        steps = {
+            table: self._steps(table)
+            for table in self.tables & {"post", "tweet", "comment", "follow", "trace"}
+        }
+        every = set().union(*steps.values()) - {0}
+        self.has_steps = bool(steps[self.posts_table])
+        self.round = TWITTER_ROUND if every and all(step % TWITTER_ROUND == 0 for step in every) else 1
+
+    def _steps(self, table: str) -> set[int]:
+        query = (
+            f"SELECT DISTINCT CAST(created_at AS INTEGER) FROM {table} WHERE created_at NOT GLOB '*[^0-9]*'"
+        )
+        return {step for (step,) in self.connection.execute(query)}
 
     def rows(self, table: str, where: str = "1") -> Iterator[Record]:
         """The rows in the order written. `table` and `where` are always this module's constants."""
@@ -58,16 +75,17 @@ class _Database:
             for number, *values in cursor:
                 yield Record(dict(zip(names, values, strict=True)), self.path, number, unit)
 
-
-def _time(row: Record) -> datetime:
-    step = row.fields.get("created_at")
-    if isinstance(step, str) and step.isdecimal():
-        step = row.integer("created_at")
-    if not isinstance(step, int):
-        return row.time("created_at")
-    if not 0 <= step < MAX_WEEKS:
-        row.refuse(f"created_at {step} is not a step from 0 to {MAX_WEEKS - 1:,}")
-    return STEP_ZERO + timedelta(weeks=step)
+    def time(self, row: Record) -> datetime:
+        step = row.fields.get("created_at")
+        if isinstance(step, str) and step.isdecimal():
+            step = row.integer("created_at")
+        if not isinstance(step, int):
+            time = row.time("created_at")
+            # Where posts have steps, the rows that set the simulation up still have the real date.
+            return STEP_ZERO if self.has_steps else time
+        if not 0 <= step // self.round < MAX_WEEKS:
+            row.refuse(f"created_at {step} is not a step from 0 to {MAX_WEEKS * self.round - 1:,}")
+        return STEP_ZERO + timedelta(weeks=step // self.round)
 
 
 class _Traced(NamedTuple):
@@ -79,13 +97,13 @@ class _Traced(NamedTuple):
     time: datetime
 
     @classmethod
-    def from_row(cls, row: Record) -> "_Traced":
+    def from_row(cls, database: _Database, row: Record) -> "_Traced":
         """`info` is JSON in newer files and a Python literal in older ones."""
         is_follow = row.fields["action"] == "follow"
         name = "follow_id" if is_follow else "followee_id"
         found = re.search(rf"""["']{name}["']: *["']?(\d{{1,18}})\b""", row.text("info"))
         target = int(found[1]) if found else row.refuse(f"info has no {name}")
-        return cls(is_follow, row.integer("user_id"), target, _time(row))
+        return cls(is_follow, row.integer("user_id"), target, database.time(row))
 
 
 def _readable(
@@ -100,14 +118,14 @@ def _readable(
 
 def _posts(database: _Database, dropped: Dropped) -> Iterator[Post]:
     for table in ("post", "tweet", "comment"):
-        for post in _readable(database.rows(table), partial(_post, table), "posts", dropped):
+        for post in _readable(database.rows(table), partial(_post, database, table), "posts", dropped):
             if post is None:
                 dropped["posts: no author"] += 1
             else:
                 yield post
 
 
-def _post(table: str, row: Record) -> Post | None:
+def _post(database: _Database, table: str, row: Record) -> Post | None:
     if row.fields.get("user_id") is None:
         return None
     kind, text = "comment" if table == "comment" else "original", row.text("content", "")
@@ -115,7 +133,10 @@ def _post(table: str, row: Record) -> Post | None:
         # In a quote post, `content` is the quoted text and `quote_content` the author's own.
         text = row.text("quote_content", "")
         kind = "comment" if text else "repost"
-    return Post(str(row.integer("user_id")), _time(row), text, f"{table}-{row.number}", kind)
+    answered = row.id("post_id" if table == "comment" else "original_post_id", "")
+    parent = f"{database.posts_table}-{answered}" if answered and kind == "comment" else None
+    name = f"{table}-{row.id(f'{table}_id', str(row.number))}"
+    return Post(str(row.integer("user_id")), database.time(row), text, name, kind, parent)
 
 
 def _follows(database: _Database, dropped: Dropped) -> Iterator[Follow]:
@@ -123,14 +144,16 @@ def _follows(database: _Database, dropped: Dropped) -> Iterator[Follow]:
     for event in _ended_ties(database, dropped):
         ended_at[event.follower, event.followee] = event.time
         yield event
-    for follower, followee, time, _ in _readable(database.rows("follow"), _follow, "follows", dropped):
+    for follower, followee, time, *_ in _readable(
+        database.rows("follow"), partial(_follow, database), "follows", dropped
+    ):
         yield Follow(
             follower, followee, max(time, ended_at.get((follower, followee), datetime.min) + INSTANT)
         )
 
 
-def _follow(row: Record) -> Follow:
-    return Follow(str(row.integer("follower_id")), str(row.integer("followee_id")), _time(row))
+def _follow(database: _Database, row: Record) -> Follow:
+    return Follow(str(row.integer("follower_id")), str(row.integer("followee_id")), database.time(row))
 
 
 def _ended_ties(database: _Database, dropped: Dropped) -> Iterator[Follow]:
@@ -142,7 +165,7 @@ def _ended_ties(database: _Database, dropped: Dropped) -> Iterator[Follow]:
     if next(database.rows("trace", "action = 'unfollow'"), None) is None:
         return
     rows = database.rows("trace", "action IN ('follow', 'unfollow')")
-    trace = list(_readable(rows, _Traced.from_row, "follows", dropped))
+    trace = list(_readable(rows, partial(_Traced.from_row, database), "follows", dropped))
     # SQLite can give a deleted row's id to a later one, so only the last follow with an id can stand.
     last_with_id = {event.target: event for event in trace if event.is_follow}
     standing = {str(row.fields.get("follow_id")) for row in database.rows("follow")}
@@ -153,7 +176,7 @@ def _ended_ties(database: _Database, dropped: Dropped) -> Iterator[Follow]:
             unfollows[event.user].append(event)
         elif str(event.target) not in standing or event is not last_with_id[event.target]:
             begun[event.user].append(event.time)
-    times = _readable(database.rows("trace"), _time, "follows", Dropped(skip_bad_rows=True))
+    times = _readable(database.rows("trace"), database.time, "follows", Dropped(skip_bad_rows=True))
     start, uncertain = next(times, STEP_ZERO), 0
     for user, events in unfollows.items():
         open_since = [start] * (len(events) - len(begun[user])) + begun[user]

@@ -1,6 +1,7 @@
 """Records streamed from XML and JSON files, within the limits on size and nesting."""
 
 import json
+import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -14,8 +15,12 @@ from chirplab.core.compression import unpacked
 from chirplab.core.errors import InputError
 from chirplab.core.limits import MAX_NESTING, MAX_RECORD_BYTES
 
-CHUNK_BYTES = 2**20
+CHUNK_BYTES = 2**18
 TOO_LARGE = f"a record is past the limit of {MAX_RECORD_BYTES // 2**20} MB"
+# Posts hold control characters and halves of emoji, which XML forbids even as references.
+_FORBIDDEN = re.compile(
+    r"&#(?:x0*(?:[0-8BCEF]|1[\dA-F]|D[89A-F][\dA-F]{2}|FFF[EF])|0*(?:[0-8]|1[124-9]|2\d|3[01]));", re.I
+)
 TOO_DEEP = f"a record is nested past the limit of {MAX_NESTING} levels"
 
 
@@ -160,13 +165,15 @@ def xml_rows(path: Path, root: str) -> Iterator[Record]:
     parser.StartDoctypeDeclHandler = lambda *_: stop(
         "a DOCTYPE is not read, because its entities are never expanded", "Use the dump as published."
     )
-    with path.open("rb") as file:
+    with path.open("rb") as start_of_file:
+        encoding = json.detect_encoding(start_of_file.read(4))  # some dumps are UTF-16
+    with path.open(encoding=encoding, newline="") as file:
         while True:
-            chunk = file.read(CHUNK_BYTES)
-            read += len(chunk)
             try:
-                parser.Parse(chunk, not chunk)
-            except (expat.ExpatError, LookupError) as error:
+                chunk = file.read(CHUNK_BYTES) + file.readline(CHUNK_BYTES)
+                read += len(chunk)
+                parser.Parse(_FORBIDDEN.sub(" ", chunk), not chunk)
+            except (expat.ExpatError, UnicodeDecodeError) as error:
                 stop(f"the XML is damaged or cut short ({str(error).partition(': line')[0]})")
             if read - last_start > MAX_RECORD_BYTES:
                 stop(TOO_LARGE, "Remove that record.")

@@ -1,13 +1,16 @@
 """Stack Exchange's data dump: questions, answers and comments, with replies as ties."""
 
 import re
+import sqlite3
 from array import array
 from bisect import bisect_left
 from collections.abc import Iterator
-from datetime import datetime
+from contextlib import closing
+from datetime import datetime, timedelta
 from pathlib import Path
 
 from chirplab.core.errors import InputError
+from chirplab.core.wording import counted
 from chirplab.ingest.platforms.batches import Follow, LogBatch, Post, in_batches, reply_tie
 from chirplab.ingest.platforms.dropped import Dropped
 from chirplab.ingest.platforms.markup import from_html, from_markdown, from_plain
@@ -16,6 +19,8 @@ from chirplab.ingest.platforms.records import BadRecord, Record, xml_rows
 QUESTION, ANSWER = "1", "2"
 KINDS = {QUESTION: "original", ANSWER: "comment"}
 COMMUNITY_BOT = -1
+FIRST_TITLE, FIRST_BODY = "1", "2"  # in PostHistory.xml
+LATE_EDIT = timedelta(weeks=1)
 
 # Comments have no markup for quotations, so people use quotation marks or start a line with ">".
 _QUOTATION = re.compile(
@@ -24,7 +29,7 @@ _QUOTATION = re.compile(
 
 
 def read(dump: Path, dropped: Dropped) -> Iterator[LogBatch]:
-    """Read the folder that holds one site's Posts.xml and Comments.xml."""
+    """Read the folder that holds one site's Posts.xml, Comments.xml and, if possible, PostHistory.xml."""
     for name in ("Posts.xml", "Comments.xml"):
         if not (dump / name).is_file():
             raise InputError(
@@ -58,7 +63,7 @@ def _rows(dump: Path, dropped: Dropped) -> Iterator[Post | Follow]:
     owners = _Owners()
     # A merged or migrated answer can come before its question.
     waiting: list[tuple[str, int, datetime]] = []
-    for post, question in _posts(dump / "Posts.xml", owners, dropped):
+    for post, question in _posts(dump, owners, dropped):
         yield post
         if question is None:
             continue
@@ -78,22 +83,60 @@ def _rows(dump: Path, dropped: Dropped) -> Iterator[Post | Follow]:
             dropped.reject("posts", bad)
 
 
-def _posts(path: Path, owners: _Owners, dropped: Dropped) -> Iterator[tuple[Post, int | None]]:
+def _posts(dump: Path, owners: _Owners, dropped: Dropped) -> Iterator[tuple[Post, int | None]]:
     """Each question and answer, with the question that it answers."""
-    for row in xml_rows(path, "posts"):
-        try:
-            if (kind := row.text("PostTypeId")) not in (QUESTION, ANSWER):
-                dropped["posts: tag wiki or other site page"] += 1
-            elif (user := _author(row, "OwnerUserId", dropped)) is not None:
-                number, time = row.integer("Id"), row.time("CreationDate")
-                question = row.integer("ParentId") if kind == ANSWER else None
-                text = from_html(row.text("Body", ""))
-                if kind == QUESTION:
-                    text = f"{from_plain(row.text('Title', ''))}\n{text}".strip()
-                owners.add(number, user)
-                yield Post(str(user), time, text, f"post-{number}", KINDS[kind]), question
-        except BadRecord as bad:
-            dropped.reject("posts", bad)
+    edited = 0
+    with closing(_first_revisions(dump / "PostHistory.xml")) as revisions:
+        for row in xml_rows(dump / "Posts.xml", "posts"):
+            try:
+                if (kind := row.text("PostTypeId")) not in KINDS:
+                    dropped["posts: tag wiki or other site page"] += 1
+                elif (user := _author(row, "OwnerUserId", dropped)) is not None:
+                    number, time = row.integer("Id"), row.time("CreationDate")
+                    question = row.integer("ParentId") if kind == ANSWER else None
+                    text, parent = _text(row, revisions), f"post-{question}" if kind == ANSWER else None
+                    edited += text is None
+                    owners.add(number, user)
+                    yield Post(str(user), time, text, f"post-{number}", KINDS[kind], parent), question
+            except BadRecord as bad:
+                dropped.reject("posts", bad)
+    if edited:
+        dropped.notes.append(
+            f"The text of {counted(edited, 'post')} is left out, because someone else edited it last, or its "
+            "author did a week or more later. Put PostHistory.xml in the folder to use their first versions."
+        )
+
+
+def _first_revisions(path: Path) -> sqlite3.Connection:
+    """Each post's first title and body, in a temporary file, since neither table need be in order."""
+    revisions = sqlite3.connect("")
+    revisions.execute("CREATE TABLE first (post, part, text, PRIMARY KEY (post, part))")
+    rows = (row.fields for row in (xml_rows(path, "posthistory") if path.is_file() else ()))
+    parts = ((row.get("PostId"), row.get("PostHistoryTypeId"), row.get("Text")) for row in rows)
+    wanted = (part for part in parts if part[1] in (FIRST_TITLE, FIRST_BODY) and part[2] is not None)
+    revisions.executemany("INSERT OR IGNORE INTO first VALUES (?, ?, ?)", wanted)
+    return revisions
+
+
+def _text(row: Record, revisions: sqlite3.Connection) -> str | None:
+    """The author's words at the time. `Title` and `Body` are the latest revision, which may be neither."""
+    first = dict(revisions.execute("SELECT part, text FROM first WHERE post = ?", [row.text("Id")]))
+    title = first.get(FIRST_TITLE, "" if _is_rewritten(row) else row.text("Title", ""))
+    if FIRST_BODY in first:
+        body = from_markdown(first[FIRST_BODY], has_html=True)
+    elif _is_rewritten(row):
+        return None
+    else:
+        body = from_html(row.text("Body", ""))
+    return f"{from_plain(title)}\n{body}".strip()
+
+
+def _is_rewritten(row: Record) -> bool:
+    if not row.fields.keys() & {"LastEditDate", "LastEditorUserId"}:
+        return False
+    if row.text("LastEditorUserId", "") != row.text("OwnerUserId"):
+        return True
+    return "LastEditDate" in row.fields and row.time("LastEditDate") - row.time("CreationDate") >= LATE_EDIT
 
 
 def _comment(row: Record, user: int) -> Post:
@@ -101,7 +144,14 @@ def _comment(row: Record, user: int) -> Post:
     if '"' in text or "“" in text or ">" in text:  # the search is slow, and most have none
         text = _QUOTATION.sub(" ", text)
     name = f"comment-{row.integer('Id')}" if "Id" in row.fields else None
-    return Post(str(user), row.time("CreationDate"), from_markdown(text.strip()), name, "comment")
+    return Post(
+        str(user),
+        row.time("CreationDate"),
+        from_markdown(text.strip()),
+        name,
+        "comment",
+        f"post-{row.integer('PostId')}",
+    )
 
 
 def _author(row: Record, field: str, dropped: Dropped) -> int | None:

@@ -27,7 +27,12 @@ def capture(folder, lines, name="a.jsonl"):
 def test_bluesky_posts_take_the_streams_time_and_survive_half_an_emoji(tmp_path):
     lines = [
         event(0, "feed.post", "1", {"text": "hi \ud83d", "langs": ["en-GB"], "createdAt": "1970-01-01"}),
-        event(1, "feed.post", "2", {"text": "yes", "reply": {"parent": {}}, "langs": 5}),
+        event(
+            1,
+            "feed.post",
+            "2",
+            {"text": "yes", "reply": {"parent": {"uri": "at://did:a/app.bsky.feed.post/1"}}, "langs": 5},
+        ),
         "",
         event(2, "feed.repost", "3", {"subject": {"uri": "x"}}),
         event(3, "feed.like", "4", {"subject": {"uri": "x"}}),
@@ -42,7 +47,28 @@ def test_bluesky_posts_take_the_streams_time_and_survive_half_an_emoji(tmp_path)
         ("", "repost", None),
     ]
     assert posts["time"][0] == datetime.fromtimestamp(START // 10**6, UTC)
+    assert posts["parent_id"].to_list() == [None, posts["post_id"][0], None]
     assert follows is None and sum(dropped.values()) == 4
+
+
+def test_bluesky_reads_both_versions_of_jetstream_alike(tmp_path):
+    def second_version(line):
+        first = json.loads(line)
+        time = datetime.fromtimestamp(first["time_us"] / 1e6, UTC).strftime("%FT%T.%fZ")
+        return json.dumps(
+            {"$type": "message", "payload": {"did": first["did"], "time": time} | first["commit"]}
+        )
+
+    lines = [
+        event(0, "feed.post", "1", {"text": "hi"}),
+        event(1, "feed.post", "2", {"text": "\ud83d"}),
+        *FOLLOWS,
+    ]
+    posts, follows, dropped = imported("bluesky", capture(tmp_path, lines))
+    notice = json.dumps({"$type": "message", "payload": {"name": "OutdatedCursor"}})
+    again = imported("bluesky", capture(tmp_path, [notice, *map(second_version, lines[:-1]), lines[-1]]))
+    assert again[0].equals(posts) and again[1].equals(follows)
+    assert again[2] == dropped | {"posts: like or other event": 1}
 
 
 FOLLOWS = [
@@ -120,6 +146,13 @@ def test_moltbook_replies_tie_to_the_author_answered(tmp_path):
         ("cat", "bob"),
         ("dan", "cat"),
     ]
+    assert dict(posts.select("post_id", "parent_id").rows()) == {
+        "p": None,
+        "p/flat": "p/c2",
+        "p/c1": "p",
+        "p/c2": "p/c1",
+        "p/c4": "p/c3",
+    }
     assert set(posts["text"]) == {"Title", "mine", ""}
     assert posts["time"][0] == datetime(2026, 1, 31, 0, 34, 2, 123456, UTC)
     assert dropped == {"posts: deleted author": 1, "follows: reply to a missing post or author": 1}
@@ -141,3 +174,9 @@ def test_moltbook_ids_may_be_numbers_that_posts_and_comments_share(tmp_path):
     assert posts["post_id"].n_unique() == posts.height == 6
     assert follows.select("follower", "followee").rows() == [("8", "7"), ("9", "8")] * 2
     assert dropped == {"posts: repeated comment": 2}
+
+
+def test_moltbook_says_when_comments_were_not_fetched(tmp_path):
+    (tmp_path / "p.json").write_text(json.dumps({"post": item("p", "ann", comment_count=40)}))
+    imported("moltbook", tmp_path, notes := [])
+    assert "lacks 40 comments of 1 post" in notes[0]

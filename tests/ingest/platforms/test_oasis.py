@@ -49,6 +49,15 @@ def test_only_an_authors_own_words_are_kept(tmp_path):
     posts, _, _ = imported("oasis", simulation(tmp_path, post=post, comment=[(1, 1, 4, "reply", 2)]))
     assert posts["text"].to_list() == ["theirs", "", "mine", "", "reply"]
     assert posts["kind"].to_list() == ["original", "repost", "comment", "repost", "comment"]
+    assert posts["parent_id"].to_list() == [None, None, "post-1", None, "post-1"]
+
+
+def test_rounds_of_three_steps_and_follows_dated_at_set_up(tmp_path):
+    post = [(step, 0, None, "words", None, str(step)) for step in (3, 6, 12)]
+    follow = [(1, 0, 1, "2025-03-01 10:00:00.123456"), (2, 0, 2, 9)]
+    posts, follows, _ = imported("oasis", simulation(tmp_path, post=post, follow=follow))
+    assert [(time - STEP_ZERO).days // 7 for time in posts["time"]] == [1, 2, 4]
+    assert by_step(follows) == [("1", 0, "follow"), ("2", 3, "follow")]
 
 
 def test_unfollowed_ties_come_back_from_the_trace(tmp_path):

@@ -52,6 +52,7 @@ def test_replies_become_ties_and_every_other_row_is_counted(tmp_path):
     assert posts["text"].to_list()[1:] == ["Is a < b?\nWhy", "mine", 'is "odd"', "my line"]
     assert posts["time"][0] == datetime(2018, 3, 12, 17, 0, 45, 567000, UTC)
     assert posts["post_id"].n_unique() == 5
+    assert posts["parent_id"].to_list() == ["post-5", None, "post-5", "post-3", "post-6"]
     assert follows.select("follower", "followee").rows() == [("20", "10"), ("30", "10")]
     assert sorted(dropped.values()) == [1] * 5
 
@@ -113,3 +114,39 @@ def test_comments_need_no_id(tmp_path):
     dump = site(tmp_path / "dump", row(Id=1, PostTypeId=1, OwnerUserId=1, Body="why"), comments)
     study.load(platform="stackexchange", dump=dump)
     assert sorted(study.documents()["text"]) == ["one", "two", "why"]
+
+
+def test_words_of_other_people_and_later_weeks_are_not_the_posts(tmp_path):
+    edits = [(10, "2018-03-19T17:00:00"), (10, "2018-03-19T17:01:00"), (99, WHEN), (99, WHEN)]
+    question = {"PostTypeId": 1, "OwnerUserId": 10, "Title": "Now", "Body": "<p>latest</p>"}
+    rows = [
+        row(Id=n, LastEditorUserId=who, LastEditDate=when, **question) for n, (who, when) in enumerate(edits)
+    ]
+    notes = []
+    posts, _, _ = imported("stackexchange", site(tmp_path, "".join(rows)), notes)
+    assert posts["text"].to_list() == ["Now\nlatest", None, None, None]
+    assert "text of 3 posts is left out" in notes[0]
+    history = [
+        (2, 5, "edited"),
+        (2, 2, "**first**\n\n<blockquote>theirs</blockquote>"),
+        (1, 2, "own"),
+        (2, 1, "Then"),
+    ]
+    rows = "".join(row(PostId=post, PostHistoryTypeId=kind, Text=text) for post, kind, text in history)
+    (tmp_path / "PostHistory.xml").write_text(f"<posthistory>{rows}</posthistory>")
+    assert imported("stackexchange", tmp_path)[0]["text"].to_list() == [
+        "Now\nlatest",
+        "own",
+        "Then\nfirst",
+        None,
+    ]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_references_that_xml_forbids(tmp_path, encoding):
+    post = row(Id=1, PostTypeId=1, OwnerUserId=1, Body="press X now").replace(
+        "X", "&#x0E;&#x2318;&#xA;&#27;&#xD83D;"
+    )
+    for file in site(tmp_path, post).iterdir():
+        file.write_text(file.read_text("utf-8-sig").replace("utf-8", encoding), encoding)
+    assert imported("stackexchange", tmp_path)[0]["text"].to_list() == ["press ⌘ now"]
