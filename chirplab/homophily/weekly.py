@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, repeat
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -25,6 +25,9 @@ from chirplab.network.weekly import WeeklyNetwork
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+HOMOPHILY_NULLS = (*ALL_NULL_MODELS, "permutation")
+OFTEN_RETURNED = 0.2  # of contacts; rewiring then understates the spread of r by a tenth or more
+TOO_NARROW = "this null ignores that many ties are returned, so p is too small; use the permutation null"
 COLUMNS = pl.Schema(
     {
         "week": pl.Int64,
@@ -99,7 +102,9 @@ def measure_homophily(
         False is for ties without a direction, listed once or both ways. Only the undirected form is
         measured then, against undirected nulls.
     null_models
-        Any of "configuration", "joint_degree" and "block", which needs graph-tool.
+        Any of "configuration", "joint_degree", "block", which needs graph-tool, and "permutation", which
+        keeps the ties and shuffles the scores. Only that one allows for ties that are returned, as
+        replies often are.
     executor
         Where the work runs; by default on this machine's cores.
 
@@ -121,7 +126,7 @@ def measure_homophily(
     Newman, "Mixing patterns in networks".
     """
     nulls, seed = check_count("nulls", nulls), check_count("seed", seed)
-    models = chosen_null_models(null_models, directed)
+    models = chosen_null_models(null_models, directed, HOMOPHILY_NULLS)
     data = ScoredNetwork.from_tables(follows, scores, directed)
     chosen = data.network.chosen_weeks(weeks)
     # Late weeks are the largest; starting with them keeps every worker busy to the end.
@@ -145,17 +150,22 @@ def _week_rows(job: _Job, task: tuple[int, str]) -> list[dict[str, Any]]:
     directed, directions = job.network.directed, _directions(job.network.directed)
     ties = graph if directed else graph.one_way
 
-    def correlations(network: Graph) -> list[float]:
-        return [score_correlation(network, scores, form) for form in directions.values()]
+    def correlations(network: Graph, values: Array) -> list[float]:
+        return [score_correlation(network, values, form) for form in directions.values()]
 
-    observed = correlations(ties)
+    observed = correlations(ties, scores)
     count = 0 if all(map(math.isnan, observed)) else job.nulls
     draws, ties_kept = np.empty((count, len(directions))), 0
     if count:
-        rng = task_rng(job.seed, week, ALL_NULL_MODELS.index(model))
-        for place, draw in enumerate(null_graphs(graph, model, count, rng, directed)):
-            draws[place] = correlations(draw)
+        rng = task_rng(job.seed, week, HOMOPHILY_NULLS.index(model))
+        graphs = (
+            repeat(ties, count) if model == "permutation" else null_graphs(graph, model, count, rng, directed)
+        )
+        for place, draw in enumerate(graphs):
+            draws[place] = correlations(draw, rng.permutation(scores) if model == "permutation" else scores)
             ties_kept += draw.n_ties
+    is_rewired = count and directed and model != "permutation"
+    too_narrow = is_rewired and job.network.contacts and graph.is_mutual.mean() > OFTEN_RETURNED
     shared = {
         "week": week,
         "null_model": model,
@@ -164,7 +174,9 @@ def _week_rows(job: _Job, task: tuple[int, str]) -> list[dict[str, Any]]:
         "share_kept": ties_kept / (count * ties.n_ties) if count else None,
     }
     return [
-        shared | {"direction": direction} | _against_draws(graph, scores, r, values)
+        shared
+        | {"direction": direction}
+        | _against_draws(graph, scores, r, values, TOO_NARROW if too_narrow else None)
         for direction, r, values in zip(directions, observed, draws.T, strict=True)
     ]
 
@@ -173,11 +185,12 @@ def _directions(directed: bool) -> dict[str, bool]:
     return {"directed": True, "undirected": False} if directed else {"undirected": False}
 
 
-def _against_draws(graph: Graph, scores: Array, observed: float, draws: Array) -> dict[str, Any]:
+def _against_draws(
+    graph: Graph, scores: Array, observed: float, draws: Array, note: str | None
+) -> dict[str, Any]:
     if math.isnan(observed):
         return {"draws": 0, "note": why_undefined(graph, scores)}
     defined = draws[~np.isnan(draws)]
-    note = None
     if len(defined) < len(draws):
         note = f"undefined in {len(draws) - len(defined)} of {len(draws)} draws, which are left out"
     elif len(defined) > 1 and np.allclose(defined, observed, rtol=0, atol=1e-12):

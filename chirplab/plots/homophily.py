@@ -4,13 +4,13 @@ import numpy as np
 import polars as pl
 from matplotlib.axes import Axes
 
-from chirplab.plots.style import GREEN, INK, ORANGE, SKY, axes_or_new, say_empty, styled, week_axis
+from chirplab.plots.style import GREEN, INK, ORANGE, PURPLE, SKY, axes_or_new, say_empty, styled, week_axis
 
 NULL_STYLES = {
     "configuration": ("Configuration null", SKY, "--"),
     "joint_degree": ("Joint-degree null", ORANGE, ":"),
     "block": ("Block null", GREEN, "-."),
-    "permutation": ("Shuffled attribute", SKY, "--"),
+    "permutation": ("Shuffled among agents", PURPLE, "-"),
 }
 
 

@@ -22,7 +22,12 @@ METHOD_NAMES = {
     "ols": "OLS (published)",
     "iv": "IV (published)",
 }
-NULL_NAMES = {"configuration": "configuration", "joint_degree": "joint-degree", "block": "block"}
+NULL_NAMES = {
+    "configuration": "configuration",
+    "joint_degree": "joint-degree",
+    "block": "block",
+    "permutation": "permutation",
+}
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,12 @@ from chirplab.report.context import NULL_NAMES, Context
 from chirplab.report.page import Block, Figure, Table
 
 NULL_BANDS = "Bands show the mean of the null networks, plus and minus one standard deviation."
+NULLS_KEEP = {
+    "configuration": "The configuration null keeps each agent's number of ties.",
+    "joint_degree": "The joint-degree null keeps who links to whom by degree.",
+    "block": "The block null keeps the ties between communities.",
+    "permutation": "The permutation null keeps the ties and shuffles the scores.",
+}
 HEADLINE_MEASURES = {
     "nodes": "Agents",
     "edges": "Ties",
@@ -65,20 +71,23 @@ def homophily_section(context: Context) -> Iterator[Block]:
     if not (result := context.get("homophily")):
         return
 
-    def draw(top: Axes, bottom: Axes) -> None:
-        result.plot(top, "directed")
-        result.plot(bottom, "undirected").legend([], [])
+    directions = result.table["direction"].unique(maintain_order=True).to_list() or [None]
 
+    def draw(*axes: Axes) -> None:
+        for ax, direction in zip(axes, directions, strict=True):
+            result.plot(ax, direction)
+        for ax in axes[1:]:
+            ax.legend([], [])
+
+    weights = ", each tie counting by its weight" if "weights" in result.settings else ""
+    nulls = " ".join(NULLS_KEEP[model] for model in result.settings["null_models"])
     yield Figure(
         "assortativity",
         f"Weekly assortativity: the correlation of {context.trait} between the "
-        f"two ends of a tie. {NULL_BANDS} "
-        "The configuration null keeps each agent's number of ties; "
-        "the joint-degree null also keeps who links "
-        "to whom by degree.",
+        f"two ends of a tie{weights}. {NULL_BANDS} {nulls}",
         context.dated(draw),
-        (2, 1),
-        5,
+        (len(directions), 1),
+        1 + 2 * len(directions),
     )
     shown = result.table.select(
         Week="week",
@@ -91,7 +100,7 @@ def homophily_section(context: Context) -> Iterator[Block]:
     yield Table("homophily", "Weekly assortativity against each null.", shown, result.table, folded=True)
     if topics := context.get("topics"):
         caption = (
-            "Style, or just topic? People who follow each other write about the same things, "
+            "Style, or just topic? Agents who are tied write about the same things, "
             "so any text score can look assortative."
         )
         yield Figure("topics", f"{caption} {topics.conclusion}", topics.plot, height=2.6)
@@ -153,24 +162,36 @@ def network_section(context: Context) -> Iterator[Block]:
         )
     if not (result := context.get("structure")):
         return
+    directed = result.settings["directed"]
     measured = [measure for measure in HEADLINE_MEASURES if measure in result.settings["measures"]]
+    measured = [measure for measure in measured if directed or measure != "reciprocity"]
+    once = " Each tie counts once, whatever its weight." if "weights" in result.settings else ""
+    paths = (
+        "Clustering ignores direction; distances are within the largest strongly connected component."
+        if directed
+        else "Distances are within the largest component."
+    )
     if drawn := [measure for measure in measured if measure not in ("nodes", "edges")]:
         yield Figure(
             "structure",
-            "The network's shape by week. "
-            f"{NULL_BANDS} Clustering ignores direction; distances are within the "
-            "largest strongly connected component.",
+            f"The network's shape by week. {NULL_BANDS} {paths}{once}",
             context.dated(
                 lambda *axes: [result.plot(ax, measure) for ax, measure in zip(axes, drawn, strict=True)]
             ),
             (len(drawn), 1),
             0.5 + 1.7 * len(drawn),
         )
+    sides = ("in", "out") if directed else ("out",)
+    degrees = (
+        "distributions of ties received (in-degree) and sent (out-degree)"
+        if directed
+        else "distribution of ties per agent"
+    )
     yield Figure(
         "degrees",
-        "The distributions of followers (in-degree) and followees (out-degree), on logarithmic axes.",
-        lambda left, right: (result.plot_degrees(left, "in"), result.plot_degrees(right, "out")),
-        (1, 2),
+        f"The {degrees}, on logarithmic axes.{once}",
+        lambda *axes: [result.plot_degrees(ax, side) for ax, side in zip(axes, sides, strict=True)],
+        (1, len(sides)),
     )
     by_week = result.table.pivot("measure", index="week", values="observed", aggregate_function="first")
     shown = by_week.select(
@@ -184,7 +205,7 @@ def network_section(context: Context) -> Iterator[Block]:
     )
     yield Table(
         "structure",
-        "Structure by week. The CSV has every measure, with its nulls.",
+        f"Structure by week. The CSV has every measure, with its nulls.{once}",
         shown,
         result.table,
         folded=True,

@@ -19,7 +19,7 @@ def findings(context: Context) -> Iterator[Finding]:
     for name, question, answer in (
         ("homophily", "Are tied agents alike? (homophily)", homophily),
         ("selection", "Do agents choose similar others? (selection)", selection),
-        ("influence", "Do agents move towards those they follow? (influence)", influence),
+        ("influence", "Do agents move towards those they are tied to? (influence)", influence),
         ("dynamics", "Is the trait fluid?", fluidity),
     ):
         if result := context.get(name):
@@ -42,7 +42,9 @@ def findings(context: Context) -> Iterator[Finding]:
 
 
 def homophily(result: Result, context: Context) -> tuple[str, str]:
-    rows = result.table.filter(direction="directed")
+    rows = result.table.filter(
+        direction="directed" if result.settings.get("directed", True) else "undirected"
+    )
     measured = rows.drop_nulls("observed")
     if measured.is_empty():
         return CANNOT_TELL, sentence(
@@ -62,9 +64,9 @@ def homophily(result: Result, context: Context) -> tuple[str, str]:
         return "Not tested.", f"{evidence} A test at the 5% level needs at least 19 null draws."
     models = listed([NULL_NAMES[model] for model in result.settings["null_models"]])
     evidence += (
-        f" Against networks rewired at random ({models} nulls), it is clearly higher in "
+        f" Against chance ({models} nulls), it is clearly higher in "
         f"{above or 'none'} of those weeks and clearly lower in {below or 'none'}. "
-        "Weeks share most of their ties, so they are not separate tests."
+        "Weeks share ties and scores, so they are not separate tests."
     )
     if topics := context.get("topics"):
         evidence += f" {topics.conclusion}"

@@ -68,9 +68,12 @@ class StructureResult(Result):
         """Draw the distribution of "in" or "out" degree; by default for up to four weeks."""
         from chirplab.plots.structure import plot_degrees
 
-        return plot_degrees(
+        ax = plot_degrees(
             self.tidy("degrees"), check_choice("direction", direction, ("in", "out")), weeks, ax
         )
+        if ax.get_xlabel() and not self.settings["directed"]:
+            ax.xaxis.label.set_text("Degree")
+        return ax
 
 
 @dataclass(frozen=True)

@@ -193,3 +193,16 @@ def test_na_is_no_group():
     known = graph.subgraph(node for node in graph if node % 3 < 2)
     assert result.tidy()["value"][2] == pytest.approx(nx.attribute_assortativity_coefficient(known, "side"))
     assert result.dropped["agents without side"] == 10
+
+
+def test_only_the_permutation_null_allows_for_returned_contacts():
+    """Where every tie is returned, r varies as over the 600 pairs, not as over the 1,200 ties."""
+    ties = np.array(nx.gnm_random_graph(300, 600, 0).to_directed().edges)
+    follows = chirplab.ties_from_interactions(
+        {"follower": ties[:, 0], "followee": ties[:, 1], "week": [1] * 1200}
+    )
+    scores = scores_of(np.random.default_rng(0).normal(size=300))
+    table = measure_homophily(follows, scores, 300, null_models=["configuration", "permutation"]).tidy()
+    rewired, shuffled = table.filter(direction="directed").to_dicts()
+    assert shuffled["null_sd"] == pytest.approx(600**-0.5, rel=0.12) and shuffled["note"] is None
+    assert rewired["null_sd"] < 0.8 * shuffled["null_sd"] and "use the permutation null" in rewired["note"]

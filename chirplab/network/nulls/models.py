@@ -23,9 +23,11 @@ ALL_NULL_MODELS = (*NULL_MODELS, "block")
 BLOCK_ROUNDS_APART = 32
 
 
-def chosen_null_models(models: str | Collection[str], directed: bool) -> tuple[str, ...]:
+def chosen_null_models(
+    models: str | Collection[str], directed: bool, offered: Collection[str] = ALL_NULL_MODELS
+) -> tuple[str, ...]:
     """The user's null models, checked."""
-    chosen = check_choices("null model", models, ALL_NULL_MODELS)
+    chosen = check_choices("null model", models, offered)
     if "block" in chosen and not directed:
         raise InputError(
             "The block null is for directed networks. Leave it out, or take the ties as directed."
