@@ -36,6 +36,8 @@ def column_names(table: Table, name: str) -> list[str]:
     """Return the columns of any accepted kind of table."""
     if isinstance(table, Mapping):
         return list(table)
+    if isinstance(table, pl.LazyFrame):
+        return table.collect_schema().names()
     for attribute in ("column_names", "columns"):
         if hasattr(table, attribute):
             return list(getattr(table, attribute))

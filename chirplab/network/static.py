@@ -1,13 +1,15 @@
 """A single network with its ids, from an edge table or a networkx graph."""
 
+import math
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from chirplab.core.errors import InputError
 from chirplab.core.tables import Table, check_edges
 from chirplab.network.graph import Graph
 from chirplab.network.ids import distinct_ids, positions
@@ -60,6 +62,12 @@ def _numbered_edges(graph: Any) -> dict[str, list[Any]]:
     table = {"follower": [number[a] for a, _, _ in edges], "followee": [number[b] for _, b, _ in edges]}
     if any("weight" in data for _, _, data in edges):
         table["weight"] = [data.get("weight", 1) for _, _, data in edges]
+        for (a, b, _), weight in zip(edges, table["weight"], strict=True):
+            if not (isinstance(weight, Real) and 0 <= float(weight) < math.inf):
+                raise InputError(
+                    f"The edge from {a!r} to {b!r} has the weight {weight!r}. "
+                    "Give it a positive number, or 0 for no tie."
+                )
     return table
 
 

@@ -126,6 +126,8 @@ def refuse_unless_follows(rows: pl.DataFrame, name: str) -> None:
     `rows` has `follower`, `followee`, `week` and perhaps `time`. Overlapping exports pass: they repeat a
     follow at the same time, or in the same week where there are no times.
     """
+    if rows.select(PAIR).n_unique() > (1 - SHARED_BY_WAVES / 2) * rows.height:
+        return  # too few repeats for either sign
     weekly = rows.select(*PAIR, "week").unique()
     if "time" in rows.columns:
         events = rows.select(*PAIR, "time").n_unique()

@@ -21,7 +21,7 @@ from chirplab.network.spells import (
     ordered_rows,
     summed_spells,
 )
-from chirplab.network.ties import refuse_unless_follows
+from chirplab.network.ties import PAIR, refuse_unless_follows
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,6 +99,9 @@ class WeeklyNetwork:
             weights = weight.take(rows[:, 4]), number.take(follower.take(rows[:, 4])) != rows[:, 0]
             weighted = summed_spells(rows, *weights)
             weighted = weighted if (weighted.weight != 1).any() else None
+            if overlaps and not are_contacts:
+                repeats = len(follower) - table.select(*PAIR, "week").n_unique()
+                dropped["repeats in one week, whose weights were added to their tie"] = repeats
             if are_contacts:
                 rows[:, 3] = rows[:, 2] + 1
                 contacts = summed_spells(rows, *weights)

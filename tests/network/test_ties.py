@@ -145,3 +145,9 @@ def test_markers_are_missing_unless_they_are_categories():
     assert without_markers(values).to_list() == ["x", None, None, None, None, "Na"]
     assert without_markers(values.cast(pl.Categorical)).to_list() == ["x", "NA", None, None, None, "Na"]
     assert without_markers(pl.Series(["31", "NA", "2.5"])).to_list() == [31, None, 2.5]
+
+
+def test_repeated_weighted_follows_add_up_and_are_counted():
+    network = WeeklyNetwork.from_follows(frame([(1, 2, 1, 2.0), (1, 2, 1, 2.0), (1, 2, 2, 1.0)]))
+    assert [weights_in(network, week) for week in (1, 2)] == [{(1, 2): 4}, {(1, 2): 5}]
+    assert sum(network.dropped.values()) == 1

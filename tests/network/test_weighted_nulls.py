@@ -43,3 +43,9 @@ def test_every_way_to_deal_the_weights_is_as_likely():
 def test_the_block_null_has_no_undirected_form():
     with pytest.raises(InputError, match="block null is for directed"):
         null_networks(nx.path_graph(3), "block", directed=False)
+
+
+@pytest.mark.parametrize("weight", [-3, None, "3", float("nan")])
+def test_a_graphs_bad_weight_is_named_by_its_edge(weight):
+    with pytest.raises(InputError, match="from 'a' to 'b' has the weight"):
+        null_networks(nx.Graph([("a", "b", {"weight": weight})]))

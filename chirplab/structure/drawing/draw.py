@@ -12,6 +12,7 @@ from chirplab.core.tables import Table
 from chirplab.network.attributes import attribute_table, is_quantity, may_be_codes
 from chirplab.network.graph import COUNTED_ONCE, Graph
 from chirplab.network.ids import align
+from chirplab.network.source import has_weeks
 from chirplab.structure.drawing.layout import force_layout, sfdp_layout, without_overlap
 from chirplab.structure.snapshot import Snapshot
 
@@ -106,8 +107,11 @@ def draw_network(
     if max_nodes is None:
         max_nodes = SHOWN_NODES if layout == "force" else max(whole.n_nodes, 1)
     rank = np.argsort(np.argsort(-whole.out_degree, kind="stable"))
-    shown = rank < check_count("max_nodes", max_nodes, 1)
-    placed = rank < max(max_nodes, PLACED_NODES)
+    # Where most ties have faded, the agents left without any would crowd out the network.
+    is_tied = whole.out_degree > 0
+    wanted = is_tied if has_weeks(follows) and 0 < 2 * is_tied.sum() < len(agents) else True
+    shown = (rank < check_count("max_nodes", max_nodes, 1)) & wanted
+    placed = (rank < max(max_nodes, PLACED_NODES)) & wanted
     graph = whole.subgraph(shown)
     points = np.empty((0, 2))
     if len(agents):
