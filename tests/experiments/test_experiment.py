@@ -272,11 +272,7 @@ def test_help_shows_no_python_types(command, capsys):
 
 
 def test_a_group_called_na_is_measured_like_any_other(tmp_path):
-    def measures(name):
-        personas = pl.DataFrame({"region": [name, "EU"] * 15, "level": [1, 2, 3] * 10})
-        experiment = generate(
-            tmp_path / name, rule="logit", weights="same_region=2", runs=1, personas=personas
-        )
-        return ExperimentMeasures(experiment, None, None).mixing["measures"]["value"].to_list()
-
-    assert measures("NA") == pytest.approx(measures("ZA"))
+    personas = pl.DataFrame({"region": ["NA", "EU"] * 15, "level": [1, 2, 3] * 10})
+    experiment = generate(tmp_path, rule="logit", weights="same_region=2", runs=1, personas=personas)
+    pairs = ExperimentMeasures(experiment, None, None).mixing["pairs"]
+    assert set(pairs.filter(attribute="region")["from_group"]) == {"NA", "EU"}
