@@ -30,7 +30,7 @@ CREATE MACRO is_record(text) AS prefix(text, '{') AND regexp_matches(text, '^\{\
 CREATE MACRO is_nested(json) AS prefix(json::VARCHAR, '[') OR prefix(json::VARCHAR, '{');
 
 -- pandas writes a gap as NaN, which is not the text "NaN".
-CREATE MACRO json_text(json) AS nullif(json::VARCHAR, 'NaN')::JSON ->> '$';
+CREATE MACRO json_text(json) AS CASE WHEN json::VARCHAR <> 'NaN' THEN json ->> '$' END;
 
 -- The value under a quoted key; of a list, the list of its records' values.
 CREATE MACRO json_under(json, key) AS list_transform([json], lambda found:

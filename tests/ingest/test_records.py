@@ -123,12 +123,12 @@ def workbook(path, **sheets):
 def test_workbooks(tmp_path):
     noon = datetime(2023, 5, 1, 12)
     rows = [["Our posts"], ["agent", "time", "text"], [7, noon, 'two\n"lines"'], ["bob", DAY, 42]]
-    book = workbook(tmp_path / "book.xlsx", notes=[["See the next sheet"]], Posts=rows, unused=[])
+    book = workbook(tmp_path / "book.xlsx", notes=[["See the next sheet"]], Sheet2=rows, unused=[])
     assert read_table(book, "posts").rows() == [
         ("7", micros(f"{DAY} 12:00"), 'two\n"lines"'),
         ("bob", micros(DAY), "42"),
     ]
-    with pytest.raises(InputError, match=r"several sheets: notes, Posts. Name the one to read 'scores'"):
+    with pytest.raises(InputError, match=r"several sheets: notes, Sheet2. Name the one to read 'scores'"):
         read_table(book, "scores")
     with pytest.raises(InputError, match=r"row 5: agent .* is not an exact id"):
         read_table(workbook(book, only=[*rows, [1.7e18, DAY, "x"]]), "posts")
@@ -187,6 +187,12 @@ def test_columns_that_only_sound_alike_stop_nothing(tmp_path):
     assert read_table(ties, "follows").height == read_table(posts, "posts").height == 1
 
 
+def test_a_flag_is_never_guessed_from_another_word():
+    ties = {"follower": ["a"], "followee": ["b"], "time": [DAY], "follow_status": ["ended"]}
+    with pytest.raises(InputError, match="action 'ended' is none of follow, unfollow"):
+        read_table(ties, "follows", columns={"action": "follow_status"})
+
+
 def test_mastodons_boosts_are_records(tmp_path):
     log = saved(
         tmp_path, "jsonl", [{"agent": 1, "time": DAY, "text": "", "reblog": r} for r in (None, {"id": 5})]
@@ -201,7 +207,12 @@ def test_mastodons_boosts_are_records(tmp_path):
     [
         ("follows", "follower,followee,week", {}, "follower,followee,week"),
         ("follows", "follower,followee,week,time", {}, "follower,followee,time"),
-        ("follows", "follower,followee,wave,time", {"week": "wave"}, "follower,followee,week"),
+        (
+            "follows",
+            "follower,followee,wave,time",
+            {"week": "wave", "time": "none"},
+            "follower,followee,week",
+        ),
         ("scores", "agent,time,score,std_error", {}, "agent,time,score,std_error"),
         ("scores", "post_id,agent,time,score", {}, "post_id,score"),
         ("scores", "post_id,agent,week,score,n_posts", {}, "agent,week,score,n_posts"),
@@ -271,6 +282,7 @@ def test_ways_of_quoting(tmp_path, mark, written, texts, encoding):
     assert read_table(path, "posts", encoding=encoding)["text"].to_list() == (texts or written)
 
 
+@pytest.mark.slow
 @settings(max_examples=12, deadline=None, derandomize=True)
 @given(
     st.lists(st.text('a,"\\\n\tNA', min_size=1).map(lambda text: f"x{text}x"), min_size=1),
@@ -286,6 +298,9 @@ def test_whatever_pandas_writes_comes_back(tmp_path_factory, texts, mark):
 def test_thousands_in_an_attribute(tmp_path):
     path = write(tmp_path / "a.csv", 'agent,fans,posts,gain\na,"1,200",1\xa0200,−1\nb,12,"1,200,000",2\n')
     assert read_table(path, "agents").rows() == [("a", 1200, 1200, -1), ("b", 12, 1_200_000, 2)]
+    assert read_table(write(path, "agent;fans;share\na;1.200;1.125\nb;12;0.5\n"), "agents")[0].rows() == [
+        ("a", 1200, 1.125)
+    ]
     with pytest.raises(InputError, match="fans '3,400' may part thousands or decimals"):
         read_table(write(path, 'agent,fans\na,"1,200"\nb,"3,400"\n'), "agents")
 

@@ -39,27 +39,37 @@ def as_read(column: Column, shape: Shape, place: int | None) -> str:
 
 
 def _as_choice(text: str, column: Column, theirs: str) -> str:
-    """A blank is the first choice. Most values are spelt as ours, and skip the slow cleaning."""
-    meanings = {"": next(iter(column.choices))} | {
+    """A gap is the first choice. Most values are spelt as ours, and skip the slow cleaning."""
+    default = next(iter(column.choices))
+    meanings = {
         spelling: choice for choice, others in column.choices.items() for spelling in [choice, *others]
     }
     cases = " ".join(f"WHEN '{spelling}' THEN '{choice}'" for spelling, choice in meanings.items())
+    otherwise = f"WHEN is_gap({text}) THEN '{default}'"
     if flagged := next((choice for choice, names in column.flags.items() if re.search(names, theirs)), None):
-        # Besides yes, a flag may hold the id or the record of the post that was reposted.
         no = next(choice for choice in column.choices if choice != flagged)
-        cases += f" ELSE CASE WHEN is_gap({text}) OR is_no({text}) THEN '{no}' ELSE '{flagged}' END"
-    cleaned = f"CASE coalesce(lower(trim({text})), '') {cases} END"
+        otherwise += f" WHEN is_no({text}) THEN '{no}' WHEN is_yes({text}) THEN '{flagged}'"
+        if flagged != default:  # it may hold the id or the record of the post that was reposted
+            otherwise += rf" WHEN regexp_matches({text}, '^\{{|^[^-]*\d') THEN '{flagged}'"
+    cleaned = f"CASE lower(trim({text})) {cases} ELSE CASE {otherwise} END END"
     return f"CASE WHEN {text} IN {tuple(column.choices)} THEN {text} ELSE {cleaned} END"
 
 
 def as_number(raw: str, kind: str, shape: Shape) -> str:
-    """A comma is the decimal mark of a column that has one, in a file that commas do not divide."""
+    """In a file that commas do not divide, a comma is the decimal mark of a column that has one.
+
+    Semicolons go with decimal commas, so there 1.200 is a decimal only beside such as 1.25.
+    """
     if kind != "VARCHAR":
         return f"CASE WHEN isfinite(try_cast({raw} AS DOUBLE)) THEN try_cast({raw} AS DOUBLE) END"
     if shape.layout is None or shape.layout.delimiter == ",":
         return f"as_number({raw}, false)"
-    sure = "" if shape.layout.delimiter == ";" else rf" AND NOT regexp_matches({raw}, '[1-9]\d*,\d{{3}}\b')"
-    return f"as_number({raw}, (SELECT coalesce(bool_or(contains({raw}, ','){sure}), false) FROM raw))"
+    if shape.layout.delimiter == ";":
+        point = rf"contains({raw}, '.') AND NOT regexp_matches({raw}, '[1-9]\d*\.\d{{3}}\b')"
+        decimal_comma = f"bool_or(contains({raw}, ',')) OR NOT bool_or({point})"
+    else:
+        decimal_comma = rf"bool_or(contains({raw}, ',') AND NOT regexp_matches({raw}, '[1-9]\d*,\d{{3}}\b'))"
+    return f"as_number({raw}, (SELECT coalesce({decimal_comma}, false) FROM raw))"
 
 
 def is_unreadable(column: Column, is_there: bool) -> str:

@@ -12,10 +12,9 @@ from itertools import chain, islice, pairwise, product
 from chirplab.core.errors import InputError
 from chirplab.core.limits import MAX_RECORD_BYTES
 from chirplab.ingest.readers.lines import TOO_LONG, Line, TextFile
-from chirplab.ingest.readers.schema import Schema
+from chirplab.ingest.readers.schema import HEAD_LINES
 
 DELIMITERS = (",;\t|", " ")  # spaces are the last resort
-HEAD_LINES = 100
 MISSING = "NA"  # as R writes it, without quotes
 _QUOTED_MISSING = re.compile(rf'(?<!")"{MISSING}"(?!")')
 _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
@@ -32,7 +31,7 @@ class Layout:
     uneven: bool  # those lines have mixed ends or may share a quoted cell, so DuckDB would miscount them
 
 
-def find_layout(text: TextFile, schema: Schema) -> Layout | None:
+def find_layout(text: TextFile) -> Layout | None:
     """The header is the first line in which some delimiter parts all the required columns. None if empty."""
     csv.field_size_limit(MAX_RECORD_BYTES)
     head = [line[:100_000] for line in islice(text, HEAD_LINES)]
@@ -45,7 +44,7 @@ def find_layout(text: TextFile, schema: Schema) -> Layout | None:
     tried = []
     for marks, above in product(DELIMITERS, range(len(head))):
         layout = max((_layout(head, above, mark) for mark in marks), key=lambda layout: len(layout.header))
-        if schema.match(layout.header) and not schema.missing(layout.header):
+        if text.schema.fits(layout.header):
             return layout
         if any(layout.header):
             tried.append(layout)

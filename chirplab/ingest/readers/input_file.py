@@ -58,7 +58,7 @@ def open_file(
 ) -> InputFile:
     """Read a file's header, and check it against `schema`. Folders from `within` down may supply columns."""
     name, (kind, compression), layout = name or str(path), file_format(path), None
-    text = TextFile(path, kind, reading.encoding, schema.name)
+    text = TextFile(path, kind, reading.encoding, schema)
     tree: KeyTree = {}
     if kind == "parquet":
         types = _parquet_types(database, path, name)
@@ -68,7 +68,7 @@ def open_file(
         tree = json_keys(text, None if schema.keeps_others else JSON_HEADER_LINES)
         own = [(key, "JSON") for key in tree]
     else:
-        layout = find_layout(text, schema)
+        layout = find_layout(text)
         own = [(column, "VARCHAR") for column in (layout.header if layout else ())]
     if not own:
         return InputFile(path, name, _empty_shape(schema), text)

@@ -1,6 +1,5 @@
 """A file line by line, for what DuckDB cannot do: number lines, decode, unpack, mend half an emoji."""
 
-import csv
 import io
 import json
 from collections.abc import Iterator, Mapping
@@ -11,6 +10,8 @@ from types import SimpleNamespace
 from chirplab.core.compression import unpacked
 from chirplab.core.errors import InputError
 from chirplab.core.limits import MAX_NESTING, MAX_RECORD_BYTES
+from chirplab.ingest.readers.schema import Schema
+from chirplab.ingest.readers.workbook import sheet_rows
 
 TOO_LONG = f"is longer than the limit of {MAX_RECORD_BYTES // 2**20} MB"
 TOO_DEEP = f"is nested past the limit of {MAX_NESTING} levels"
@@ -26,7 +27,7 @@ class TextFile:
     path: Path
     format: str
     encoding: str
-    table: str
+    schema: Schema
 
     @property
     def unit(self) -> str:
@@ -37,9 +38,12 @@ class TextFile:
 
     def __iter__(self) -> Iterator[str]:
         number = 0
-        read = {"workbook": self._sheet_rows, "array": self._array_items}.get(self.format, self._lines)
+        if self.format == "workbook":
+            lines = sheet_rows(self.path, self.schema)
+        else:
+            lines = self._array_items() if self.format == "array" else self._lines()
         try:
-            for number, line in enumerate(read(), 1):
+            for number, line in enumerate(lines, 1):
                 if len(line) > MAX_RECORD_BYTES:
                     raise InputError(f"{self.place(number)} {TOO_LONG}. Shorten or remove it.")
                 yield line.removeprefix("\ufeff") if number == 1 else line
@@ -72,31 +76,3 @@ class TextFile:
             raise InputError(
                 f"{self.place(number + 1)} is not valid JSON ({problem}). Correct it."
             ) from error
-
-    def _sheet_rows(self) -> Iterator[str]:
-        """The only sheet with anything in it, or else the one that is named after the table."""
-        import python_calamine
-
-        try:
-            with python_calamine.load_workbook(self.path) as book:
-                every = (book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names)
-                sheets = [sheet for sheet in every if sheet.height]
-        except python_calamine.CalamineError as error:
-            raise InputError(f"Cannot read {self.path} as a workbook: {error}. Save it as CSV.") from error
-        chosen = [sheet for sheet in sheets if sheet.name.strip().lower() == self.table] or sheets
-        if chosen[1:]:
-            raise InputError(
-                f"{self.path} has several sheets: {', '.join(sheet.name for sheet in chosen)}. "
-                f"Name the one to read {self.table!r}, or save it alone."
-            )
-        for row in chosen[0].to_python(skip_empty_area=False) if chosen else ():
-            line = io.StringIO()
-            csv.writer(line).writerow(map(_as_shown, row))
-            yield line.getvalue()
-
-
-def _as_shown(cell: object) -> object:
-    """A sheet holds every number as a float, to 15 digits; a longer id is written so that it is refused."""
-    if isinstance(cell, float) and cell.is_integer():
-        return int(cell) if abs(cell) < 1e15 else f"{cell:.14e}"
-    return cell

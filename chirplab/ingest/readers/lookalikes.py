@@ -31,7 +31,7 @@ LOOKALIKES = {
             r"(.*_)?(action|activity|change|event|kind|op|operation|state|status|type|verb)(_name)?",
             f"regexp_matches(lower(value), '(^|[^a-z])({_ENDINGS})|^-1?$')",
         ),
-        Lookalike("action", "unfollows", rf"{_IS}(active|follow(ed|ing)?)|action", "is_no(value)"),
+        Lookalike("action", "unfollows", rf"{_IS}(active|follow(ed|ing)?)", "is_no(value)"),
         Lookalike(
             "action", "unfollows", rf"{_IS}(un_?(follow|friend)(ed)?|deleted|removed)", "is_yes(value)"
         ),

@@ -24,6 +24,7 @@ from chirplab.ingest.readers.schema import Schema
 from chirplab.ingest.readers.staging import stage_frame
 
 PLAIN_TYPES = r"\w*INT(EGER)?|FLOAT|DOUBLE|DECIMAL\([\d, ]+\)|BOOLEAN|DATE|TIMESTAMP[\w ]*"
+IN_THOUSANDS = r"0|-?[1-9]\d{0,2}([.,]\d{3})*"
 TOTALS = ("total", "totals", "sum", "grand total")
 
 
@@ -122,7 +123,7 @@ def _inferred(table: InputTable, name: str, raw: str) -> str:
         f"""SELECT any_value(typeof({raw})),
             bool_and(value IS NOT NULL AND NOT regexp_matches(text, '^[-+]?(0\\d|\\d{{16}})')),
             bool_and(value = floor(value) AND abs(value) < 1e15),
-            CASE WHEN bool_and(regexp_full_match(text, '-?[1-9]\\d{{0,2}}(,\\d{{3}})*|0')) THEN max(text) END,
+            CASE WHEN bool_and(regexp_full_match(text, '{IN_THOUSANDS}')) THEN max(text) END,
             bool_or(value IS NOT NULL)
         FROM (SELECT {raw}, as_text({raw}) AS text, {number} AS value FROM raw WHERE NOT is_gap({raw}))"""
     ).fetchall()[0]
@@ -130,13 +131,13 @@ def _inferred(table: InputTable, name: str, raw: str) -> str:
         return raw if re.fullmatch(PLAIN_TYPES, kind) else f"{raw}::VARCHAR"
     if numeric:
         return f"({number})::{'BIGINT' if whole else 'DOUBLE'}"
-    # Beside 12 or 1,200,000, the comma in 1,200 parts thousands. Alone, it may be a decimal mark.
+    # Beside 12 or 1,200,000, the mark in 1,200 parts thousands. Alone, it may be a decimal mark.
     if grouped and not plain:
         raise InputError(
-            f"{table.name}: the comma in {name} {grouped!r} may part thousands or decimals. "
+            f"{table.name}: the mark in {name} {grouped!r} may part thousands or decimals. "
             "Write the column like 1200 or 1.2."
         )
-    return f"try_cast(replace({raw}, ',', '') AS BIGINT)" if grouped else f"as_text({raw})"
+    return f"try_cast(translate({raw}, '.,', '') AS BIGINT)" if grouped else f"as_text({raw})"
 
 
 def _refuse_totals(table: InputTable, frame: pl.DataFrame) -> None:

@@ -10,6 +10,7 @@ from importlib.resources import files
 
 from chirplab.core.errors import InputError
 
+HEAD_LINES = 100  # a header is among these
 NO_COLUMN = "none"  # as in --columns weight=none
 
 
@@ -78,10 +79,9 @@ class Schema:
         return self.forms[0]
 
     def for_header(self, header: Sequence[str]) -> "Schema":
-        """The schema in the first form that `header` fills. A form that the user has mapped comes first."""
+        """The schema in the first form that `header` fills."""
         found = self.match(header).keys()
-        telling = self.mapping.keys() - set(self.form)
-        form = min(self.forms, key=lambda form: (not found >= set(form), not telling & set(form)))
+        form = next((form for form in self.forms if found >= set(form)), self.form)
         others = {name for other in self.forms for name in other if name not in form}
         return replace(
             self,
@@ -109,6 +109,9 @@ class Schema:
             if column.name not in self.unread and (found := [name for name in names if name in keys]):
                 places[column.name] = keys.index(found[0])
         return places
+
+    def fits(self, header: Sequence[str]) -> bool:
+        return bool(self.match(header)) and not self.missing(header)
 
     def missing(self, header: Sequence[str]) -> list[Column]:
         places, columns = self.match(header), self.for_header(header).columns
