@@ -2,7 +2,7 @@
 -- written, so that each id, kind and language is cleaned once rather than once a row.
 CREATE OR REPLACE TABLE file_census AS
 SELECT grouping(raw_agent) = 0 AS by_agent, part, raw_agent, raw_kind, raw_language,
-    count(*) AS rows, count(time) AS timed, min(time) AS first, max(time) AS last,
+    count(*) AS rows, count(*) FILTER (is_sound) AS sound, min(time) AS first, max(time) AS last,
     -- Rows with one post_id are one post, but posts at different times are not. Counting those exactly is
     -- slow, so each time sets one of `slots` bits, and the bits are a count that is never too high.
     CASE WHEN getvariable('slots') = 0 THEN count(*)
@@ -10,14 +10,19 @@ SELECT grouping(raw_agent) = 0 AS by_agent, part, raw_agent, raw_kind, raw_langu
             (hash(time) % getvariable('slots'))::INTEGER, 0, getvariable('slots')::INTEGER
         ))
     END AS sure_posts
-FROM (SELECT *, CASE WHEN getvariable('min_posts') > 0 THEN part END AS counted_in FROM typed)
+FROM (
+    SELECT *, CASE WHEN getvariable('min_posts') > 0 THEN part END AS counted_in,
+        time IS NOT NULL AND (post_id IS NOT NULL OR is_gap(raw_post_id))
+            AND (parent_id IS NOT NULL OR is_gap(raw_parent_id)) AS is_sound
+    FROM typed
+)
 WHERE NOT getvariable('has_rejects') OR problem IS NULL
 GROUP BY GROUPING SETS ((counted_in, raw_agent), (part, raw_kind, raw_language));
 
 SELECT
     part, set_aside(read_kind(raw_kind), raw_language) AS set_aside,
     sum(rows)::BIGINT AS rows, min(first) AS first, max(last) AS last,
-    bool_or(timed < rows OR read_kind(raw_kind) IS NULL)
+    bool_or(sound < rows OR read_kind(raw_kind) IS NULL)
         OR EXISTS (FROM file_census WHERE by_agent AND read_agent(raw_agent) IS NULL) AS any_bad,
     list(DISTINCT coalesce(raw_kind::VARCHAR, '')) AS kind_spellings,
     list(DISTINCT coalesce(raw_language::VARCHAR, '')) AS language_spellings

@@ -16,6 +16,7 @@ WITH
         UNION SELECT agent FROM supplied
     )
 SELECT agent, CASE
+    WHEN list_contains($placeholders::VARCHAR[], lower(agent)) THEN 'that are placeholders, such as [deleted]'
     WHEN len($languages) > 0 AND NOT coalesce(list_contains($languages, language_tag(language)), false)
         THEN 'in another language, or none'
     WHEN len($genders) > 0
@@ -24,4 +25,5 @@ SELECT agent, CASE
     WHEN coalesce(posts, 0) < $min_posts AND agent NOT IN (FROM active)
         THEN 'with fewer than ' || $min_posts || ' posts'
 END AS left_out
-FROM named LEFT JOIN posters USING (agent) LEFT JOIN profiles USING (agent);
+FROM named LEFT JOIN posters USING (agent) LEFT JOIN profiles USING (agent)
+WHERE agent IS NOT NULL;

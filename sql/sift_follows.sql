@@ -1,17 +1,10 @@
 -- What becomes of each event, and how many events each fate has. Those that are kept begin or end a spell.
-CREATE VIEW follow_events AS
-WITH excluded AS (SELECT agent FROM everyone WHERE left_out IS NOT NULL)
-SELECT follower, followee, time, action = 'follow' AS tied, CASE
-    WHEN replaced THEN 'replaced by a later version of the file'
-    WHEN time >= getvariable('end_time') THEN 'after the end'
-    WHEN follower = followee THEN 'self-ties'
-    WHEN follower IN (FROM excluded) OR followee IN (FROM excluded) THEN 'of agents who were left out'
-END AS dropped
-FROM logged_follows;
+CREATE VIEW follow_events AS SELECT follower, followee, time, weight, action = 'follow' AS tied, dropped FROM resolved_rows;
 
 -- Where a pair has no unfollow, its first follow says all, and its events need no sorting.
 CREATE TABLE pairs AS
-SELECT follower, followee, dropped, min(time) AS first, count(*) AS events, bool_and(tied) AS lasting
+SELECT follower, followee, dropped, min(time) AS first, count(*) AS events, bool_and(tied) AS lasting,
+    arg_min(weight, (time, -weight)) AS weight
 FROM follow_events
 GROUP BY follower, followee, dropped;
 
@@ -24,8 +17,8 @@ WITH instants AS (
     WHERE dropped IS NULL
     WINDOW instant AS (PARTITION BY follower, followee, time)
 )
-SELECT follower, followee, time, tied, coalesce(cancelled, CASE
-    WHEN tied <> lag(tied, 1, false) OVER (PARTITION BY follower, followee, cancelled ORDER BY time) THEN NULL
+SELECT follower, followee, time, weight, tied, coalesce(cancelled, CASE
+    WHEN tied <> lag(tied, 1, false) OVER (PARTITION BY follower, followee, cancelled ORDER BY time, weight DESC) THEN NULL
     WHEN tied THEN 'repeats of a tie in force'
     ELSE 'unfollows of no tie'
 END) AS dropped

@@ -11,6 +11,12 @@ os.environ["MPLBACKEND"] = "Agg"
 NO_REAL_DATA = "../shared/data is absent"  # no part of the project, so the one skip that CI allows
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_config_folder(tmp_path_factory):
+    """The record of named servers stays out of the real user's folder."""
+    os.environ["XDG_CONFIG_HOME"] = str(tmp_path_factory.mktemp("config"))
+
+
 @pytest.fixture(scope="session")
 def cases():
     return Path(__file__).parent / "cases"

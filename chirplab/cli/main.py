@@ -1,5 +1,6 @@
 """The `chirplab` command."""
 
+import errno
 import io
 import sys
 
@@ -50,7 +51,9 @@ def main(arguments: list[str] | None = None) -> None:
         with displayed_by(show_progress):
             app(arguments)
     except (ChirplabError, OSError) as error:
-        print(f"Error: {error}", file=sys.stderr)
+        is_full = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        cure = ". Finished work is kept. Check the free space, then run this again." * is_full
+        print(f"Error: {error}{cure}", file=sys.stderr)
         sys.exit(getattr(error, "exit_code", 1))
     except KeyboardInterrupt:
         print("Interrupted. Finished work is kept; run the same command to go on.", file=sys.stderr)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from chirplab.cli.flags import FLAGS
+from chirplab.cli.flags import FLAGS, OnlyNamed, named
 from chirplab.study.demo import DEFAULT_FOLDER, run_demo
 from chirplab.study.score.summary import BATCHES_PENDING
 from chirplab.study.settings.analyze import AnalyzeOptions
@@ -21,45 +21,59 @@ Folder = Annotated[Path, Parameter(help="The study's folder.")]
 NewFolder = Annotated[Path, Parameter(help="The study's folder, which is made if it is new.")]
 
 
+class RunFlags(OnlyNamed, RunOptions): ...
+
+
+class LoadFlags(OnlyNamed, LoadOptions): ...
+
+
+class ScoreFlags(OnlyNamed, ScoreOptions): ...
+
+
+class AnalyzeFlags(OnlyNamed, AnalyzeOptions): ...
+
+
+class ReportFlags(OnlyNamed, ReportOptions): ...
+
+
 def demo(study: NewFolder = DEFAULT_FOLDER, /) -> None:
     """Simulate a small platform with planted effects, then run everything on it."""
     run_demo(study)
 
 
-def run(study: NewFolder, /, *, options: Annotated[RunOptions | None, FLAGS] = None) -> None:
+def run(study: NewFolder, /, *, flags: Annotated[RunFlags | None, FLAGS] = None) -> None:
     """Load, score, analyze and report, repeating no finished work.
 
-    Ready-made scores, or those named by --scorer, are used as they are.
+    Without options, this brings everything up to date from STUDY/study.toml.
     """
-    options = options or RunOptions()
-    if Study(study).run(**vars(options)) is None and not options.dry_run:
+    if Study(study).run(**named(flags)) is None and not named(flags).get("dry_run"):
         sys.exit(BATCHES_PENDING)
 
 
-def load(study: NewFolder, /, *, options: Annotated[LoadOptions | None, FLAGS] = None) -> None:
+def load(study: NewFolder, /, *, flags: Annotated[LoadFlags | None, FLAGS] = None) -> None:
     """Read logs or a platform dump into a study. A further load adds to it."""
-    print(Study(study).load(**vars(options or LoadOptions())))
+    print(Study(study).load(**named(flags)))
 
 
-def score(study: Folder, /, *, options: Annotated[ScoreOptions | None, FLAGS] = None) -> None:
+def score(study: Folder, /, *, flags: Annotated[ScoreFlags | None, FLAGS] = None) -> None:
     """Score each agent's weekly writing, with the embedded scorer or the LLM named by --model.
 
     Only new or changed documents are scored. A score describes the style of a text, never anyone's gender.
     """
-    summary = Study(study).score(**vars(options or ScoreOptions()))
+    summary = Study(study).score(**named(flags))
     print(summary)
     if not summary.finished:
         sys.exit(BATCHES_PENDING)
 
 
-def analyze(study: Folder, /, *, options: Annotated[AnalyzeOptions | None, FLAGS] = None) -> None:
+def analyze(study: Folder, /, *, flags: Annotated[AnalyzeFlags | None, FLAGS] = None) -> None:
     """Measure homophily and structure, and estimate selection and influence, into STUDY/results."""
-    print(Study(study).analyze(**vars(options or AnalyzeOptions())))
+    print(Study(study).analyze(**named(flags)))
 
 
-def report(study: Folder, /, *, options: Annotated[ReportOptions | None, FLAGS] = None) -> None:
+def report(study: Folder, /, *, flags: Annotated[ReportFlags | None, FLAGS] = None) -> None:
     """Write STUDY/report.html, with each figure (PDF, PNG) and table (CSV, LaTeX) in STUDY/exports."""
-    print(f"Report: {Study(study).report(**vars(options or ReportOptions()))}")
+    print(f"Report: {Study(study).report(**named(flags))}")
 
 
 def status(study: Folder, /) -> None:

@@ -9,6 +9,7 @@ Keywords = ParamSpec("Keywords")
 Options = TypeVar("Options")
 First = TypeVar("First")
 Returned = TypeVar("Returned")
+Named = dict[str, Any]
 
 PARAMETERS = "Parameters\n----------\n"
 
@@ -17,13 +18,21 @@ def takes(
     options: Callable[Keywords, Options],
 ) -> Callable[[Callable[[First, Options], Returned]], Callable[Concatenate[First, Keywords], Returned]]:
     """Turn `method(self, options)` into a method that takes, and documents, the fields as keywords."""
+    return _with_keywords(options, options)
 
-    def decorate(
-        method: Callable[[First, Options], Returned],
-    ) -> Callable[Concatenate[First, Keywords], Returned]:
+
+def takes_named(
+    options: Callable[Keywords, Any],
+) -> Callable[[Callable[[First, Named], Returned]], Callable[Concatenate[First, Keywords], Returned]]:
+    """Like `takes`, but the method gets only the keywords that were named, to lay over remembered ones."""
+    return _with_keywords(options, lambda **named: dict(inspect.signature(options).bind(**named).arguments))
+
+
+def _with_keywords(options: Any, gather: Callable[..., Any]) -> Any:
+    def decorate(method: Callable[..., Any]) -> Any:
         @wraps(method)
-        def with_keywords(first: First, /, *args: Keywords.args, **keywords: Keywords.kwargs) -> Returned:
-            return method(first, options(*args, **keywords))
+        def with_keywords(first: Any, /, **keywords: Any) -> Any:
+            return method(first, gather(**keywords))
 
         signature = inspect.signature(method)
         parameters = [
@@ -41,6 +50,11 @@ def takes(
 def fields_of(options: type[Options], source: object) -> dict[str, Any]:
     """The values in `source` of the fields that the dataclass `options` has."""
     return {name: getattr(source, name) for name in inspect.signature(options).parameters}
+
+
+def fields_in(options: type[Options], named: Named) -> Named:
+    """The keywords in `named` that the dataclass `options` has."""
+    return {name: named[name] for name in inspect.signature(options).parameters if name in named}
 
 
 def _field_docs(options: Any) -> str:

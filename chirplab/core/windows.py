@@ -1,10 +1,12 @@
 """The runs of weeks that an estimator fits beside the whole period."""
 
 from math import ceil
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from chirplab.core.errors import InputError, check_count
-from chirplab.core.kernels import Array
+
+if TYPE_CHECKING:  # --help reads the setting, and must not wait for numba
+    from chirplab.core.kernels import Array
 
 Window = tuple[int, int]  # first and last week
 WindowSetting = int | Literal["auto"] | None
@@ -24,7 +26,7 @@ def check_window(window: object) -> WindowSetting:
     return "auto"
 
 
-def choose_windows(window: WindowSetting, weekly_data: Array, enough: int) -> list[Window]:
+def choose_windows(window: WindowSetting, weekly_data: "Array", enough: int) -> list[Window]:
     """The windows, then the whole period, which is listed once.
 
     `weekly_data` counts the rows that each week, from week 1 to the last, can give the estimator. An "auto"
@@ -40,7 +42,7 @@ def choose_windows(window: WindowSetting, weekly_data: Array, enough: int) -> li
     return [*zip(firsts, lasts, strict=True), (1, n_weeks)] if len(firsts) > 1 else [(1, n_weeks)]
 
 
-def _first_weeks(weekly_data: Array, enough: int) -> list[int]:
+def _first_weeks(weekly_data: "Array", enough: int) -> list[int]:
     shortest = max(USUAL_WEEKS, ceil(len(weekly_data) / MOST_WINDOWS))
     firsts, rows = [1], 0
     for week, count in enumerate(weekly_data, start=1):

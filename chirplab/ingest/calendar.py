@@ -11,6 +11,7 @@ from chirplab.core.limits import MAX_WEEKS
 from chirplab.store.manifest import Calendar
 
 DAY = 86_400_000_000  # in microseconds
+UNDATED = Calendar("2000-01-03")  # lets numbered weeks go through the queries that take times
 NO_END = 2**62
 LAST_TIME = 253_402_246_800_000_000  # 09:00 UTC on 9999-12-31: Python has a date for it in every zone
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)

@@ -18,6 +18,7 @@ from chirplab.ingest.filters import Filters
 from chirplab.ingest.readers.bad_rows import REJECTS, check_rows
 from chirplab.ingest.readers.input_table import InputTable
 from chirplab.ingest.readers.reader import collect
+from chirplab.ingest.settings import LoadSettings
 from chirplab.ingest.sources import Scan
 from chirplab.store.folder import StudyFolder
 from chirplab.store.manifest import Copy
@@ -38,23 +39,17 @@ class Census:
     rejects: pl.DataFrame
 
 
-def copy_settings(table: str, filters: Filters, time_zone: str) -> dict[str, object]:
-    """The study's settings that shape the copy of a table. If they change, the log is read again."""
-    zone: dict[str, object] = {"time_zone": time_zone}
-    wanted = {"kinds": filters.kinds, "languages": filters.languages, "min_posts": filters.min_posts}
-    return {"posts": zone | wanted, "follows": zone}.get(table, {})
-
-
 def copy_tables(
-    folder: StudyFolder, database: Database, scans: Sequence[Scan], filters: Filters, time_zone: str
+    folder: StudyFolder, database: Database, scans: Sequence[Scan], settings: LoadSettings
 ) -> list[Copy]:
-    """Copy each scan to one file, and describe each of its offers. `database` has the table `active`."""
+    """Copy each scan to one file, and describe each of its sources. `database` has the table `active`."""
+    filters = settings.filters
     database.set(
         kinds=filters.kinds, languages=database.language_tags(filters.languages), min_posts=filters.min_posts
     )
     database.run("start_census")
     logs = [scan.table for scan in scans if scan.table.schema.name in LOGS]
-    sources: list[Copy] = []
+    copies: list[Copy] = []
     with track("Reading the logs", len(logs) + len(scans)) as advance:
         censuses = {}
         for table in logs:
@@ -66,18 +61,18 @@ def copy_tables(
             file, census = (
                 _copy_log(folder, table, censuses[table]) if name in LOGS else _copy_whole(folder, table)
             )
-            sources += _sources(folder, scan, file, census, copy_settings(name, filters, time_zone))
+            copies += _copies(folder, scan, file, census, settings)
             advance()
-    if filters.min_posts and (posts := [source for source in sources if source.table == "posts"]):
+    if filters.min_posts and (posts := [copy for copy in copies if copy.table == "posts"]):
         active = write_frame(folder, "active", database.connection.table("active").pl())
-        for source in posts:
-            source.further_files["active"] = active
-    return sources
+        for copy in posts:
+            copy.further_files["active"] = active
+    return copies
 
 
 def _take_census(table: InputTable, filters: Filters) -> Census:
     database, name = table.database, table.schema.name
-    if name == "posts" and filters.languages and "language" not in table.places:
+    if name == "posts" and filters.languages and "language" not in table.places and not table.is_empty:
         raise InputError(
             f"{table.name} has no column 'language' to filter by. Map yours with --columns language=NAME."
         )
@@ -102,7 +97,7 @@ def _copy_log(folder: StudyFolder, table: InputTable, census: Census) -> tuple[s
         for name in wanted.columns
         if name.endswith("spellings")
     }
-    database.set(has_rejects=census.rejects.height > 0)
+    database.set(has_rejects=census.rejects.height > 0, threaded="parent_id" in table.places)
     with atomic_write(path) as scratch:
         table.query(partial(database.run, f"copy_{table.schema.name}", path=str(scratch), **spellings))
     if database.row("count_copied", path=literal_path(path))[0] != wanted["rows"].sum():
@@ -114,37 +109,46 @@ def _copy_log(folder: StudyFolder, table: InputTable, census: Census) -> tuple[s
 
 def _copy_whole(folder: StudyFolder, table: InputTable) -> tuple[str, Census]:
     rows, rejects = collect(table, ADVICE)
-    week = pl.col("week") if table.schema.name == "scores" else pl.lit(None, pl.Int64)
+    form = _form(table)
+    place = pl.col(form) if form in ("week", "time") else pl.lit(None, pl.Int64)
     counts = rows.select(
-        part=0, set_aside=pl.lit(None, pl.String), rows=pl.len(), first=week.min(), last=week.max()
+        part=0, set_aside=pl.lit(None, pl.String), rows=pl.len(), first=place.min(), last=place.max()
     )
     return write_frame(folder, table.schema.name, rows), Census(counts, rejects)
 
 
-def _sources(
-    folder: StudyFolder, scan: Scan, file: str, census: Census, settings: dict[str, object]
+def _form(table: InputTable) -> str:
+    """What places the table's rows."""
+    if table.schema.name == "agents":
+        return "agent"
+    return next((column for column in ("week", "post_id") if column in table.schema.form), "time")
+
+
+def _copies(
+    folder: StudyFolder, scan: Scan, file: str, census: Census, settings: LoadSettings
 ) -> Iterator[Copy]:
     by_part: list[list[dict]] = [[] for _ in scan.sources]
     for row in census.counts.select("part", "set_aside", "rows", "first", "last").iter_rows(named=True):
         by_part[row["part"]].append(row)
+    form = _form(scan.table)
     rejects = census.rejects.partition_by("file", as_dict=True)
-    for part, (offer, counts) in enumerate(zip(scan.sources, by_part, strict=True)):
+    for part, (source, counts) in enumerate(zip(scan.sources, by_part, strict=True)):
         rejected = pl.concat(
             [scan.rejects, rejects.get((scan.table.files[part].name,), scan.rejects.clear())]
         )
         dropped = Counter(scan.dropped) + Counter({row["set_aside"]: row["rows"] for row in counts})
-        dropped += Counter({BAD_ROWS: rejected.height})
+        dropped += Counter({BAD_ROWS: rejected.height}) + Counter(scan.table.left_out(part))
         yield Copy(
             table=scan.table.schema.name,
-            name=offer.name,
-            stamp=offer.stamp,
-            reading={"file": offer.reading, "study": settings},
+            name=source.name,
+            stamp=source.stamp,
+            reading={"file": source.reading, "study": settings.for_copy(scan.table.schema.name, form)},
             file=file,
             part=part,
             rows_in=dropped.total(),
             dropped={reason: count for reason, count in dropped.items() if reason},
-            load=offer.load,
-            first=min((row["first"] for row in counts), default=None),
-            last=max((row["last"] for row in counts), default=None),
+            form=form,
+            first=min((row["first"] for row in counts if row["rows"]), default=None),
+            last=max((row["last"] for row in counts if row["rows"]), default=None),
             further_files={"rejects": write_frame(folder, "rejects", rejected)} if rejected.height else {},
         )

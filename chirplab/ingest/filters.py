@@ -19,6 +19,8 @@ PRESETS: dict[str, dict[str, Any]] = {
         "min_posts": 100,
     }
 }
+PRESET_WINDOWS: dict[str | None, int] = {"chirper": 8}
+REMOVALS = ("markup", "placeholders", "quotes", "retweets")  # what --keep can keep
 
 
 @dataclass(frozen=True)
@@ -31,16 +33,19 @@ class Filters:
     agent_languages: list[str] = field(default_factory=list)
     genders: list[str] = field(default_factory=list)
     min_posts: int = 0
+    keep: list[str] = field(default_factory=list)
 
     def with_changes(self, given: Mapping[str, Any]) -> "Filters":
         """Check and apply the filters that are in `given`."""
         changes: dict[str, Any] = {
             name: _words(given[name])
-            for name in ("kinds", "languages", "agent_languages", "genders")
+            for name in ("kinds", "languages", "agent_languages", "genders", "keep")
             if name in given
         }
         if "kinds" in changes:
             changes["kinds"] = sorted(check_choices("kind", changes["kinds"], KINDS))
+        for removal in changes.get("keep", ()):
+            check_choice("thing to keep", removal, REMOVALS)
         if "end" in given:
             changes["end"] = check_date("--end", given["end"])
         if "min_posts" in given:

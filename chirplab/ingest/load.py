@@ -1,196 +1,200 @@
-"""A load: read what is new, add it to what the study holds, rebuild the weekly tables, commit."""
+"""A load: bring the copies up to date with the inputs, settle the calendar, and rebuild the weekly tables."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from chirplab.core.errors import InputError, check_count
+from chirplab.core.errors import InputError
+from chirplab.core.files import located
 from chirplab.core.progress import track
-from chirplab.ingest.building import Builder
-from chirplab.ingest.calendar import check_zone, settle_calendar
+from chirplab.ingest.building.builder import Builder
+from chirplab.ingest.calendar import settle_calendar
 from chirplab.ingest.copies import open_copies
-from chirplab.ingest.copying import copy_settings, copy_tables
 from chirplab.ingest.database import Database, connect
-from chirplab.ingest.filters import Filters, check_date, describe
-from chirplab.ingest.readers.bad_rows import write_rejects
-from chirplab.ingest.readers.input_table import InputTable
-from chirplab.ingest.readers.paths import stamp
-from chirplab.ingest.readers.schema import name_key
-from chirplab.ingest.sources import DUMP, InputSource, Scan, open_sources
-from chirplab.ingest.versions import describe_versions, supersede
+from chirplab.ingest.inputs import FRAME, Input, Owners, Update
+from chirplab.ingest.numbering import bind, check_inferred_start, numbered_inputs, week_shifts
+from chirplab.ingest.reload import Key, Reload
+from chirplab.ingest.settings import LoadSettings
+from chirplab.ingest.sources import InputSource, Scan, find_sources
 from chirplab.ingest.warnings import unread_columns, warnings
 from chirplab.store.folder import StudyFolder
 from chirplab.store.manifest import Calendar, Copy, Manifest
 
 
-class Load:
-    """One load, inside `folder.writing()`. `settings` holds only what the user gave."""
+@dataclass(frozen=True)
+class Request:
+    """`recipe` has the inputs, calendar, filters and ties that the study should have.
 
-    def __init__(
-        self,
-        folder: StudyFolder,
-        offers: Sequence[InputSource],
-        settings: Mapping[str, Any],
-        afresh: bool,
-        skip_bad_rows: bool,
-    ) -> None:
-        self.folder, self.skip_bad_rows = folder, skip_bad_rows
-        self.before = folder.manifest() if folder.exists else Manifest()
-        self.held = [] if afresh else list(self.before.sources)
-        number = 1 + max((source.load for source in self.held), default=0)
-        self.offers = [*{(offer.table, offer.name): replace(offer, load=number) for offer in offers}.values()]
-        # A command that names every log says all there is to say; one that adds to them keeps the filters.
-        named = {offer.name for offer in self.offers}
-        complete = all(source.name in named for source in self.held)
-        self.filters = Filters(**({} if complete else self.before.filters)).with_changes(settings)
-        calendar = (None if afresh else self.before.calendar) or Calendar("")
-        self.start = check_date("--start", settings["start"]) if "start" in settings else calendar.start
-        self.time_zone = check_zone(settings["time_zone"]) if "time_zone" in settings else calendar.time_zone
-        self.period = check_count("--period", settings.get("period", calendar.period), 1)
-        self.opened: list[InputTable] = []
+    The rest is what one command adds: the inputs that it `named`, the files of its `frames`, its `update`,
+    and whether to start `afresh`.
+    """
 
-    def run(self) -> tuple[Manifest, bool, list[str]]:
-        """The study's new state, whether there was anything to do, and notes for the user."""
-        new = self._new_offers()
-        calendar = Calendar(self.start, self.time_zone, self.period) if self.start else None
-        settled = self.filters.chosen() == self.before.filters and calendar == self.before.calendar
-        if settled and not new:
-            write_rejects(self.folder, self.before)
-            return self.before, False, []
-        with connect(self.folder.scratch, self.time_zone) as database:
-            self._add(database, new)
-            if again := self._to_read_again():
-                self._add(database, again)
-            manifest = replace(self.before, sources=self.held, filters=self.filters.chosen())
-            with track("Building the weekly tables"):
-                open_copies(self.folder, database, self.held)
-                manifest.calendar = self._calendar(database)
-                Builder(self.folder, database, manifest, self.filters).build()
-        notes = [*dict.fromkeys(self._notes()), *warnings(self.folder, manifest)]
-        self.folder.commit(manifest)
-        write_rejects(self.folder, manifest)
-        return manifest, True, notes
+    recipe: Mapping[str, Any]
+    named: Collection[Key] = ()
+    frames: Mapping[str, Path] = field(default_factory=dict)
+    update: Update | None = None
+    afresh: bool = False
 
-    def _is_current(self, source: Copy) -> bool:
-        return source.reading["study"] == copy_settings(source.table, self.filters, self.time_zone)
 
-    def _new_offers(self) -> list[InputSource]:
-        """Offers that the study does not hold as they would be read now."""
-        offered = {offer.name for offer in self.offers}
-        # Naming an earlier table of scores or agents again puts it back on top of those loaded since.
-        overruled = {
-            table: max(
-                (source.load for source in self.held if source.table == table and source.name not in offered),
-                default=0,
-            )
-            for table in ("agents", "scores")
-        }
-        held: dict[tuple[str, ...], bool] = {}
-        for source in self.held:
-            key = (
-                DUMP if source.from_dump else source.table,
-                source.name,
-                source.stamp,
-                repr(source.reading["file"]),
-            )
-            on_top = source.from_dump or source.load >= overruled.get(source.table, 0)
-            held[key] = held.get(key, True) and on_top and self._is_current(source)
-        return [
-            offer
-            for offer in self.offers
-            if not held.get((offer.table, offer.name, offer.stamp, repr(offer.reading)))
-        ]
-
-    def _to_read_again(self) -> list[InputSource]:
-        """Earlier logs whose copies were made under other settings."""
-        offers = {}
-        for source in self.held:
-            if self._is_current(source):
-                continue
-            if stamp(Path(source.name)) != source.stamp:
-                name = source.name if Path(source.name).is_absolute() else "an in-memory table"
-                raise InputError(
-                    f"New filters or a new time zone mean reading the earlier {source.table} again, but "
-                    f"{name} has changed or gone. Keep the study's filters "
-                    f"({describe(self.before.filters) or 'none'}), or name all the logs with --replace; "
-                    "unchanged documents keep their scores."
-                )
-            table = DUMP if source.from_dump else source.table
-            offers[table, source.name] = InputSource(
-                table, source.name, source.stamp, source.reading["file"], Path(source.name), source.load
-            )
-        return list(offers.values())
-
-    def _add(self, database: Database, offers: Sequence[InputSource]) -> None:
-        scans = open_sources(database, offers, self._skips)
-        _check_mapping(scans, self.held)
-        self.opened += [scan.table for scan in scans]
-        names = {offer.name for offer in offers}
-        lasting = [source for source in self.held if self._is_current(source) and source.name not in names]
-        open_copies(self.folder, database, lasting)
-        if self.filters.min_posts:
-            database.run("copied_active", min_posts=self.filters.min_posts)
-        sources = copy_tables(self.folder, database, scans, self.filters, self.time_zone)
-        _refuse_empty(scans, sources)
-        latest = {_identity(source.table, source.name, source.reading["file"]): source for source in sources}
-        left = [
-            supersede(self.folder, database, earlier, later)
-            if (later := latest.get(_identity(earlier.table, earlier.name, earlier.reading["file"])))
-            else earlier
-            for earlier in self.held
-        ]
-        self.held = [*filter(None, left), *sources]
-
-    def _skips(self, offer: InputSource) -> bool:
-        """A file whose bad rows were once accepted can be read again without asking twice."""
-        return self.skip_bad_rows or any(
-            source.stamp == offer.stamp and "rejects" in source.further_files for source in self.held
+def load(folder: StudyFolder, before: Manifest, request: Request) -> tuple[Manifest, list[str]]:
+    """The study's new state, for the caller to commit, and notes for the user."""
+    settings, inputs = LoadSettings.of(request.recipe), [Input(**entry) for entry in request.recipe["inputs"]]
+    held = [] if request.afresh else list(before.sources)
+    found, notes = _find(folder, inputs, held, request)
+    reload = Reload(folder, inputs, found, held, request.update, request.named)
+    if request.recipe == before.loaded and not reload.is_needed(settings) and not lacks_posts(before):
+        return before, notes
+    with connect(folder.scratch, settings.time_zone) as database:
+        reload.run(database, settings, LoadSettings.of(before.loaded) if held else settings)
+        _refuse_empty(reload.scans, reload.held)
+        named = Owners([one for one in inputs if one.key in request.named])
+        together = {copy.name for copy in reload.held if named.of(copy)}
+        manifest = _build(folder, database, before, reload, settings, together)
+    manifest.loaded = {**request.recipe, **manifest.loaded}
+    notes += [*reload.notes, *_scan_notes(reload.scans), *warnings(folder, manifest)]
+    if (
+        before.calendar
+        and manifest.calendar
+        and not settings.start
+        and before.calendar.start != manifest.calendar.start
+    ):
+        notes.append(
+            f"Week 1 has moved from {before.calendar.start} with the first event. --start would hold it in "
+            "place."
         )
-
-    def _calendar(self, database: Database) -> Calendar | None:
-        logs = [source for source in self.held if source.table in ("posts", "follows")]
-        if not logs:
-            return Calendar(self.start, self.time_zone, self.period) if self.start else None
-        bounds = [time for source in logs for time in (source.first, source.last) if time is not None]
-        days = database.frame("event_days", bounds=bounds)
-        return settle_calendar(days, self.start, self.filters.end, self.time_zone, self.period, self._place)
-
-    def _place(self, time: int) -> str:
-        for table in self.opened:
-            find = partial(table.database.row, "row_at_time", time=time)
-            if "time" in table.places and table.query(find)[0]:
-                table.number_lines()
-                part, row = table.query(find)[0]
-                return table.files[part].place(row)
-        return "A row that was loaded earlier"
-
-    def _notes(self) -> Iterator[str]:
-        yield from describe_versions(self.before.sources, self.held, self.offers)
-        if self.before.sources and self.filters.chosen() != self.before.filters:
-            yield f"Filters before this load: {describe(self.before.filters) or 'none'}"
-        for table in self.opened:
-            yield from unread_columns(table)
+    return manifest, [*dict.fromkeys(notes)]
 
 
-def _identity(table: str, name: str, reading: Mapping[str, Any]) -> tuple[str, str, str | None]:
-    """What versions of one file share."""
-    return table, name, reading.get("trait")
+def rebuild(folder: StudyFolder, before: Manifest) -> Manifest:
+    """The same study, built again from its copies alone."""
+    settings, inputs = LoadSettings.of(before.loaded), [Input(**entry) for entry in before.loaded["inputs"]]
+    with connect(folder.scratch, settings.time_zone) as database:
+        manifest = _build(
+            folder, database, before, Reload(folder, inputs, {}, before.sources, None, ()), settings, ()
+        )
+    return replace(manifest, loaded=before.loaded)
 
 
-def _check_mapping(scans: Sequence[Scan], held: Sequence[Copy]) -> None:
-    """A mistyped name for an optional column would otherwise pass in silence."""
-    tables = [scan.table for scan in scans]
-    accepted = [name for source in held for name in source.reading["file"].get("columns", {}).values()]
-    present = {*map(name_key, accepted), *(name_key(name) for table in tables for name in table.shape.header)}
-    for table in tables:
-        if absent := [theirs for theirs in table.schema.mapping.values() if name_key(theirs) not in present]:
-            columns = ", ".join(table.shape.header)
-            raise InputError(f"--columns names {absent[0]!r}, but {table.name} has only: {columns}.")
+def lacks_posts(manifest: Manifest) -> bool:
+    """Format 1 had no table of single posts."""
+    return "documents" in manifest.tables and "posts" not in manifest.tables
 
 
-def _refuse_empty(scans: Sequence[Scan], sources: Sequence[Copy]) -> None:
-    filled = {source.table for source in sources if source.rows_in}
-    if empty := [scan.table.name for scan in scans if scan.table.schema.name not in filled]:
-        raise InputError(f"{empty[0]} is empty: it has no rows. Export it again, or leave it out.")
+def _find(
+    folder: StudyFolder, inputs: Sequence[Input], held: Sequence[Copy], request: Request
+) -> tuple[dict[Key, list[InputSource]], list[str]]:
+    """An input that is wholly absent has lost nothing: a study may travel without its logs."""
+    owners, found, absent = Owners(inputs), {}, []
+    copied = {owner.key for copy in held if (owner := owners.of(copy))}
+    for one in inputs:
+        if one.path in request.frames:
+            found[one.key] = [
+                InputSource(one, one.path, one.path.removeprefix(FRAME), request.frames[one.path])
+            ]
+        elif one.is_frame and one.key not in copied:
+            raise InputError(
+                f"The {one.table} in {one.path} came from memory. Remove them from study.toml, and load them "
+                "again."
+            )
+        elif not one.is_frame:
+            try:
+                found[one.key] = find_sources(one, folder.path)
+            except InputError:
+                if one.key in request.named or one.key not in copied:
+                    raise
+                absent.append(located(one.path, folder.path))
+    others = f" (and {len(absent) - 1:,} more)" * (len(absent) > 1)
+    return found, [
+        f"{path}{others} is not there, so the study goes on with its own copy." for path in absent[:1]
+    ]
+
+
+def _build(
+    folder: StudyFolder,
+    database: Database,
+    before: Manifest,
+    reload: Reload,
+    settings: LoadSettings,
+    together: Collection[str],
+) -> Manifest:
+    copies = reload.held
+    with track("Building the weekly tables"):
+        database.set(zone=settings.time_zone)
+        open_copies(folder, database, copies)
+        calendar = _calendar(database, copies, settings, reload.scans)
+        inputs = bind(reload.inputs, copies, calendar)
+        manifest = replace(
+            deepcopy(before), sources=copies, filters=settings.filters.chosen(), calendar=calendar
+        )
+        builder = Builder(
+            folder,
+            database,
+            manifest,
+            settings,
+            week_shifts(inputs, copies, calendar),
+            _groups(inputs, copies, together),
+        )
+        tie_weeks = builder.build()
+    if calendar and not settings.start:
+        earlier = [one for one in numbered_inputs(reload.inputs, copies) if one.start]
+        doubted = {
+            one.key[:2]
+            for one in numbered_inputs(inputs, copies)
+            if one not in earlier or calendar != before.calendar
+        }
+        check_inferred_start([one for one in inputs if one.key[:2] in doubted], copies, calendar, tie_weeks)
+    return replace(manifest, loaded={"inputs": [one.entry() for one in inputs]})
+
+
+def _groups(inputs: Sequence[Input], copies: Sequence[Copy], together: Collection[str]) -> list[str]:
+    """Files of one input, or of one command, have no order, so none of them can overrule another."""
+    owners = Owners(inputs)
+    return [
+        f"earlier {place}" if copy.earlier else "" if copy.name in together else repr(owners.of(copy))
+        for place, copy in enumerate(copies)
+    ]
+
+
+def _calendar(
+    database: Database, copies: Sequence[Copy], settings: LoadSettings, scans: Sequence[Scan]
+) -> Calendar | None:
+    dated = [copy for copy in copies if copy.form == "time" and copy.first is not None]
+    if not dated:
+        return Calendar(settings.start, settings.time_zone, settings.period) if settings.start else None
+    days = database.frame("event_days", bounds=[time for copy in dated for time in (copy.first, copy.last)])
+    return settle_calendar(
+        days,
+        settings.start,
+        settings.filters.end,
+        settings.time_zone,
+        settings.period,
+        partial(_place, scans),
+    )
+
+
+def _place(scans: Sequence[Scan], time: int) -> str:
+    for table in (scan.table for scan in scans):
+        find = partial(table.database.row, "row_at_time", time=time)
+        if "time" in table.places and table.query(find)[0]:
+            table.number_lines()
+            part, row = table.query(find)[0]
+            return table.files[part].place(row)
+    return "A row that was loaded earlier, or a tie's end,"
+
+
+def _scan_notes(scans: Sequence[Scan]) -> Iterator[str]:
+    for scan in scans:
+        yield from scan.notes
+        yield from unread_columns(scan.table)
+
+
+def _refuse_empty(scans: Sequence[Scan], copies: Sequence[Copy]) -> None:
+    """An empty weekly file adds no rows. A study of nothing else is a slip."""
+    if not any(copy.rows_in for copy in copies):
+        raise InputError(
+            f"{scans[0].table.name if scans else 'Every input'} is empty: it has no rows. Export it again, "
+            "or leave it out."
+        )

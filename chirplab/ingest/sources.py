@@ -1,11 +1,12 @@
 """The sources of a load, and how each is opened: files, frames and platform dumps."""
 
+import codecs
 import hashlib
-import os
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,115 +14,139 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from chirplab.core.compression import unpacked
 from chirplab.core.errors import InputError, check_choice
+from chirplab.core.files import located, relative_path
 from chirplab.core.progress import track
+from chirplab.core.tables import Table
 from chirplab.ingest.database import Database
+from chirplab.ingest.inputs import DUMP, FRAME, TABLES, Input
 from chirplab.ingest.platforms.dropped import Dropped
 from chirplab.ingest.readers.bad_rows import REJECTS
 from chirplab.ingest.readers.input_file import InputFile, Reading, open_file
 from chirplab.ingest.readers.input_table import InputTable
-from chirplab.ingest.readers.paths import find_files, stamp
-from chirplab.ingest.readers.reader import open_frame
+from chirplab.ingest.readers.paths import find_files, partitions, root_of, stamp
+from chirplab.ingest.readers.reader import check_encoding, open_frame
 from chirplab.ingest.readers.schema import Schema
 from chirplab.ingest.readers.staging import scratch_file, stage_frame
 
-TABLES = ("posts", "follows", "agents", "scores")
-DUMP = "dump"
-FRAME = "frame:"
+CHUNK_BYTES = 2**22
 
 
 @dataclass(frozen=True)
 class InputSource:
-    """`reading` is plain JSON: all that decides how the rows are read, apart from the filters."""
+    """One file, frame or dump of an `input`. `name` is its path from the study's folder."""
 
-    table: str
+    input: Input
     name: str
     stamp: str
-    reading: dict[str, Any]
     path: Path
-    load: int = 0  # later loads win where rows conflict
+    within: Path | None = None
+
+    @property
+    def key(self) -> tuple[str, str, str]:
+        return *self.input.key[:2], self.name
+
+    @property
+    def reading(self) -> dict[str, Any]:
+        supplied = partitions(self.path, self.within) if self.within else {}
+        return self.input.reading | ({"folders": supplied} if supplied else {})
 
 
 @dataclass(frozen=True)
 class Scan:
-    """Offers that are read in one scan. `dropped` and `rejects` are what an importer left out."""
+    """Sources that are read in one pass. `dropped`, `rejects` and `notes` tell what an importer left out."""
 
     sources: list[InputSource]
     table: InputTable
     dropped: dict[str, int] = field(default_factory=dict)
     rejects: pl.DataFrame = field(default_factory=REJECTS.to_frame)
+    notes: Sequence[str] = ()
 
 
-def table_sources(scratch: Path, table: str, given: Any, reading: dict[str, Any]) -> Iterator[InputSource]:
-    """One source for each file or frame in `given`, which may be a list of them."""
-    for item in given if isinstance(given, list | tuple) else [given]:
-        if isinstance(item, str | os.PathLike):
-            yield from (
-                InputSource(table, str(path), stamp(path), reading, path) for path in find_files(item)
-            )
-            continue
-        path = stage_frame(scratch, item, Schema.named(table, reading["columns"]))
-        with path.open("rb") as staged:
-            digest = hashlib.file_digest(staged, "sha256").hexdigest()[:24]
-        yield InputSource(table, FRAME + digest, digest, reading, path)
+def find_sources(one: Input, study: Path) -> list[InputSource]:
+    """The input's files as they are now. It is an error if there are none."""
+    path = located(one.path, study)
+    if one.table == DUMP:
+        check_choice("platform", one.platform or "", _importers())
+        if not path.exists():
+            raise InputError(f"There is no file or folder {path}. Check the path.")
+        return [InputSource(one, one.path, stamp(path), path)]
+    return [
+        InputSource(one, relative_path(file, study), stamp(file), file, root_of(path))
+        for file in find_files(path)
+    ]
 
 
-def dump_source(platform: str | None, dump: Any) -> InputSource:
-    from chirplab.ingest.platforms.importers import IMPORTERS
-
-    if not (platform and dump):
-        raise InputError(f"Give --dump together with --platform, which is one of: {', '.join(IMPORTERS)}.")
-    reading = {"platform": check_choice("platform", platform.lower(), IMPORTERS)}
-    path = Path(dump).expanduser().resolve()
-    if not path.exists():
-        raise InputError(f"There is no file or folder {dump}. Check the path.")
-    return InputSource(DUMP, str(path), stamp(path), reading, path)
+def staged_frame(scratch: Path, table: Table, schema: Schema) -> tuple[str, Path]:
+    """A frame's name, which its content decides, and a file that holds it for this load."""
+    path = stage_frame(scratch, table, schema)
+    with path.open("rb") as staged:
+        return FRAME + hashlib.file_digest(staged, "sha256").hexdigest()[:24], path
 
 
-def open_sources(
-    database: Database, sources: Sequence[InputSource], skips: Callable[[InputSource], bool]
-) -> list[Scan]:
+def open_sources(database: Database, sources: Sequence[InputSource]) -> list[Scan]:
     """Check each header. Logs of one shape go together, since a folder may hold thousands."""
     scans: list[Scan] = []
-    alike: dict[tuple[Reading, str, str, object], list[tuple[InputSource, InputFile]]] = defaultdict(list)
+    alike: dict[tuple[Reading, str, object], list[tuple[InputSource, InputFile]]] = defaultdict(list)
     for source in sources:
-        if source.table == DUMP:
-            scans += _open_dump(database, source, Reading(skip_bad_rows=skips(source)))
+        one = source.input
+        if one.table == DUMP:
+            scans += _open_dump(database, source, Reading(skip_bad_rows=one.skip_bad_rows))
             continue
-        schema = Schema.named(source.table, source.reading["columns"])
+        schema = Schema.named(one.table, one.columns)
         reading = Reading(
-            encoding=source.reading["encoding"],
-            time_format=source.reading["time_format"],
-            skip_bad_rows=skips(source),
+            encoding=_encoding(source), time_format=one.time_format, skip_bad_rows=one.skip_bad_rows
         )
-        is_frame = source.name.startswith(FRAME)
-        file = (open_frame if is_frame else open_file)(database, source.path, schema, reading)
-        alone = is_frame or source.table in ("agents", "scores")
-        alike[reading, source.table, repr(source.reading), source.name if alone else file.shape].append(
+        if one.is_frame:
+            file = open_frame(database, source.path, schema, reading)
+        else:
+            file = open_file(database, source.path, schema, reading, within=source.within)
+        alone = one.is_frame or one.table in ("agents", "scores")
+        alike[reading, repr((one.table, one.reading)), source.name if alone else file.shape].append(
             (source, file)
         )
-    for (reading, table, *_), members in alike.items():
+    for (reading, *_), members in alike.items():
         together, files = zip(*members, strict=True)
-        schema = Schema.named(table, together[0].reading["columns"])
+        schema = Schema.named(together[0].input.table, together[0].input.columns)
         scans.append(Scan(list(together), InputTable(database, files, schema, reading)))
     return scans
 
 
-def _open_dump(database: Database, source: InputSource, reading: Reading) -> list[Scan]:
+def _encoding(source: InputSource) -> str:
+    """--encoding is for the files that are not UTF-8. It would garble one that is, without any error."""
+    encoding = check_encoding(source.input.encoding)
+    if encoding == "utf-8":
+        return encoding
+    with unpacked(source.path) as file:
+        texts = codecs.iterdecode(iter(partial(file.read, CHUNK_BYTES), b""), "utf-8")
+        try:  # UTF-16 and ISO 2022 can pass for UTF-8, but for their NULs and escapes
+            return encoding if any("\0" in text or "\x1b" in text for text in texts) else "utf-8"
+        except UnicodeDecodeError:
+            return encoding
+
+
+def _importers() -> dict[str, Any]:
     from chirplab.ingest.platforms.importers import IMPORTERS
 
+    return IMPORTERS
+
+
+def _open_dump(database: Database, source: InputSource, reading: Reading) -> list[Scan]:
+    options = source.input.reading
+    read = partial(_importers()[options.pop("platform")], **options)
     dropped = Dropped(reading.skip_bad_rows)
     paths: dict[str, Path] = {}
     with ExitStack() as files, track(f"Reading {source.path.name}") as advance:
         writers = {}
-        for table, batch in IMPORTERS[source.reading["platform"]](source.path, dropped):
+        for table, batch in read(source.path, dropped):
             if table not in writers:
                 paths[table] = scratch_file(database.scratch)
                 writers[table] = files.enter_context(pq.ParquetWriter(paths[table], batch.schema))
             writers[table].write_batch(batch)
             advance(batch.num_rows)
     if not paths.keys() & {"posts", "follows"}:
-        raise InputError(f"{source.name} holds no usable posts or ties. Check the path and --platform.")
+        raise InputError(f"{source.path} holds no usable posts or ties. Check the path and --platform.")
     opened = []
     for table in TABLES:
         schema, prefix = Schema.named(table), f"{table}: "
@@ -135,6 +160,14 @@ def _open_dump(database: Database, source: InputSource, reading: Reading) -> lis
                 pa.schema((column.name, pa.string()) for column in schema.columns).empty_table(), paths[table]
             )
         if table in paths:
-            file = open_file(database, paths[table], schema, reading, f"{source.name} (its {table})")
-            opened.append(Scan([source], InputTable(database, [file], schema, reading), reasons, rejects))
+            file = open_file(database, paths[table], schema, reading, f"{source.path} (its {table})")
+            opened.append(
+                Scan(
+                    [source],
+                    InputTable(database, [file], schema, reading),
+                    reasons,
+                    rejects,
+                    dropped.notes,
+                )
+            )
     return opened

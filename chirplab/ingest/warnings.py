@@ -36,7 +36,7 @@ def unread_columns(table: InputTable) -> Iterator[str]:
     }
     unused = [theirs for theirs in header if theirs not in read.values()]
     for column in table.schema.columns:
-        if column.name not in read and (likely := likely_name(column, unused)):
+        if column.name not in (*read, *table.schema.unread) and (likely := likely_name(column, unused)):
             yield (
                 f"The column {likely!r} of the {log} was not read as {column.name}. "
                 f"If it should be, add --columns {shlex.quote(f'{log}.{column.name}={likely}')}"

@@ -1,23 +1,18 @@
 """One offline HTML page of sections, whose figures and tables are also exported."""
 
 import base64
-import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import polars as pl
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from chirplab.core.files import atomic_write
 from chirplab.core.progress import track
 from chirplab.plots.style import FIGURE_INCHES
 from chirplab.report.exports import csv_text, figure_files, latex_text
 from chirplab.report.numbers import cell
-
-EXPORTS = "exports"
-EXPORT_LIST = "files.json"
+from chirplab.store.published import PAGE
 
 
 @dataclass(frozen=True)
@@ -62,8 +57,8 @@ class Section:
     blocks: Sequence[Block] = field(default_factory=list)
 
 
-def write_page(path: Path, title: str, subtitle: str, sections: Sequence[Section]) -> Path:
-    """Write the page, and in exports/ beside it each figure (PDF, PNG) and each table (CSV, LaTeX)."""
+def page_files(title: str, subtitle: str, sections: Sequence[Section]) -> dict[str, bytes]:
+    """The page, each figure (PDF, PNG) and each table (CSV, LaTeX), by file name."""
     sections = [section for section in sections if section.blocks]
     blocks = [block for section in sections for block in section.blocks]
     figures = [block for block in blocks if isinstance(block, Figure)]
@@ -91,22 +86,4 @@ def write_page(path: Path, title: str, subtitle: str, sections: Sequence[Section
     html = environment.get_template("page.html").render(
         title=title, subtitle=subtitle, sections=sections, **helpers
     )
-    _replace_exports(path.parent / EXPORTS, files)
-    _write(path, html.encode())
-    return path
-
-
-def _replace_exports(folder: Path, files: dict[str, bytes]) -> None:
-    """Remove what an earlier page exported and this one does not, and nothing else."""
-    listing = folder / EXPORT_LIST
-    if listing.exists():
-        for name in set(json.loads(listing.read_bytes())) - set(files):
-            (folder / Path(name).name).unlink(missing_ok=True)
-    _write(listing, json.dumps(sorted(files), indent=0).encode())
-    for name, content in files.items():
-        _write(folder / name, content)
-
-
-def _write(path: Path, content: bytes) -> None:
-    with atomic_write(path) as scratch:
-        scratch.write_bytes(content)
+    return files | {PAGE: html.encode()}

@@ -1,7 +1,6 @@
 """A study's report."""
 
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 
 import polars as pl
 
@@ -18,13 +17,14 @@ from chirplab.report.estimates import influence_section, selection_section
 from chirplab.report.findings import findings
 from chirplab.report.methods import methods_paragraph
 from chirplab.report.numbers import interval
-from chirplab.report.page import Block, Section, Table, write_page
+from chirplab.report.page import Block, Section, Table, page_files
 from chirplab.store.manifest import Manifest
 
 
-def write_study_report(
-    path: Path, manifest: Manifest, results: Mapping[str, Result], hide_names: bool
-) -> Path:
+def study_report(
+    name: str, manifest: Manifest, results: Mapping[str, Result], hide_names: bool
+) -> dict[str, bytes]:
+    """The files of the report on the manifest's main analysis."""
     context = Context(manifest, results, hide_names)
     parts = {
         "Findings": findings,
@@ -42,10 +42,10 @@ def write_study_report(
     title = "Homophily, selection and influence" if context.scores else "The network's structure"
     if context.trait != UNNAMED_TRAIT:
         title += f": {context.trait}"
-    subtitle = f"Study “{path.parent.name}”." + " All of its data are simulated." * ("truth" in results)
+    subtitle = f"Study “{name}”." + " All of its data are simulated." * ("truth" in results)
     if context.scores:
         subtitle += f" Scores by {context.scorer}."
-    return write_page(path, title, subtitle, sections)
+    return page_files(title, subtitle, sections)
 
 
 def _truth_section(context: Context) -> Iterator[Block]:

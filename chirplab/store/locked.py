@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from chirplab.core.errors import ChirplabError, InputError
-from chirplab.core.files import PathLike, atomic_write
+from chirplab.core.files import PathLike, write_together
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
@@ -60,9 +60,11 @@ class LockedFolder:
         )
 
     def _write_manifest(self, content: dict[str, Any]) -> None:
+        write_together({self.manifest_path: self._manifest_bytes(content)})
+
+    def _manifest_bytes(self, content: dict[str, Any]) -> bytes:
         assert self._lock.is_locked, "only the writer may commit"
-        with atomic_write(self.manifest_path) as scratch:
-            scratch.write_text(json.dumps({"format": self.format, **content}, indent=1), encoding="utf-8")
+        return json.dumps({"format": self.format, **content}, indent=1).encode()
 
     def _check_empty(self) -> None:
         if self.path.is_file() or any(not entry.name.startswith(".") for entry in self.path.glob("*")):

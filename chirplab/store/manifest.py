@@ -1,6 +1,6 @@
 """What a study holds. The manifest names every stored file, so replacing it commits a change."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 from chirplab.core.errors import InputError
 
 SUPPLIED = "supplied"  # the scorer of ready-made scores
+NO_SCORES = ""  # the key of the analysis of a network alone
 
 
 @dataclass(frozen=True)
@@ -40,11 +41,13 @@ class Funnel:
 
 @dataclass(frozen=True)
 class Copy:
-    """One version of a file, frame or dump that was loaded, whose rows are `part` of a stored file.
+    """The rows of one version of a file, frame or dump. They are `part` of a stored file.
 
-    `first` and `last` bound its times in Unix microseconds, or its weeks. Rows in the `replaced`
-    spans gave way to a later version. `dropped` counts the rows that the copy leaves out. `further_files`
-    may hold its `rejects`, and the agents known to be `active` enough for the filters.
+    `name` is the file's path from the study's folder. An `earlier` version was kept by --update add. Rows are
+    placed by their `form` (time, week, post_id or agent), which `first` and `last` bound; times are Unix
+    microseconds. `dropped` counts the rows that the copy leaves out. `further_files` may hold its `rejects`,
+    and the agents known to be `active` enough for the filters. In a study from format 1, rows in the
+    `replaced` spans gave way to a later version.
     """
 
     table: str
@@ -55,9 +58,10 @@ class Copy:
     part: int
     rows_in: int
     dropped: dict[str, int]
-    load: int
+    form: str = "time"
     first: int | None = None
     last: int | None = None
+    earlier: bool = False
     replaced: list[list[int]] = field(default_factory=list)
     further_files: dict[str, str] = field(default_factory=dict)
 
@@ -67,10 +71,22 @@ class Copy:
 
 
 @dataclass(frozen=True)
+class Ties:
+    """What the tie table holds. Interactions last `memory` weeks, or for ever if it is None."""
+
+    kind: str = "follows"
+    memory: int | None = None
+    directed: bool = True
+    weighted: bool = False
+    from_replies: bool = False
+
+
+@dataclass(frozen=True)
 class ScoreSet:
     """One scorer's scores of one trait.
 
     `scored` rows have a score, `missing` rows have a reason instead, and `unscored` documents have no row.
+    `further_files` may hold the scores of single `posts`, by `post_id` or by `text_hash`.
     """
 
     trait: str
@@ -81,10 +97,11 @@ class ScoreSet:
     scored: int
     missing: int
     unscored: int
+    further_files: dict[str, str] = field(default_factory=dict)
 
     @property
     def name(self) -> str:
-        return f"{self.trait} by {self.scorer}"
+        return scores_name(self.trait, self.scorer)
 
     @property
     def behind(self) -> bool:
@@ -106,54 +123,126 @@ class StoredResult:
     version: str
 
 
+@dataclass(frozen=True)
+class StoredReport:
+    """A zip `file` of the page and its exports, made from the files of these `results`.
+
+    Format 1 kept the page alone, outside the store, and so has no file.
+    """
+
+    file: str | None
+    results: dict[str, str]
+    settings: dict[str, Any]
+
+
+@dataclass
+class Analysis:
+    """What was made from one set of scores. Its `results` share `settings` and describe the current data.
+
+    `outdated` says why each removed result went, and `missing` names those that the last analysis left out.
+    """
+
+    results: dict[str, StoredResult] = field(default_factory=dict)
+    settings: dict[str, Any] | None = None
+    outdated: dict[str, str] = field(default_factory=dict)
+    missing: list[str] = field(default_factory=list)
+    report: StoredReport | None = None
+
+    @classmethod
+    def from_dict(cls, stored: Mapping[str, Any]) -> "Analysis":
+        report = stored["report"] and StoredReport(**stored["report"])
+        return cls(**{**stored, "results": _results(stored["results"]), "report": report})
+
+    @property
+    def awaits_new_data(self) -> bool:
+        """Whether results have gone out of date since the last analysis."""
+        return bool(self.outdated.keys() - set(self.missing))
+
+    def result_files(self) -> dict[str, str]:
+        return {name: result.file for name, result in self.results.items()}
+
+
 @dataclass
 class Manifest:
-    """`tables` may hold follows, agents and documents; `filters` and `funnels` tell how they were made."""
+    """`tables` may hold follows, agents, posts and documents, which were built under the `loaded` settings.
 
+    `analyses` are keyed by their scores' name, and results/ shows the `main` one. `unfinished` holds the
+    results of an analysis that was interrupted.
+    """
+
+    id: str = ""
+    loaded: dict[str, Any] = field(default_factory=dict)
     calendar: Calendar | None = None
     weeks: int = 0
     agents: int = 0
     filters: dict[str, Any] = field(default_factory=dict)
+    ties: Ties = field(default_factory=Ties)
     funnels: dict[str, Funnel] = field(default_factory=dict)
+    text_changes: dict[str, int] = field(default_factory=dict)
     sources: list[Copy] = field(default_factory=list)
     tables: dict[str, StoredTable] = field(default_factory=dict)
     score_sets: list[ScoreSet] = field(default_factory=list)
-    results: dict[str, StoredResult] = field(default_factory=dict)
-    report: dict[str, str] | None = None  # the files of the results that the report shows
+    analyses: dict[str, Analysis] = field(default_factory=lambda: {NO_SCORES: Analysis()})
+    main: str = NO_SCORES
+    unfinished: dict[str, StoredResult] = field(default_factory=dict)
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> "Manifest":
-        return cls(
-            calendar=stored["calendar"] and Calendar(**stored["calendar"]),
-            weeks=stored["weeks"],
-            agents=stored["agents"],
-            filters=stored["filters"],
-            funnels={name: Funnel(**funnel) for name, funnel in stored["funnels"].items()},
-            sources=[Copy(**source) for source in stored["sources"]],
-            tables={name: StoredTable(**table) for name, table in stored["tables"].items()},
-            score_sets=[ScoreSet(**scores) for scores in stored["score_sets"]],
-            results={name: StoredResult(**result) for name, result in stored["results"].items()},
-            report=stored["report"],
-        )
+        parsed: dict[str, Any] = {
+            "calendar": stored["calendar"] and Calendar(**stored["calendar"]),
+            "ties": Ties(**stored["ties"]),
+            "funnels": {name: Funnel(**funnel) for name, funnel in stored["funnels"].items()},
+            "sources": [Copy(**source) for source in stored["sources"]],
+            "tables": {name: StoredTable(**table) for name, table in stored["tables"].items()},
+            "score_sets": [ScoreSet(**scores) for scores in stored["score_sets"]],
+            "analyses": {key: Analysis.from_dict(analysis) for key, analysis in stored["analyses"].items()},
+            "unfinished": _results(stored["unfinished"]),
+        }
+        manifest = cls(**{name: value for name, value in stored.items() if name != "format"} | parsed)
+        manifest.drop_outdated()
+        return manifest
+
+    @property
+    def results(self) -> dict[str, StoredResult]:
+        """The main analysis's results."""
+        return self.analyses[self.main].results
+
+    def analysis_of(self, key: str) -> Analysis:
+        """The analysis of a set of scores, begun if need be. The first one takes over the network's."""
+        if key not in self.analyses and self.main == NO_SCORES:
+            self.analyses[key], self.main = self.analyses.pop(NO_SCORES), key
+        return self.analyses.setdefault(key, Analysis())
+
+    def reach(self, week: Any) -> None:
+        self.weeks = max(self.weeks, week or 0)
+
+    def all_results(self) -> Iterator[tuple[str, StoredResult]]:
+        for analysis in self.analyses.values():
+            yield from analysis.results.items()
+        yield from self.unfinished.items()
 
     def files(self) -> set[str]:
         """Every stored file that is still in use."""
-        holders: list[Any] = [*self.sources, *self.tables.values(), *self.score_sets, *self.results.values()]
-        details = {file for result in self.results.values() for file in result.details.values()}
-        further = {file for source in self.sources for file in source.further_files.values()}
-        return {holder.file for holder in holders} | details | further
+        results = [result for _, result in self.all_results()]
+        reports = [analysis.report for analysis in self.analyses.values() if analysis.report]
+        extended: list[Any] = [*self.sources, *self.score_sets]
+        holders: list[Any] = [*extended, *self.tables.values(), *results, *reports]
+        details = {file for result in results for file in result.details.values()}
+        further = {file for holder in extended for file in holder.further_files.values()}
+        return {holder.file for holder in holders if holder.file} | details | further
 
     def find_scores(self, trait: str, scorer: str) -> ScoreSet | None:
         """The set with exactly this trait and scorer, if there is one."""
         return next((held for held in self.score_sets if (held.trait, held.scorer) == (trait, scorer)), None)
 
-    def pick_scores(self, trait: str | None = None, scorer: str | None = None) -> ScoreSet:
-        """The only set that matches, or an error that lists the choices."""
+    def pick_scores(self, trait: str | None = None, scorer: str | None = None, prefer: str = "") -> ScoreSet:
+        """The only set that matches, or the one named `prefer` among several; else an error."""
         if not self.score_sets:
             raise InputError("The study has no scores. Run `chirplab score`, or load some with --scores.")
         found = [
             held for held in self.score_sets if trait in (None, held.trait) and scorer in (None, held.scorer)
         ]
+        found = [held for held in found if held.name == prefer] or found
         if len(found) == 1:
             return found[0]
         choices = "; ".join(
@@ -168,23 +257,37 @@ class Manifest:
         names = [item if isinstance(item, str) else f"scores of {item.name}" for item in used]
         return {name: current.get(name, "") for name in names}
 
-    def changed_inputs(self, result: str) -> list[str]:
-        """What has changed since a stored result was made; empty while it is up to date."""
+    def drop_outdated(self) -> None:
+        """Remove each result and report that describes earlier data, so that none can be read."""
+        self.unfinished = {name: one for name, one in self.unfinished.items() if not self._changed(one)}
+        for analysis in self.analyses.values():
+            for name, result in list(analysis.results.items()):
+                if changed := self._changed(result):
+                    del analysis.results[name]
+                    analysis.outdated[name] = f"the {' and '.join(changed)} changed"
+            if analysis.report and analysis.report.results != analysis.result_files():
+                analysis.report = None
+        held = {NO_SCORES, *(scores.name for scores in self.score_sets)}
+        for key in set(self.analyses) - held:
+            if key == self.main:
+                self.analyses[NO_SCORES], self.main = self.analyses.pop(key), NO_SCORES
+            elif not any(result.settings.get("scorer") for result in self.analyses[key].results.values()):
+                del self.analyses[key]
+
+    def _changed(self, result: StoredResult) -> list[str]:
         current = self._fingerprints()
-        return [name for name, then in self.results[result].inputs.items() if current.get(name, "") != then]
-
-    def stale_results(self) -> list[str]:
-        return [name for name in self.results if self.changed_inputs(name)]
-
-    def result_files(self) -> dict[str, str]:
-        return {name: result.file for name, result in self.results.items()}
-
-    @property
-    def report_is_current(self) -> bool:
-        return self.report == self.result_files() and not self.stale_results()
+        return [name for name, then in result.inputs.items() if current.get(name, "") != then]
 
     def _fingerprints(self) -> dict[str, str]:
         tables = {name: table.fingerprint for name, table in self.tables.items()}
         # New documents outdate a result even before they are scored.
         scores = {f"scores of {held.name}": f"{held.fingerprint}+{held.unscored}" for held in self.score_sets}
         return tables | scores
+
+
+def scores_name(trait: str, scorer: str) -> str:
+    return f"{trait} by {scorer}"
+
+
+def _results(stored: Mapping[str, Any]) -> dict[str, StoredResult]:
+    return {name: StoredResult(**result) for name, result in stored.items()}

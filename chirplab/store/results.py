@@ -1,16 +1,17 @@
 """Saving results, and getting them back as their estimator returned them."""
 
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
 from chirplab import __version__
-from chirplab.core.errors import InputError
+from chirplab.core.errors import ChirplabError, InputError
 from chirplab.core.results import Result
 from chirplab.store.folder import StudyFolder
-from chirplab.store.manifest import Manifest, StoredResult
+from chirplab.store.manifest import Analysis, Manifest, StoredResult, scores_name
 from chirplab.store.parquet import read_frame, write_frame
+from chirplab.store.published import RESULTS, homes
 
 # A study stores only the kind, so these classes may move. Each is imported when a result of its kind is read.
 KINDS = {
@@ -28,74 +29,85 @@ KINDS = {
 }
 
 
-def result_name(*words: str) -> str:
-    """A name that is safe as a file name, from words such as "mixing" and a user's column."""
-    return "-".join(re.sub(r"[^\w-]+", "_", word) for word in words)
-
-
 def save_result(
     folder: StudyFolder,
     name: str,
     result: Result,
     inputs: Mapping[str, str],
     request: Mapping[str, Any] | None = None,
-) -> None:
-    """Store a result and write its table to results/<name>.parquet.
+) -> Path:
+    """Add one result to the analysis of the scores that it describes, and return the path of its table.
 
     `inputs` comes from `Manifest.inputs`, taken when the data were read.
     """
-    if name != result_name(name):
-        raise InputError(f"{name!r} cannot name a result. Use letters, digits, - and _.")
     with folder.writing():
-        manifest = folder.manifest()
-        manifest.results[name] = StoredResult(
-            kind=_kind_of(result),
-            file=write_frame(folder, "result", result.table),
-            details={key: write_frame(folder, "detail", table) for key, table in result.details.items()},
-            settings=dict(result.settings),
-            dropped={reason: int(count) for reason, count in result.dropped.items()},
-            inputs=dict(inputs),
-            request=dict(request or {}),
-            version=__version__,
-        )
+        manifest, named = folder.manifest(), result.settings
+        used = [held.name for held in manifest.score_sets if manifest.inputs(held).keys() <= inputs.keys()]
+        if len(used) == 1:
+            key, analysis = used[0], manifest.analysis_of(used[0])
+        else:  # a check of a scorer whose scores the study lacks, or of no one set
+            key = scores_name(named["trait"], named["scorer"]) if "scorer" in named else manifest.main
+            analysis = manifest.analyses.setdefault(key, Analysis())
+        analysis.results[name] = write_result(folder, result, inputs, request or {})
+        analysis.outdated.pop(name, None)
         folder.commit(manifest)
+    return homes(folder.path, manifest)[key] / RESULTS / f"{name}.parquet"
 
 
-def read_result(folder: StudyFolder, name: str) -> Result:
-    """A stored result, up to date or not; `Manifest.changed_inputs` tells which."""
+def write_result(
+    folder: StudyFolder, result: Result, inputs: Mapping[str, str], request: Mapping[str, Any]
+) -> StoredResult:
+    """Add a result's tables to the store, for a commit to name."""
+    return StoredResult(
+        kind=_kind_of(result),
+        file=write_frame(folder, "result", result.table),
+        details={key: write_frame(folder, "detail", table) for key, table in result.details.items()},
+        settings=dict(result.settings),
+        dropped={reason: int(count) for reason, count in result.dropped.items()},
+        inputs=dict(inputs),
+        request=dict(request),
+        version=__version__,
+    )
+
+
+def open_result(folder: StudyFolder, stored: StoredResult) -> Result:
+    details = {key: read_frame(folder, file) for key, file in stored.details.items()}
+    return _result_class(stored)(read_frame(folder, stored.file), stored.settings, stored.dropped, details)
+
+
+def read_result(
+    folder: StudyFolder, name: str, trait: str | None = None, scorer: str | None = None
+) -> Result:
+    """A result of the scores that match, by default those that were analysed last."""
 
     def read(manifest: Manifest) -> Result:
-        if name not in manifest.results:
-            cure = (
-                f"Choose from: {', '.join(manifest.results)}"
-                if manifest.results
-                else "Run `chirplab analyze`"
+        analysis = _analysis_with(manifest, name, trait, scorer)
+        if name in analysis.results:
+            return open_result(folder, analysis.results[name])
+        if name in analysis.outdated:
+            raise ChirplabError(
+                f"The result {name!r} is out of date: {analysis.outdated[name]}. "
+                "Run `chirplab status` to see what to run again."
             )
-            raise InputError(f"The study has no result {name!r}. {cure}.")
-        stored = manifest.results[name]
-        details = {key: read_frame(folder, file) for key, file in stored.details.items()}
-        return _result_class(stored)(
-            read_frame(folder, stored.file), stored.settings, stored.dropped, details
+        cure = f"Choose from: {', '.join(analysis.results)}" if analysis.results else "Run `chirplab analyze`"
+        raise InputError(
+            f"The study has no result {name!r}{' of these scores' * bool(trait or scorer)}. {cure}."
         )
 
     return folder.read(read)
 
 
-def remove_results(folder: StudyFolder, names: Iterable[str]) -> None:
-    with folder.writing():
-        manifest = folder.manifest()
-        for name in set(names) & set(manifest.results):
-            del manifest.results[name]
-            (folder.results / f"{name}.parquet").unlink(missing_ok=True)
-        folder.commit(manifest)
-
-
-def record_report(folder: StudyFolder) -> None:
-    """Note that report.html now shows the stored results."""
-    with folder.writing():
-        manifest = folder.manifest()
-        manifest.report = manifest.result_files()
-        folder.commit(manifest)
+def _analysis_with(manifest: Manifest, name: str, trait: str | None, scorer: str | None) -> Analysis:
+    if trait or scorer:
+        return manifest.analyses.get(
+            manifest.pick_scores(trait, scorer, prefer=manifest.main).name, Analysis()
+        )
+    main = manifest.analyses[manifest.main]
+    # A check of another scorer is found without naming it. An estimate of other scores never is.
+    checks = [
+        one for one in manifest.analyses.values() if name in one.results and not one.results[name].request
+    ]
+    return checks[0] if len(checks) == 1 and name not in (*main.results, *main.outdated) else main
 
 
 def _kind_of(result: Result) -> str:

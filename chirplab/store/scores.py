@@ -19,9 +19,12 @@ SCHEMA = pl.Schema(
         "rationale": pl.String(),
         "note": pl.String(),
         "text_hash": pl.String(),
+        "std_error": pl.Float64(),
+        "n_posts": pl.Int32(),
         "directions": pl.List(pl.Float32),
     }
 )
+NOISE = ("std_error", "n_posts")
 
 
 def read_scores(
@@ -29,10 +32,17 @@ def read_scores(
 ) -> pl.DataFrame:
     """The only set that matches: `agent`, `week`, `score`, `rationale`, `note`, `text_hash`.
 
-    `directions` adds the embedded scorer's summary of each document, for the topic check.
+    `std_error` and `n_posts` follow where they are known. `directions` adds the embedded scorer's summary of
+    each document, for the topic check.
     """
-    columns = [name for name in SCHEMA if directions or name != "directions"]
-    return folder.read(lambda manifest: read_frame(folder, manifest.pick_scores(trait, scorer).file, columns))
+
+    def read(manifest: Manifest) -> pl.DataFrame:
+        chosen = manifest.pick_scores(trait, scorer)
+        rows = conform(read_frame(folder, chosen.file))
+        unknown = [name for name in NOISE if not rows[name].count()]
+        return rows.drop(*unknown, *([] if directions else ["directions"]))
+
+    return folder.read(read)
 
 
 def unscored_documents(
@@ -97,19 +107,22 @@ def put_scores(
     rows: pl.DataFrame,
     provenance: Mapping[str, Any],
     unscored: int = 0,
+    further_files: Mapping[str, str] | None = None,
 ) -> ScoreSet:
     """Write a whole set and enter it in `manifest`, which the caller commits."""
     rows = rows.sort("week", "agent")
     missing = rows["score"].null_count()
+    noise = [name for name in NOISE if rows[name].count()]
     saved = ScoreSet(
         trait=trait,
         scorer=scorer,
         provenance=_as_stored(provenance),
         file=write_frame(folder, "scores", rows),
-        fingerprint=fingerprint(rows.select("agent", "week", "score")),
+        fingerprint=fingerprint(rows.select("agent", "week", "score", *noise)),
         scored=rows.height - missing,
         missing=missing,
         unscored=unscored,
+        further_files=dict(further_files or {}),
     )
     others = [held for held in manifest.score_sets if (held.trait, held.scorer) != (trait, scorer)]
     manifest.score_sets = sorted([*others, saved], key=lambda held: held.name)
@@ -130,7 +143,7 @@ def _held_rows(
     held = manifest.find_scores(trait, scorer)
     if held is None or held.provenance != _as_stored(provenance):
         return SCHEMA.to_frame()
-    return read_frame(folder, held.file)
+    return conform(read_frame(folder, held.file))
 
 
 def _as_stored(provenance: Mapping[str, Any]) -> dict[str, Any]:

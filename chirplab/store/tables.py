@@ -18,6 +18,18 @@ SCHEMAS = {
         {"follower": pl.String(), "followee": pl.String(), "week": pl.Int32(), "end_week": pl.Int32()}
     ),
     "agents": pl.Schema({"agent": pl.String()}),
+    "posts": pl.Schema(
+        {
+            "post_id": pl.String(),
+            "agent": pl.String(),
+            "time": pl.Datetime("us", "UTC"),
+            "week": pl.Int32(),
+            "parent_id": pl.String(),
+            "language": pl.String(),
+            "text": pl.String(),
+            "text_hash": pl.UInt64(),
+        }
+    ),
     "documents": pl.Schema(
         {
             "agent": pl.String(),

@@ -1,32 +1,58 @@
 """The last step: a study's report, and one week's network for other programs."""
 
+import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 from chirplab.core.errors import ChirplabError
-from chirplab.core.files import PathLike
+from chirplab.core.files import PathLike, atomic_write
+from chirplab.core.options import Named
 from chirplab.store import tables
 from chirplab.store.folder import StudyFolder
-from chirplab.store.results import read_result, record_report
+from chirplab.store.manifest import StoredReport
+from chirplab.store.published import PAGE, homes
+from chirplab.store.results import open_result
 from chirplab.store.scores import read_scores
+from chirplab.study.load_state import require_loaded
+from chirplab.study.settings.file import read_recipe, remembering
+from chirplab.study.settings.recipe import SECTIONS, changed, report_settings, unset_names
 from chirplab.study.settings.report import ReportOptions
 
 
-def report_study(folder: StudyFolder, options: ReportOptions) -> Path:
+def report_step(folder: StudyFolder, named: Named) -> Path:
     with folder.writing():
-        manifest, path = folder.manifest(), folder.path / "report.html"
-        if not any("analysis" in stored.request for stored in manifest.results.values()):
-            raise ChirplabError(f"{folder.path} has no results yet. Run `chirplab analyze` first.")
-        if stale := manifest.stale_results():
-            raise ChirplabError(
-                f"The data have changed since these results were made: {', '.join(stale)}. "
-                "Run `chirplab analyze` first."
-            )
-        from chirplab.report.study import write_study_report
+        section = changed(require_loaded(folder), "report", named, unset_names(named, SECTIONS["report"][1]))
+        with remembering(folder, report=section):
+            return write_report(folder, folder.manifest().main)
 
-        results = {name: read_result(folder, name) for name in manifest.results}
-        write_study_report(path, manifest, results, options.hide_names)
-        record_report(folder)
-    return path
+
+def write_report(folder: StudyFolder, key: str) -> Path:
+    """Report on the analysis of the scores named `key`, under the remembered settings."""
+    manifest, settings = folder.manifest(), report_settings(read_recipe(folder))
+    analysis = manifest.analyses[key]
+    if analysis.awaits_new_data:
+        raise ChirplabError(
+            f"The data have changed since these results were made: {', '.join(analysis.outdated)}. "
+            "Run `chirplab analyze` first."
+        )
+    if not any("analysis" in stored.request for stored in analysis.results.values()):
+        raise ChirplabError(f"{folder.path} has no results yet. Run `chirplab analyze` first.")
+    from chirplab.report.study import study_report
+
+    results = {name: open_result(folder, stored) for name, stored in analysis.results.items()}
+    files = study_report(
+        folder.path.name, replace(manifest, main=key), results, ReportOptions(**settings).hide_names
+    )
+    file = folder.new_file("report", ".zip")
+    with atomic_write(file) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    for other in manifest.analyses.values():  # no other page may go on showing names that are now hidden
+        if other.report and other.report.settings != settings:
+            other.report = None
+    analysis.report = StoredReport(file.name, analysis.result_files(), settings)
+    folder.commit(manifest)
+    return homes(folder.path, manifest)[key] / PAGE
 
 
 def export_week(
@@ -36,4 +62,11 @@ def export_week(
 
     scored = trait or scorer or folder.manifest().score_sets
     scores = read_scores(folder, trait, scorer) if scored else None
-    return write_network(path, tables.follows(folder), scores, week, tables.agents(folder))
+    return write_network(
+        path,
+        tables.follows(folder),
+        scores,
+        week,
+        tables.agents(folder),
+        directed=folder.manifest().ties.directed,
+    )

@@ -1,51 +1,111 @@
-"""Where a study stands, told from its manifest alone."""
+"""Where a study stands, told from its settings and its manifest alone."""
 
 import shlex
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from chirplab.core.errors import InputError
 from chirplab.core.wording import counted
-from chirplab.ingest.filters import describe
-from chirplab.store.manifest import Manifest, ScoreSet
+from chirplab.ingest.filters import describe as describe_filters
+from chirplab.llm.batch.on_order import on_order
+from chirplab.scoring.scorers import JOURNAL_FILE
+from chirplab.store.folder import StudyFolder
+from chirplab.store.manifest import Analysis, Manifest, ScoreSet, Ties
+from chirplab.store.published import PAGE, homes
+from chirplab.study.analyze.choice import choose_scores, settings_for
+from chirplab.study.load_state import edited_since_load
+from chirplab.study.settings.file import read_recipe
+from chirplab.study.settings.recipe import SECTIONS, Recipe, describe, describe_input, report_settings
+
+MOST_INPUTS_SHOWN = 12
+CHECKS = {"reliability", "topics", "agreement", "truth"}  # what other commands than analyze store
 
 
 @dataclass(frozen=True, repr=False)
 class Status:
+    """`settings` holds the sections of study.toml."""
+
     path: Path
     manifest: Manifest
+    settings: Recipe
+
+    @classmethod
+    def of(cls, folder: StudyFolder, path: Path | None = None) -> "Status":
+        return cls(path or folder.path, folder.manifest(), read_recipe(folder))
 
     @property
     def next_step(self) -> str | None:
         """The command that comes next: load, score, analyze or report. None when all is up to date."""
         manifest, sets = self.manifest, self.manifest.score_sets
-        if "documents" in manifest.tables and all(held.behind for held in sets):
-            return "score"
-        if not sets and "follows" not in manifest.tables:
+        if edited_since_load(manifest, self.settings) or not (sets or manifest.tables.keys() - {"agents"}):
             return "load"
-        if not manifest.results or manifest.stale_results():
+        try:
+            scores = choose_scores(StudyFolder(self.path), self.settings, {})
+        except InputError:  # there are no scores yet, or several sets to choose from
+            return "analyze" if any(not held.behind for held in sets) else "score"
+        if scores and scores.behind:
+            return "score"
+        if (scores and scores.name != manifest.main) or not self._is_analysed(manifest.main):
             return "analyze"
-        used = {name for result in manifest.results.values() for name in result.inputs}
-        if sets and not used & manifest.inputs(*sets).keys():
-            return "analyze"
-        return None if self._report_state() == "up to date" else "report"
+        return None if self.report_is_current(manifest.main) else "report"
 
-    def _report_state(self) -> str:
-        if self.manifest.report is None or not (self.path.expanduser() / "report.html").exists():
-            return "not written"
-        return "up to date" if self.manifest.report_is_current else "out of date"
+    def report_is_current(self, key: str) -> bool:
+        report = self.manifest.analyses[key].report
+        written = (homes(self.path.expanduser(), self.manifest)[key] / PAGE).exists()
+        return bool(report and written and report.settings == report_settings(self.settings))
+
+    def _is_analysed(self, key: str) -> bool:
+        analysis = self.manifest.analyses[key]
+        if analysis.settings is None:
+            return bool(analysis.results.keys() - CHECKS) and not analysis.outdated
+        return not (analysis.outdated or analysis.missing) and analysis.settings == settings_for(
+            self.settings, key
+        )
 
     def __repr__(self) -> str:
         manifest, step = self.manifest, self.next_step
-        current = [name for name in manifest.results if not manifest.changed_inputs(name)]
-        lines = describe_data(manifest)
+        lines = [*describe_data(manifest), *self._describe_settings()]
         lines += [f"Scores: {_describe_scores(held)}" for held in manifest.score_sets] or ["Scores: none"]
-        if current or not manifest.results:
-            lines.append(f"Results: {', '.join(current) or 'none'}")
-        lines += [*_describe_stale(manifest), f"Report: {self._report_state()}"]
+        batches, requests = on_order(StudyFolder(self.path).journal / JOURNAL_FILE)
+        if batches:
+            lines.append(
+                f"On order: {counted(requests, 'request')} in {batches:,} batch{'es' * (batches > 1)}"
+            )
+        lines += self._describe_analysis(manifest.main)
+        places = homes(self.path, manifest)
+        for key in sorted({held.name for held in manifest.score_sets} - {manifest.main}):
+            if key in places:
+                lines += [f"In {places[key]}:", *(f"  {line}" for line in self._describe_analysis(key))]
+            elif len(manifest.score_sets) > 1:
+                lines.append(f"Missing: the analysis of {key}")
         lines.append(
             f"Next: chirplab {step} {shlex.quote(str(self.path))}" if step else "Everything is done."
         )
         return "\n".join(lines)
+
+    def _describe_settings(self) -> Iterator[str]:
+        inputs = self.settings["inputs"]
+        yield "Settings, from study.toml:"
+        yield from (f"  input: {describe_input(entry)}" for entry in inputs[:MOST_INPUTS_SHOWN])
+        if len(inputs) > MOST_INPUTS_SHOWN:
+            yield f"  and {counted(len(inputs) - MOST_INPUTS_SHOWN, 'more input')}"
+        yield from (f"  {name}: {flags}" for name in SECTIONS if (flags := describe(self.settings[name])))
+        if edited := edited_since_load(self.manifest, self.settings):
+            yield f"Edited since the last load: the {' and '.join(edited)}"
+
+    def _describe_analysis(self, key: str) -> Iterator[str]:
+        analysis = self.manifest.analyses[key]
+        of = f" of {key}" * (len(self.manifest.score_sets) > 1 and bool(key))
+        if analysis.results or not analysis.outdated:
+            yield f"Results{of}: {', '.join(analysis.results) or 'none'}"
+        yield from _describe_outdated(analysis)
+        if missing := [name for name in analysis.missing if name not in analysis.outdated]:
+            yield f"Results missing: {', '.join(missing)}"
+        if analysis.settings not in (None, settings_for(self.settings, key)):
+            yield "The analysis settings have changed since these results were made."
+        otherwise = "out of date" if analysis.report or analysis.outdated else "not written"
+        yield f"Report: {'up to date' if self.report_is_current(key) else otherwise}"
 
 
 def describe_data(manifest: Manifest) -> list[str]:
@@ -57,14 +117,35 @@ def describe_data(manifest: Manifest) -> list[str]:
     if calendar := manifest.calendar:
         length = f" of {counted(calendar.period, 'day')}" * (calendar.period != 7)
         weeks += f"{length} from {calendar.start} ({calendar.time_zone})"
-    filters = [f"Filters: {describe(manifest.filters)}"] if manifest.filters else []
-    return [f"Study: {', '.join(counts)}; {weeks}", *filters]
+    filters = [f"Filters: {describe_filters(manifest.filters)}"] if manifest.filters else []
+    changes = [f"{what} from {counted(count, 'post')}" for what, count in manifest.text_changes.items()]
+    removed = [f"Removed {'; '.join(changes)}. --keep turns this off."] if changes else []
+    return [*removed, f"Study: {', '.join(counts)}; {weeks}", *_describe_ties(manifest), *filters]
+
+
+def _describe_ties(manifest: Manifest) -> Iterator[str]:
+    ties = manifest.ties
+    if "follows" in manifest.tables and ties != Ties():
+        words = [
+            "replies" if ties.from_replies else ties.kind,
+            *["weighted"] * ties.weighted,
+            *["undirected"] * (not ties.directed),
+        ]
+        if ties.kind == "interactions":
+            words.append(
+                f"each lasts {counted(ties.memory, 'week')}" if ties.memory else "each lasts for ever"
+            )
+        judged = ties.kind == "interactions" and "tie_memory" not in manifest.loaded["ties"]
+        yield (
+            f"Ties: {', '.join(words)}"
+            + ", judged from the gaps between contacts (see --tie-memory)" * judged
+        )
 
 
 def describe_outdated(manifest: Manifest) -> list[str]:
     """What a load has left to be done again."""
     behind = [f"Scores: {_describe_scores(held)}" for held in manifest.score_sets if held.behind]
-    return behind + _describe_stale(manifest)
+    return [*behind, *_describe_outdated(manifest.analyses[manifest.main])]
 
 
 def _describe_scores(held: ScoreSet) -> str:
@@ -74,7 +155,7 @@ def _describe_scores(held: ScoreSet) -> str:
     )
 
 
-def _describe_stale(manifest: Manifest) -> list[str]:
-    stale = manifest.stale_results()
-    changed = dict.fromkeys(name for result in stale for name in manifest.changed_inputs(result))
-    return [f"Results out of date: {', '.join(stale)} (the {' and '.join(changed)} changed)"] if stale else []
+def _describe_outdated(analysis: Analysis) -> Iterator[str]:
+    if analysis.outdated:
+        reasons = "; ".join(dict.fromkeys(analysis.outdated.values()))
+        yield f"Results out of date: {', '.join(analysis.outdated)} ({reasons})"

@@ -4,15 +4,12 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from chirplab.core.errors import ChirplabError
 from chirplab.core.files import PathLike
-from chirplab.core.options import fields_of, takes
-from chirplab.scoring.options import EMBEDDED
+from chirplab.core.options import Named, takes, takes_named
 from chirplab.store.folder import StudyFolder
-from chirplab.store.manifest import SUPPLIED
 from chirplab.study.analyze.summary import AnalysisSummary
 from chirplab.study.score.summary import ScoreEstimate, ScoreSummary
-from chirplab.study.settings.analyze import AnalyzeKeywords, AnalyzeOptions
+from chirplab.study.settings.analyze import AnalyzeKeywords
 from chirplab.study.settings.load import LoadOptions
 from chirplab.study.settings.report import ReportOptions
 from chirplab.study.settings.run import RunOptions
@@ -32,8 +29,8 @@ if TYPE_CHECKING:
 class Study:
     """A folder that holds a platform's logs, their scores, the results and the report.
 
-    Each method takes its command's options as keywords, and repeats no finished work. Opening a study
-    reads and writes nothing, so it never waits for a running command.
+    Each method takes its command's options as keywords, changes only the settings that they name, and
+    repeats no finished work. Opening a study reads and writes nothing, so it never waits for a command.
     """
 
     def __init__(self, path: PathLike) -> None:
@@ -43,47 +40,34 @@ class Study:
     def __repr__(self) -> str:
         return f"Study({str(self.path)!r})"
 
-    @takes(RunOptions)
-    def run(self, options: RunOptions) -> Path | None:
+    @takes_named(RunOptions)
+    def run(self, named: Named) -> Path | None:
         """Load, score, analyze and report, printing what each step did.
 
-        Returns the report's path, or None after a dry run or while batches are on order.
+        Without keywords, this brings everything up to date from study.toml. It returns the report's path,
+        or None after a dry run or while batches are on order.
         """
-        print(self.load(**fields_of(LoadOptions, options)))
-        analysis = fields_of(AnalyzeOptions, options)
-        manifest = self.folder.manifest()
-        supplied = any(held.scorer == SUPPLIED for held in manifest.score_sets)
-        embedded = options.scorer == EMBEDDED or not (options.scorer or supplied)
-        if options.model or options.dry_run or (embedded and "documents" in manifest.tables):
-            scoring = self.score(**options.for_scoring())
-            print(scoring)
-            if not (isinstance(scoring, ScoreSummary) and scoring.finished):
-                return None
-            analysis |= {"trait": scoring.trait.name, "scorer": scoring.scorer}
-        print(self.analyze(**analysis))
-        path = self.folder.path / "report.html"
-        if options.hide_names or self.status().next_step is not None:
-            self.report(**fields_of(ReportOptions, options))
-        print(f"Report: {path}")
-        return path
+        from chirplab.study.run import run_study
 
-    @takes(LoadOptions)
-    def load(self, options: LoadOptions) -> "LoadSummary":
-        """Add logs to the study, or change its filters. If anything is wrong, the study stays as it was."""
-        from chirplab.study.load import load_study
+        return run_study(self.folder, named)
 
-        return load_study(self.folder, options)
+    @takes_named(LoadOptions)
+    def load(self, named: Named) -> "LoadSummary":
+        """Add inputs or change their settings. If anything is wrong, the study stays as it was."""
+        from chirplab.study.load import load_step
 
-    @takes(ScoreKeywords)
-    def score(self, options: ScoreKeywords) -> ScoreSummary | ScoreEstimate:
+        return load_step(self.folder, named)
+
+    @takes_named(ScoreKeywords)
+    def score(self, named: Named) -> ScoreSummary | ScoreEstimate:
         """Score the documents that are new or changed. If this is stopped, finished work is kept.
 
-        Without `model`, the embedded scorer runs and no text leaves the machine. A score describes
-        the style of a text, never anyone's gender.
+        Until a `model` is named, the embedded scorer runs and no text leaves the machine. A score
+        describes the style of a text, never anyone's gender.
         """
-        from chirplab.study.score.job import score_study
+        from chirplab.study.score.step import score_step
 
-        return score_study(self.folder, options)
+        return score_step(self.folder, named)
 
     @takes(StudyChecks)
     def validate(self, options: StudyChecks) -> "ValidationSummary | Usage":
@@ -97,19 +81,19 @@ class Study:
 
         return validate_study(self.folder, options)
 
-    @takes(AnalyzeKeywords)
-    def analyze(self, options: AnalyzeKeywords) -> AnalysisSummary:
+    @takes_named(AnalyzeKeywords)
+    def analyze(self, named: Named) -> AnalysisSummary:
         """Run the analyses whose data or settings have changed. An interrupted one keeps its parts."""
-        from chirplab.study.analyze.job import analyze_study
+        from chirplab.study.analyze.step import analyze_step
 
-        return analyze_study(self.folder, options)
+        return analyze_step(self.folder, named)
 
-    @takes(ReportOptions)
-    def report(self, options: ReportOptions) -> Path:
+    @takes_named(ReportOptions)
+    def report(self, named: Named) -> Path:
         """Write report.html, with every figure and table in exports/, and return its path."""
-        from chirplab.study.report import report_study
+        from chirplab.study.report import report_step
 
-        return report_study(self.folder, options)
+        return report_step(self.folder, named)
 
     def export(
         self, path: PathLike, week: int | None = None, trait: str | None = None, scorer: str | None = None
@@ -135,6 +119,18 @@ class Study:
 
         return tables.documents(self.folder, weeks)
 
+    def posts(self, trait: str | None = None, scorer: str | None = None) -> "pl.DataFrame":
+        """Each post: `post_id`, `agent`, `time`, `parent_id`, and `text` as it is scored.
+
+        Once posts have scores there is also `score`. A post that is kept only for its place in a thread
+        has no text.
+        """
+        from chirplab.store.posts import read_posts
+        from chirplab.study.load import ensure_posts
+
+        ensure_posts(self.folder)
+        return read_posts(self.folder, trait, scorer)
+
     def agents(self) -> "pl.DataFrame":
         """Everyone who passed the filters: `agent`, then any attributes."""
         from chirplab.store import tables
@@ -153,16 +149,13 @@ class Study:
 
     def status(self) -> Status:
         """What is done, what is out of date, and what comes next."""
-        return Status(self.path, self.folder.manifest())
+        return Status.of(self.folder, self.path)
 
-    def result(self, name: str) -> "Result":
-        """A stored result, such as "selection", as its estimator returned it. An outdated one is refused."""
+    def result(self, name: str, trait: str | None = None, scorer: str | None = None) -> "Result":
+        """A stored result, such as "selection", as its estimator returned it. An outdated one is refused.
+
+        Each set of scores has its own results. Without `trait` or `scorer`, they are those analysed last.
+        """
         from chirplab.store.results import read_result
 
-        result = read_result(self.folder, name)
-        if changed := self.folder.manifest().changed_inputs(name):
-            raise ChirplabError(
-                f"The result {name!r} is out of date: the study's {' and '.join(changed)} have changed. "
-                "Run `chirplab status` to see what to run again."
-            )
-        return result
+        return read_result(self.folder, name, trait, scorer)

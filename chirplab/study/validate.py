@@ -29,6 +29,7 @@ from chirplab.store.folder import StudyFolder
 from chirplab.store.manifest import Manifest, ScoreSet
 from chirplab.store.results import save_result
 from chirplab.store.scores import read_scores
+from chirplab.study.load_state import require_loaded
 from chirplab.study.settings.validate import DEFAULT_SAMPLE, LabelChecks, StudyChecks, ValidateOptions
 
 
@@ -37,13 +38,16 @@ class ValidationSummary:
     """The results that were stored, by name."""
 
     results: Mapping[str, Result]
+    paths: Mapping[str, Path]
 
     def __repr__(self) -> str:
         parts = []
         for name, result in self.results.items():
             shown = result.title if name == "topics" else str(result)
             conclusion = getattr(result, "conclusion", "")
-            parts.append("\n".join(filter(None, [shown, conclusion, f"Stored as results/{name}.parquet"])))
+            parts.append(
+                "\n".join(filter(None, [shown, conclusion, f"Stored as {self.paths[name].as_posix()}"]))
+            )
         return "\n\n".join(parts)
 
 
@@ -79,13 +83,15 @@ def validate_scorer(labelled: Any, options: LabelChecks) -> ValidationResult | U
 
 
 def validate_study(folder: StudyFolder, options: StudyChecks) -> ValidationSummary | Usage:
+    require_loaded(folder)
     if options.dry_run:
         with open_scorer(options, folder.journal / JOURNAL_FILE, read_only=True) as scorer:
             return _price(lambda scorer: _reliability(folder, scorer, options.sample, options.seed), scorer)
     results: dict[str, Result] = {}
+    paths: dict[str, Path] = {}
 
     def store(name: str, result: Result, *used: str | ScoreSet) -> None:
-        save_result(folder, name, result, manifest.inputs(*used))
+        paths[name] = save_result(folder, name, result, manifest.inputs(*used)).relative_to(folder.path)
         results[name] = result
 
     with folder.writing():
@@ -104,7 +110,7 @@ def validate_study(folder: StudyFolder, options: StudyChecks) -> ValidationSumma
             store("reliability", reliability, "documents", scores)
             if "follows" in manifest.tables:
                 store("topics", embedded_topics(folder, scores), "follows", scores)
-    return ValidationSummary(results)
+    return ValidationSummary(results, paths)
 
 
 def embedded_reliability(
@@ -122,7 +128,9 @@ def embedded_reliability(
 def embedded_topics(folder: StudyFolder, scores: ScoreSet, executor: Executor | None = None) -> Result:
     """The topic check, from the directions stored with the embedded scorer's `scores`."""
     rows = read_scores(folder, scores.trait, scores.scorer, directions=True)
-    result = measure_topics(tables.follows(folder), rows, executor=executor)
+    result = measure_topics(
+        tables.follows(folder), rows, directed=folder.manifest().ties.directed, executor=executor
+    )
     return replace(
         result,
         settings={"trait": scores.trait, "scorer": scores.scorer, **result.settings},

@@ -82,59 +82,89 @@ def test_a_dump_repeats_a_post_at_another_time(tmp_path):
     assert texts(loaded(tmp_path, platform="bluesky", dump=dump)) == ["once"]
 
 
+@pytest.mark.parametrize("grown", [daily(range(10)).reverse(), daily([0.5, *range(14)])])
+def test_a_file_that_only_grew_is_added(tmp_path, grown):
+    study = loaded(tmp_path, posts=write(tmp_path / "posts.csv", daily(range(10))))
+    write(tmp_path / "posts.csv", grown)
+    assert study.load().funnels["posts"].rows_in == grown.height
+    assert texts(study) == grown.sort("time")["text"].to_list()
+
+
 REWRITTEN = {
-    "grown": (daily(range(14)), daily(range(14))),
-    "corrected": (daily([0, 1, 2, 4, 5, 6, 7, 8, 9], "fixed"),) * 2,
-    "trimmed": (daily(range(1, 9)),) * 2,
-    "cut down": (daily([0, 4, 9]),) * 2,
-    "first days only": (daily(range(3)),) * 2,
-    "other data": (daily([day + 0.5 for day in range(10)], "new"),) * 2,
-    "next week only": (daily(range(10, 17)), daily(range(17))),
-    "rolling window": (daily([6, 8, 9, 10, 11]), daily([*range(7), 8, 9, 10, 11])),
-    "rolling window with nothing new": (daily(range(3, 10)), daily(range(10))),
-    "late rows": (daily([0.5, 10, 11]), daily([0, 0.5, *range(1, 12)])),
-    "same last day": (
-        daily([9], "later").vstack(daily([10])),
-        daily(range(10)).vstack(daily([9], "later")).vstack(daily([10])),
-    ),
+    "corrected": daily([0, 1, 2, 4, 5, 6, 7, 8, 9], "fixed"),
+    "one row gone": daily(range(1, 10)),
+    "rolling, with late rows": daily([0.5, 8, 9, 10, 11]),
+    "emptied": daily([20]),
 }
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("case", REWRITTEN)
-def test_a_rewritten_file(tmp_path, case):
-    rewritten, expected = REWRITTEN[case]
-    study = loaded(tmp_path, posts=write(tmp_path / "posts.csv", daily(range(10))))
-    summary = study.load(posts=write(tmp_path / "posts.csv", rewritten))
-    assert ("replaces its earlier version" if expected.equals(rewritten) else "adds to") in summary.notes[0]
-    assert texts(study) == expected["text"].to_list()
+@pytest.mark.parametrize(
+    "case", [pytest.param(case, marks=[pytest.mark.slow] * (case != "corrected")) for case in REWRITTEN]
+)
+@pytest.mark.parametrize("update", ["add", "replace"])
+def test_a_file_that_lost_rows_is_asked_about_once(tmp_path, case, update):
+    log, versions = tmp_path / "posts.csv", [daily(range(10)), REWRITTEN[case], daily([30])]
+    study = loaded(tmp_path, posts=write(log, versions[0]))
+    before = snapshot(study.path)
+    with pytest.raises(
+        InputError,
+        match=r"posts\.csv has lost or changed \d+ row.* 'a' on 2023-05-01.*--update replace.*--update add",
+    ):
+        study.load(posts=write(log, versions[1]))
+    assert snapshot(study.path) == before
+    study.load(update=update)
+    study.load(posts=write(log, versions[2]))
+    expected = pl.concat(versions).unique() if update == "add" else versions[2]
+    assert texts(study) == expected.sort("time", "text")["text"].to_list()
 
 
-def test_an_export_that_begins_partway_through_a_day_loses_none_of_it(tmp_path):
-    log = posts(*[("a", at(day), f"{day}{part}") for day in range(4) for part in "ab"])
-    study = loaded(tmp_path, posts=write(tmp_path / "posts.csv", log[:6]))
-    study.load(posts=write(tmp_path / "posts.csv", log[3:]))
-    assert texts(study) == log["text"].to_list()
+def test_an_answer_about_one_input_does_not_overrule_another(tmp_path):
+    logs = {"posts": write(tmp_path / "posts.csv", daily([0])), "follows": write(tmp_path / "f.csv", FOLLOWS)}
+    study = loaded(tmp_path, posts=logs["posts"], update="add")
+    study.load(**logs)
+    write(logs["posts"], daily([1]))
+    write(logs["follows"], FOLLOWS[:1])
+    study.load(**logs, update="replace")
+    assert (texts(study), study.follows().rows()) == (["day 0", "day 1"], TIES[:1])
+    study.load(posts=logs["posts"], update="replace")
+    assert texts(study) == ["day 1"]
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize(("weeks", "expected"), [([1, 2], [2, 2]), ([3], [1, 1, 2]), ([4], [1, 1, 1, 2])])
-def test_a_rewritten_score_file(tmp_path, weeks, expected):
-    def scores(weeks, score):
-        return write(tmp_path / "scores.csv", pl.DataFrame({"agent": "a", "week": weeks, "score": score}))
+def test_replace_leaves_nothing_of_the_earlier_version_in_any_table(tmp_path):
+    folder, people = tmp_path / "posts", tmp_path / "agents.csv"
+    write(folder / "stays.parquet", daily([0]))
+    gone = write(folder / "part-1.parquet", posts(("withdrew", at(1), "private"), ("a", at(2), "tpyo")))
+    study = loaded(
+        tmp_path, posts=folder, agents=write(people, "agent,secret\na,private\nwithdrew,private\n")
+    )
+    score_by_posts(study)
+    save_result(study.folder, "x", Result(study.agents()), study.folder.manifest().inputs("agents"))
+    gone.unlink()
+    write(folder / "part-2.parquet", posts(("a", at(2), "typo")))
+    write(people, "agent,age\na,30\n")
+    study.load(update="replace")
+    assert (texts(study), study.agents().rows()) == (["day 0", "typo"], [("a", 30)])
+    stored = "".join(str(pl.read_parquet(file).rows()) for file in study.path.rglob("*.parquet"))
+    assert [word for word in ("withdrew", "private", "tpyo") if word in stored] == []
 
-    study = loaded(tmp_path, scores=scores([1, 2, 3], 1))
-    study.load(scores=scores(weeks, 2.0))
-    assert study.scores()["score"].to_list() == expected
+
+def test_a_score_file_may_gain_weeks_and_fill_gaps_but_not_change_unasked(tmp_path):
+    log = write(tmp_path / "scores.csv", "agent,week,score\na,1,1\na,2,\n")
+    study = loaded(tmp_path, scores=log)
+    study.load(scores=write(log, "agent,week,score\na,1,1.0\na,2,2\na,3,3\n"))
+    with pytest.raises(InputError, match="2 rows, such as the score of agent a, week 1"):
+        study.load(scores=write(log, "agent,week,score\na,2,2\na,3,5\n"))
+    study.load(update="add")
+    assert study.scores()["score"].to_list() == [1, 2, 5]
 
 
-def test_week_numbers_stay_put(tmp_path):
+def test_week_1_follows_the_first_event_until_it_is_named(tmp_path):
     study = loaded(tmp_path, posts=daily([7]))
-    summary = study.load(posts=daily([0, 14]))
-    assert study.documents()["week"].to_list() == [1, 2]
-    assert "--start" in str(summary)
-    study.load(start="2023-05-01")
+    assert "Week 1 has moved from 2023-05-08" in str(study.load(posts=daily([0, 14])))
     assert study.documents()["week"].to_list() == [1, 2, 3]
+    assert "--start" in str(study.load(start="2023-05-08"))
+    study.load(posts=daily([-7]))
+    assert study.documents()["week"].to_list() == [1, 2]
 
 
 def test_only_new_and_changed_documents_lose_their_scores(tmp_path):
@@ -171,6 +201,8 @@ def test_changed_filters_read_earlier_logs_again_or_refuse(tmp_path):
     study.load(kinds="comment")
     assert texts(study) == ["day 1", "day 8"]
     study.load(posts=[first, second])
+    assert texts(study) == ["day 1", "day 8"]
+    study.load(unset="kinds")
     assert len(texts(study)) == 4
     first.unlink()
     before = snapshot(study.path)
@@ -199,6 +231,7 @@ def test_later_scores_and_attributes_win(tmp_path):
         tmp_path,
         follows=FOLLOWS,
         scores=first,
+        start="2023-05-01",
         agents={"agent": ["ann", "bob"], "age": [1, 2], "party": ["l", "r"]},
     )
     study.load(
@@ -221,7 +254,7 @@ def test_one_file_of_a_folder_changes(tmp_path):
     study = loaded(tmp_path, posts=tmp_path / "logs")
     write(tmp_path / "logs" / "1.csv", daily([1], "corrected"))
     write(tmp_path / "logs" / "3.csv", daily([2, 3]))
-    study.load(posts=tmp_path / "logs")
+    study.load(posts=tmp_path / "logs", update="replace")
     assert texts(study) == ["day 0", "corrected 1", "day 2", "day 3"]
     write(tmp_path / "logs" / "4.csv", daily([4]))
     write(tmp_path / "logs" / "5.csv", "agent,time,text\n\na,never,x\n")

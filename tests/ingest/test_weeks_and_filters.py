@@ -143,7 +143,7 @@ def test_ready_made_scores_need_no_posts(tmp_path):
     ("options", "message"),
     [
         ({}, "nothing to load"),
-        ({"posts": "absent.csv"}, "no file or folder absent.csv"),
+        ({"posts": "absent.csv"}, r"no file or folder .*absent\.csv"),
         ({"posts": ""}, "A path is empty"),
         ({"agents": {"agent": [1], "*": [1]}}, "Rename it"),
         ({"posts": POSTS.with_columns(agent=pl.struct("agent"))}, "holds records"),

@@ -91,7 +91,10 @@ def test_the_cap_stops_cleanly_with_what_was_bought_in_the_study(study, server, 
     with pytest.raises(CapReached):
         study.score(**llm, **PRICES, max_cost=5_500)
     assert_true_scores(study, 5)
-    study.score(**llm)
+    with pytest.raises(CapReached):
+        study.score()
+    assert_true_scores(study, 10)
+    study.score(unset="max_cost")
     assert len(server.requests) == 12
 
 
@@ -117,8 +120,9 @@ def test_each_way_of_stopping_has_its_exit_code_and_leaves_no_scores(
 def test_batches_are_ordered_in_one_call_and_collected_in_the_next(study, server, command):
     code, printed = command("--batch", "--wait", "0")
     assert code == 6 and "On order in batches: 12" in printed
-    assert command()[0] == 2
-    assert command("--batch")[0] == 0
+    assert "On order: 12 requests in 1 batch" in str(study.status())
+    assert command("--unset", "batch")[0] == 2
+    assert command()[0] == 0
     assert len(server.batches) == 1
     assert_true_scores(study, 12)
 

@@ -14,7 +14,8 @@ from chirplab.core.results import Result
 from chirplab.report import findings
 from chirplab.report.context import Context
 from chirplab.report.exports import csv_text, latex_text
-from chirplab.report.page import Section, Table, write_page
+from chirplab.report.page import Section, Table, page_files
+from chirplab.store.published import write_report
 from tests.support.studies import PLANTED, scored_study
 
 HOSTILE = "=<script>alert('$\\x')</script>"
@@ -131,7 +132,7 @@ def test_a_new_page_removes_only_the_exports_of_the_old_one(tmp_path):
     (tmp_path / "exports").mkdir()
     (tmp_path / "exports" / "mine.csv").touch()
     for name in ("old", "new"):
-        write_page(tmp_path / "page.html", "", "", [Section("", [Table(name, "", pl.DataFrame({"a": [1]}))])])
+        write_report(tmp_path, page_files("", "", [Section("", [Table(name, "", pl.DataFrame({"a": [1]}))])]))
     assert {file.name for file in (tmp_path / "exports").iterdir()} == {
         "mine.csv",
         "new.csv",

@@ -12,7 +12,7 @@ import pytest
 
 from chirplab.core.errors import InputError
 from chirplab.homophily.weekly import HomophilyResult
-from chirplab.ingest import building
+from chirplab.ingest.building import documents
 from chirplab.ingest.readers.schema import Schema
 from chirplab.store import results, scores, tables
 from chirplab.study.study import Study
@@ -44,7 +44,7 @@ def test_tables_match_their_schemas(study):
 
 
 def test_documents_are_whole_across_batches(tmp_path, monkeypatch):
-    monkeypatch.setattr(building, "POSTS_PER_BATCH", 2)
+    monkeypatch.setattr(documents, "POSTS_PER_BATCH", 2)
     monkeypatch.setattr(tables, "DOCUMENTS_PER_BATCH", 2)
     study = loaded(
         tmp_path, posts=POSTS.vstack(posts(*[("al", at(3, hour), str(hour)) for hour in range(5)]))
@@ -83,20 +83,20 @@ def test_a_result_comes_back_whole_and_status_follows_it(study):
     assert back.tidy("more").schema == table.schema
     assert pl.read_parquet(study.path / "results" / "homophily.parquet").equals(table)
     assert study.status().next_step == "report"
-    write(study.path / "report.html", "")
-    results.record_report(study.folder)
-    assert study.status().next_step is None
     study.load(follows=FOLLOWS.reverse())
-    assert study.status().next_step is None
+    assert study.status().next_step == "report"
     study.load(follows=FOLLOWS.with_columns(followee=pl.lit("dan")))
     assert "Results out of date: homophily (the follows changed)\nReport: out of date" in str(study.status())
+    assert not (study.path / "results").exists()
 
 
 @pytest.mark.parametrize("kind", results.KINDS)
 def test_a_manifest_names_a_result_by_its_kind(study, kind):
     result_class = resolve_name(results.KINDS[kind])
     results.save_result(study.folder, "x", result_class(POSTS), {})
-    assert json.loads((study.path / "chirplab.json").read_text())["results"]["x"]["kind"] == kind
+    assert (
+        json.loads((study.path / "chirplab.json").read_text())["analyses"][""]["results"]["x"]["kind"] == kind
+    )
     assert type(results.read_result(study.folder, "x")) is result_class
 
 
@@ -144,7 +144,7 @@ def test_a_stored_study_of_format_1_opens_and_grows(tmp_path):
     study.load(posts=POSTS[3:].vstack(posts(("dan", at(22), "new"))), follows=FOLLOWS)
     assert study.documents().rows() == [*DOCUMENTS, ("dan", 4, "new")]
     assert study.scores(trait="length").height == 4
-    assert study.folder.manifest().stale_results() == []
+    assert study.result("homophily").tidy().equals(homophily.tidy())
 
 
 @pytest.mark.slow

@@ -14,6 +14,7 @@ import chirplab
 from chirplab.core.errors import ChirplabError
 from chirplab.core.progress import displayed_by
 from chirplab.homophily import weekly
+from tests.support.logs import snapshot
 from tests.support.progress import on_progress
 from tests.support.studies import command, run_command, scored_study
 
@@ -65,6 +66,7 @@ def test_only_what_a_setting_affects_is_made_again(study):
 
 def test_new_data_outdate_results_until_they_are_made_again(study):
     study.load(follows=pl.DataFrame({"follower": [0], "followee": [299], "time": ["2024-03-20"]}))
+    assert {file.stem for file in (study.path / "results").iterdir()} == {"dynamics"}
     for use in (lambda: study.result("homophily"), study.report):
         with pytest.raises(ChirplabError, match="changed"):
             use()
@@ -73,13 +75,45 @@ def test_new_data_outdate_results_until_they_are_made_again(study):
     assert {file.stem for file in (study.path / "results").iterdir()} == {"homophily", "dynamics"}
 
 
-def test_an_analysis_uses_one_set_of_scores_and_keeps_no_result_of_another(study):
+def test_each_set_of_scores_keeps_its_own_results(study, finished):
     study.load(scores=study.scores().select("agent", "week", score=-pl.col("score")), scores_trait="other")
-    with pytest.raises(ChirplabError, match="several sets of scores"):
-        study.analyze()
-    study.analyze(trait="other", only="dynamics")
+    assert study.analyze(trait="other", only=["dynamics", "structure"]).seconds.keys() == {"dynamics"}
     assert study.result("dynamics").tidy()["mean"].max() < 0
-    assert study.folder.manifest().results.keys() == {"dynamics", "structure", "mixing-community"}
+    assert {file.stem for file in study.path.glob("results/*")} == {
+        "dynamics",
+        "structure",
+        "mixing-community",
+    }
+    assert "Results missing: selection, influence, homophily" in str(study.status())
+    for name in finished.folder.manifest().results:
+        first = finished.result(name).tidy()
+        assert_frame_equal(study.result(name, trait="score").tidy(), first)
+        assert_frame_equal(
+            pl.read_parquet(study.path / f"traits/score_by_supplied/results/{name}.parquet"), first
+        )
+    with pytest.raises(ChirplabError, match="no result 'selection'"):
+        study.result("selection")
+    assert study.analyze(trait="score").seconds == {}
+    assert_same_results(study, finished)
+
+
+def test_a_failed_analysis_changes_neither_results_nor_settings(study):
+    study.load(scores=study.scores().select("agent", "week", score=-pl.col("score")), scores_trait="other")
+    before = snapshot(study.path / "results"), study.folder.settings_path.read_text()
+    with pytest.raises(ChirplabError, match="99"):
+        study.analyze(trait="other", measure_weeks="99")
+    assert (snapshot(study.path / "results"), study.folder.settings_path.read_text()) == before
+    assert "Missing: the analysis of other by supplied" in str(study.status())
+
+
+def test_results_of_other_settings_do_not_stay_beside_new_ones(study):
+    assert study.analyze(only="influence", window=5).removed == ["selection"]
+    assert not (study.path / "results" / "selection.parquet").exists()
+    with pytest.raises(ChirplabError, match="the settings changed"):
+        study.result("selection")
+    assert study.status().next_step == "analyze"
+    assert list(study.analyze().seconds) == ["selection"]
+    assert study.result("selection").settings["window"] == 5
 
 
 def test_unscored_documents_are_not_silently_taken_for_silence(tmp_path):

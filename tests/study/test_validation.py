@@ -103,7 +103,7 @@ def test_an_llm_is_asked_only_when_named_and_stored_scores_are_compared_for_noth
     study.score(**llm)
     with pytest.raises(InputError, match="naming it with --model"):
         study.validate()
-    study.score()
+    study.score(model=None)
     agreement = study.validate(compare=("embedded", "m")).results["agreement"]
     assert agreement.tidy()["n"].to_list() == [24] * 8
     assert study.validate(sample=10, dry_run=True, **llm).requests == 20

@@ -61,7 +61,11 @@ def dropped(study, table):
 
 
 def score_by_posts(study, scorer="counter"):
-    rows = document_keys(study.folder).with_columns(score=pl.col("n_posts"), rationale=pl.lit("counted"))
+    rows = (
+        document_keys(study.folder)
+        .with_columns(score=pl.col("n_posts"), rationale=pl.lit("counted"))
+        .drop("n_posts")
+    )
     return save_scores(study.folder, "length", scorer, rows, {"version": 1})
 
 

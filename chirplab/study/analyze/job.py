@@ -1,60 +1,75 @@
-"""Runs the analyses that are out of date, and stores each as it finishes."""
+"""Runs the analyses that are out of date."""
 
 import hashlib
 import json
 import platform
 import shutil
 import time
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from importlib.metadata import version
+from typing import Any
 
 from chirplab import __version__
 from chirplab.core.errors import ChirplabError, InputError
 from chirplab.core.executor import Executor
 from chirplab.core.workers import open_executor
 from chirplab.store.folder import StudyFolder
-from chirplab.store.manifest import SUPPLIED, Manifest, ScoreSet
-from chirplab.store.results import read_result, remove_results, save_result
+from chirplab.store.manifest import NO_SCORES, SUPPLIED, Manifest, ScoreSet, StoredResult
+from chirplab.store.published import RESULTS, homes
+from chirplab.store.results import open_result, write_result
 from chirplab.study.analyze.parts import ResumingExecutor
 from chirplab.study.analyze.plan import Plan, Step
 from chirplab.study.analyze.summary import AnalysisSummary
-from chirplab.study.settings.analyze import AnalyzeKeywords
+from chirplab.study.settings.analyze import ANALYSES, AnalyzeKeywords
 
 LIBRARIES = ("numpy", "scipy", "numba", "polars")  # recorded with each result
 
 
-def analyze_study(folder: StudyFolder, options: AnalyzeKeywords) -> AnalysisSummary:
-    with folder.writing():
-        manifest = folder.manifest()
-        scores = _chosen_scores(manifest, options)
-        steps = Plan(folder, manifest, scores, options).steps()
-        due = [step for step in steps if not (_is_current(step, manifest) and _opens(folder, step.name))]
-        seconds = {}
-        with open_executor(options.scheduler, options.workers, options.executor) as executor:
-            for step in due:
-                began = time.perf_counter()
-                _run(step, folder, executor)
-                seconds[step.name] = time.perf_counter() - began
-        remove_results(folder, _outdated(folder.manifest(), scores))
-        shutil.rmtree(folder.parts, ignore_errors=True)
-    up_to_date = [step.name for step in steps if step.name not in seconds]
+def analyze_study(
+    folder: StudyFolder,
+    scores: ScoreSet | None,
+    options: AnalyzeKeywords,
+    settings: dict[str, Any],
+    as_main: bool,
+) -> AnalysisSummary:
+    """The new results replace the old together, at the end. Until then the study shows what it showed."""
+    manifest, key = folder.manifest(), scores.name if scores else NO_SCORES
+    if scores:
+        _check_scores(scores, options)
+    planned = Plan(folder, manifest, scores, options).steps()
+    asked = [step for step in planned if step.request["analysis"] in (options.only or ANALYSES)]
+    results = {step.name: stored for step in planned if (stored := _current(step, folder, manifest))}
+    seconds = {}
+    with open_executor(options.scheduler, options.workers, options.executor) as executor:
+        for step in (step for step in asked if step.name not in results):
+            began = time.perf_counter()
+            results[step.name] = manifest.unfinished[step.name] = _run(step, folder, executor)
+            folder.commit(manifest)
+            seconds[step.name] = time.perf_counter() - began
+    analysis = manifest.analysis_of(key)
+    # What `validate` and the demo stored has no request, and does not depend on these settings.
+    results = {name: stored for name, stored in analysis.results.items() if not stored.request} | results
+    missing = [step.name for step in planned if step.name not in results]
+    removed = [name for name in analysis.results if name not in results]
+    reasons = analysis.outdated | dict.fromkeys(removed, "the settings changed")
+    analysis.outdated = {name: reason for name, reason in reasons.items() if name in missing}
+    analysis.results, analysis.settings, analysis.missing = results, settings, missing
+    manifest.main, manifest.unfinished = key if as_main else manifest.main, {}
+    folder.commit(manifest)
+    shutil.rmtree(folder.parts, ignore_errors=True)
     return AnalysisSummary(
         _described(scores) if scores else None,
         "follows" in manifest.tables,
         seconds,
-        up_to_date,
-        folder.results,
+        [step.name for step in asked if step.name not in seconds],
+        removed,
+        homes(folder.path, manifest)[key] / RESULTS,
     )
 
 
-def _chosen_scores(manifest: Manifest, options: AnalyzeKeywords) -> ScoreSet | None:
-    ties_alone = not (
-        manifest.score_sets or "documents" in manifest.tables or options.trait or options.scorer
-    )
-    if ties_alone or (not manifest.score_sets and set(options.only or ["all"]) <= {"structure", "mixing"}):
-        return None
-    scores = manifest.pick_scores(options.trait, options.scorer)
+def _check_scores(scores: ScoreSet, options: AnalyzeKeywords) -> None:
     if scores.behind and not options.allow_unscored:
         raise InputError(
             f"{scores.unscored:,} documents have no score of {scores.name} yet, so their weeks would look "
@@ -64,7 +79,6 @@ def _chosen_scores(manifest: Manifest, options: AnalyzeKeywords) -> ScoreSet | N
         raise InputError(
             f"Every score of {scores.name} is missing. The note column of Study.scores() says why."
         )
-    return scores
 
 
 def _described(scores: ScoreSet) -> str:
@@ -73,22 +87,23 @@ def _described(scores: ScoreSet) -> str:
     return f"{scores.trait}, as scored by {scores.scorer}"
 
 
-def _is_current(step: Step, manifest: Manifest) -> bool:
-    stored = manifest.results.get(step.name)
-    if stored is None or (stored.inputs, stored.version) != (step.inputs, __version__):
-        return False
-    return {name: value for name, value in stored.request.items() if name != "versions"} == step.request
+def _current(step: Step, folder: StudyFolder, manifest: Manifest) -> StoredResult | None:
+    """The step's result, if any analysis has made it from the same data and settings."""
+    for name, stored in manifest.all_results():
+        request = {key: value for key, value in stored.request.items() if key != "versions"}
+        if (name, stored.inputs, request, stored.version) == (
+            step.name,
+            step.inputs,
+            step.request,
+            __version__,
+        ):
+            with suppress(ChirplabError, FileNotFoundError):  # a damaged one is made again
+                open_result(folder, stored)
+                return stored
+    return None
 
 
-def _opens(folder: StudyFolder, name: str) -> bool:
-    try:
-        read_result(folder, name)
-    except ChirplabError:
-        return False
-    return True
-
-
-def _run(step: Step, folder: StudyFolder, executor: Executor) -> None:
+def _run(step: Step, folder: StudyFolder, executor: Executor) -> StoredResult:
     job = json.dumps([step.name, step.inputs, step.request, __version__], sort_keys=True)
     result = step.run(
         ResumingExecutor(executor, folder.parts / hashlib.sha256(job.encode()).hexdigest()[:16])
@@ -102,15 +117,7 @@ def _run(step: Step, folder: StudyFolder, executor: Executor) -> None:
         result = replace(
             result, settings=named | dict(result.settings), dropped=unscored | dict(result.dropped)
         )
-    save_result(folder, step.name, result, step.inputs, step.request | {"versions": _versions()})
-
-
-def _outdated(manifest: Manifest, scores: ScoreSet | None) -> set[str]:
-    """Results that this call did not repeat, and that describe earlier data or another set of scores."""
-    allowed = manifest.inputs(*manifest.tables, *([scores] if scores else [])).items()
-    analyses = {name: stored for name, stored in manifest.results.items() if "analysis" in stored.request}
-    of_other_scores = {name for name, stored in analyses.items() if not stored.inputs.items() <= allowed}
-    return of_other_scores | set(manifest.stale_results())
+    return write_result(folder, result, step.inputs, step.request | {"versions": _versions()})
 
 
 @cache

@@ -10,6 +10,7 @@ import polars as pl
 
 from chirplab.core.errors import InputError, check_choice
 from chirplab.core.executor import Executor
+from chirplab.core.files import file_stems
 from chirplab.core.results import Result
 from chirplab.homophily.dynamics import measure_dynamics
 from chirplab.homophily.mixing.measure import measure_weekly_mixing
@@ -20,8 +21,7 @@ from chirplab.scoring.options import EMBEDDED
 from chirplab.selection.estimate import estimate_selection
 from chirplab.store import tables
 from chirplab.store.folder import StudyFolder
-from chirplab.store.manifest import Manifest, ScoreSet
-from chirplab.store.results import result_name
+from chirplab.store.manifest import Analysis, Manifest, ScoreSet
 from chirplab.store.scores import read_scores
 from chirplab.structure.drawing.draw import draw_network
 from chirplab.structure.weekly import measure_structure
@@ -54,15 +54,13 @@ class Plan:
     options: AnalyzeOptions
 
     def steps(self) -> list[Step]:
+        """Everything that the data and settings allow. What `only` names must be among it."""
         steps: list[Step] = []
         for analysis in ANALYSES:
-            if analysis in (self.options.only or ANALYSES):
-                found = list(getattr(self, analysis)()) if self._lacks(analysis) is None else []
-                if self.options.only and not found:
-                    raise InputError(
-                        f"Cannot run {analysis}: {self._lacks(analysis) or 'add --mixing COLUMN'}."
-                    )
-                steps += found
+            found = list(getattr(self, analysis)()) if self._lacks(analysis) is None else []
+            if analysis in self.options.only and not found:
+                raise InputError(f"Cannot run {analysis}: {self._lacks(analysis) or 'add --mixing COLUMN'}.")
+            steps += found
         if not steps:
             raise InputError("The study has neither ties nor scores. Load follows with `chirplab load`.")
         return steps
@@ -113,10 +111,10 @@ class Plan:
             check_choice("column of the agents table", column, self._attributes.drop("agent").columns)
             settings = self._weekly_settings() | {
                 "by": column,
-                "directed": True,
+                "directed": self.manifest.ties.directed,
                 "permutations": self.options.nulls,
             }
-            name = result_name("mixing", column)
+            name = f"mixing-{file_stems(self._attributes.columns)[column]}"
             yield self._step("mixing", measure_weekly_mixing, ("follows", "attributes"), settings, name)
 
     def drawings(self) -> Iterator[Step]:
@@ -124,7 +122,7 @@ class Plan:
         used = ("follows", "scores") if self.score_set else ("follows",)
         for name, share in (("early", EARLY_SHARE), ("late", 1)) if len(weeks) else ():
             settings = self._settings("seed", "layout") | {"week": weeks[int(share * (len(weeks) - 1))]}
-            yield self._step("drawings", draw_network, used, settings, result_name("network", name))
+            yield self._step("drawings", draw_network, used, settings, f"network-{name}")
 
     def topics(self) -> Iterator[Step]:
         scores = self.score_set
@@ -136,20 +134,32 @@ class Plan:
         scores, seed = self.score_set, self.options.seed
         assert scores
         inputs = self.manifest.inputs("documents", scores)
-        stored = self.manifest.results.get("reliability")
+        stored = self.manifest.analyses.get(scores.name, Analysis()).results.get("reliability")
         # What `chirplab validate` measured on these scores, perhaps on a larger sample, stays.
-        if self.options.only or not (stored and not stored.request and stored.inputs == inputs):
+        if "reliability" in self.options.only or not (
+            stored and not stored.request and stored.inputs == inputs
+        ):
             run = partial(embedded_reliability, self.folder, scores, seed, DEFAULT_SAMPLE)
             yield Step("reliability", inputs, {"analysis": "reliability", "seed": seed}, scores, run)
+
+    @property
+    def _direction(self) -> dict[str, Any]:
+        return {} if self.manifest.ties.directed else {"directed": False}
 
     def _settings(self, *names: str) -> dict[str, Any]:
         return {name: getattr(self.options, name) for name in names}
 
     def _weekly_settings(self, *names: str) -> dict[str, Any]:
-        return self._settings("seed", *names) | {"weeks": self.options.measure_weeks}
+        return self._settings("seed", *names) | {"weeks": self.options.measure_weeks} | self._direction
 
     def _estimator_settings(self, *names: str) -> dict[str, Any]:
-        return self._settings("window", "reliability", *names) | {"standardize": not self.options.score_units}
+        window = {} if self.options.window == "auto" else self._settings("window")
+        return (
+            window
+            | self._direction
+            | self._settings("reliability", *names)
+            | {"standardize": not self.options.score_units}
+        )
 
     def _step(
         self,
@@ -185,8 +195,8 @@ class Plan:
     @cached_property
     def _scores(self) -> pl.DataFrame:
         assert self.score_set
-        return read_scores(self.folder, self.score_set.trait, self.score_set.scorer).select(
-            "agent", "week", "score"
+        return read_scores(self.folder, self.score_set.trait, self.score_set.scorer).drop(
+            "rationale", "note", "text_hash"
         )
 
     @cached_property

@@ -12,6 +12,7 @@ class AnalysisSummary:
     has_ties: bool
     seconds: dict[str, float]
     up_to_date: list[str]
+    removed: list[str]
     folder: Path
 
     def __repr__(self) -> str:
@@ -30,4 +31,6 @@ class AnalysisSummary:
             )
         if self.up_to_date:
             lines.append(f"Already up to date: {', '.join(self.up_to_date)}")
+        if self.removed:
+            lines.append(f"Removed, since other settings made them: {', '.join(self.removed)}")
         return "\n".join([*lines, f"Results are in {self.folder}"])

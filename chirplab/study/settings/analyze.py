@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import Any, Literal
 
 from chirplab.core.errors import check_choices, check_count
+from chirplab.core.windows import WindowSetting, check_window
 from chirplab.study.settings.score import parse_weeks
+from chirplab.study.settings.unset import Unsetting
 
 ANALYSES = (
     "selection",  # first, since these two are quick and have the most settings to get wrong
@@ -22,7 +24,7 @@ ANALYSES = (
 
 
 @dataclass(frozen=True, kw_only=True)
-class AnalyzeOptions:
+class AnalyzeOptions(Unsetting):
     """Which analyses to run, and how.
 
     Parameters
@@ -32,7 +34,7 @@ class AnalyzeOptions:
     seed
         Fixes every random draw.
     window
-        Weeks in each window of selection and influence.
+        Weeks in each window of selection and influence. By default chosen from the amount of data.
     trait
         The trait to analyse, if the study has scores of several.
     scorer
@@ -65,7 +67,7 @@ class AnalyzeOptions:
     score_units
         Give effects in score points, not standard deviations.
     reliability
-        The scorer's known reliability, from 0 to 1, for the adjusted estimators.
+        The known reliability of these scores, from 0 to 1, for the adjusted estimators.
     layout
         How networks are drawn: force, or graph-tool's sfdp for whole large networks.
     scheduler
@@ -76,7 +78,7 @@ class AnalyzeOptions:
 
     nulls: int = 100
     seed: int = 0
-    window: int | None = 8
+    window: WindowSetting = "auto"
     trait: str | None = None
     scorer: str | None = None
     allow_unscored: bool = False
@@ -103,8 +105,7 @@ class AnalyzeOptions:
             object.__setattr__(self, name, [value] if isinstance(value, str) else list(value))
         for name in ("nulls", "seed", "goodness"):
             object.__setattr__(self, name, check_count(name, getattr(self, name)))
-        if self.window is not None:
-            object.__setattr__(self, "window", check_count("window", self.window, 1))
+        object.__setattr__(self, "window", check_window(self.window))
         if self.measure_weeks is not None:
             object.__setattr__(self, "measure_weeks", list(parse_weeks(self.measure_weeks)))
         if self.only:

@@ -3,7 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
+
+from chirplab.study.settings.unset import Unsetting
 
 if TYPE_CHECKING:  # Python callers have more ways to say each thing than a command line has
     from chirplab.core.files import PathLike as Location
@@ -18,7 +20,7 @@ else:
 
 
 @dataclass(frozen=True, kw_only=True)
-class LoadOptions:
+class LoadOptions(Unsetting):
     """What to load, how to read it, and which rows count.
 
     Parameters
@@ -34,10 +36,19 @@ class LoadOptions:
         Ready-made scores (agent, week, score).
     scores_trait
         What the ready-made scores measure.
+    ties
+        What the tie table holds: follows, interactions (such as replies), snapshots (the whole network at
+        each wave) or spells (ties with an end_time).
+    tie_memory
+        The weeks for which an interaction makes a tie, or forever. By default, judged from the gaps.
+    undirected
+        Ties have no direction, as in friendships.
     platform
-        The platform that --dump comes from: stackexchange, oasis, bluesky or moltbook.
+        The platform that --dump comes from: stackexchange, reddit, mbox, oasis, bluesky or moltbook.
     dump
         A platform's own dump, instead of logs.
+    subreddits
+        For a Reddit dump: keep only these subreddits.
     start
         The first day of week 1. By default the Monday on or before the first event.
     end
@@ -58,6 +69,8 @@ class LoadOptions:
         Keep only agents whose gender in --agents is one of these; none stands for a blank.
     min_posts
         Keep only agents with at least this many posts of any kind and date.
+    keep
+        Keep what is otherwise removed: placeholders (such as [deleted]), markup, retweets or quotes.
     columns
         Your names for the columns, such as agent=user_id or posts.time=created_at. In Python, also a dict.
     time_format
@@ -66,8 +79,10 @@ class LoadOptions:
         The encoding of text files that are not UTF-8, such as cp1252.
     skip_bad_rows
         Leave out rows that cannot be read, count them, and list them in the study's rejects.csv.
+    update
+        What lost or changed rows of an input mean: replace for a correction, add for a rolling export.
     replace
-        Forget the logs loaded before, instead of adding to them. Unchanged documents keep their scores.
+        Forget the earlier inputs, calendar and filters. Unchanged documents keep their scores.
     """
 
     posts: Logs | None = None
@@ -75,8 +90,12 @@ class LoadOptions:
     agents: Logs | None = None
     scores: Logs | None = None
     scores_trait: str = "score"
+    ties: Literal["follows", "interactions", "snapshots", "spells"] | None = None
+    tie_memory: int | Literal["forever"] | None = None
+    undirected: bool = False
     platform: str | None = None
     dump: Location | None = None
+    subreddits: Words | None = None
     start: Day | None = None
     end: Day | None = None
     time_zone: str | None = None
@@ -87,8 +106,10 @@ class LoadOptions:
     agent_languages: Words | None = None
     genders: Words | None = None
     min_posts: int | None = None
+    keep: Words | None = None
     columns: Pairs | None = None
     time_format: str | None = None
     encoding: str | None = None
     skip_bad_rows: bool = False
+    update: Literal["add", "replace"] | None = None
     replace: bool = False

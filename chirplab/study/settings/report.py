@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 
+from chirplab.study.settings.unset import Unsetting
+
 
 @dataclass(frozen=True, kw_only=True)
-class ReportOptions:
+class ReportOptions(Unsetting):
     """What the report shows.
 
     Parameters

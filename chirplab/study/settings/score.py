@@ -8,10 +8,11 @@ from typing import Any
 from chirplab.core.errors import InputError, check_count
 from chirplab.core.limits import MAX_WEEKS
 from chirplab.scoring.options import ScorerOptions
+from chirplab.study.settings.unset import Unsetting
 
 
 @dataclass(frozen=True, kw_only=True)
-class ScoreOptions(ScorerOptions):
+class ScoreOptions(Unsetting, ScorerOptions):
     """Which documents to score, and where.
 
     Parameters

@@ -18,14 +18,17 @@ from chirplab.store.tables import POST_SEPARATOR, SCHEMAS
 POSTS_PER_BATCH = 50_000
 
 
-def write_documents(folder: StudyFolder, posts: Iterable[pa.RecordBatch]) -> StoredTable:
-    """`posts` has `week`, `agent` and `text`, with each document's rows together and in order."""
+def write_documents(folder: StudyFolder, posts_file: str) -> StoredTable:
+    """The stored posts have each document's rows together and in order."""
     path, schema = folder.new_file("documents"), SCHEMAS["documents"].to_frame().to_arrow().schema
     with (
         atomic_write(path) as scratch,
         pq.ParquetWriter(scratch, schema, use_dictionary=False, write_statistics=["week"]) as writer,
+        pq.ParquetFile(folder.store / posts_file, pre_buffer=False) as stored,
     ):
-        for batch in _whole_documents(posts):
+        posts = stored.iter_batches(POSTS_PER_BATCH, columns=["week", "agent", "text"])
+        written = (batch.drop_null() if batch["text"].null_count else batch for batch in posts)
+        for batch in _whole_documents(batch for batch in written if batch.num_rows):
             writer.write_batch(batch.cast(schema))
     keys = read_frame(folder, path.name, ["agent", "week", "text_hash"])
     return StoredTable(path.name, keys.height, fingerprint(keys))

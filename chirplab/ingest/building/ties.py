@@ -1,0 +1,119 @@
+"""The study's ties, from follows, interactions, snapshots or spells, or from the replies among its posts."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import polars as pl
+
+from chirplab.core.errors import InputError
+from chirplab.ingest.database import Database
+from chirplab.ingest.settings import FOREVER, LoadSettings
+from chirplab.network.ties import (
+    PAIR,
+    refuse_unless_follows,
+    tie_memory,
+    ties_from_interactions,
+    ties_from_snapshots,
+)
+from chirplab.store.manifest import Copy, Ties
+
+FOLLOW_PLATFORMS = ("bluesky", "oasis")  # their ties are follows, even in a dump that has none
+UNDONE = "undone within their week"
+
+Fates = Counter[str | None]
+
+
+@dataclass(frozen=True)
+class BuiltTies:
+    """`fates` counts the rows of the logs and the `replies` by why they are dropped; None is kept."""
+
+    spells: pl.DataFrame
+    ties: Ties
+    fates: Fates
+    replies: int
+    last_week: Any
+
+
+def build_ties(database: Database, copies: Sequence[Copy], settings: LoadSettings) -> BuiltTies | None:
+    """Where there is a follow log, it gives the ties. Otherwise replies do."""
+    has_log = any(
+        copy.table == "follows" or copy.reading["file"].get("platform") in FOLLOW_PLATFORMS for copy in copies
+    )
+    database.run("reply_rows", wanted=not has_log)
+    [(replies,)] = database.connection.table("reply_rows").count("*").fetchall()
+    if not (replies or any(copy.table == "follows" and copy.rows_in for copy in copies)):
+        return None
+    unfollows, ends, weights, tie_ids = database.row("tie_rows")
+    kind = settings.ties or (
+        "interactions" if replies or settings.tie_memory else "spells" if ends else "follows"
+    )
+    _check_kind(kind, unfollows, ends)
+    ties = Ties(kind, directed=not settings.undirected, weighted=bool(weights), from_replies=not has_log)
+    if kind == "follows" and not ends:
+        spells, fates = _follows(database, tie_ids, check=settings.ties is None)
+    else:
+        rows = database.frame("distinct_ties")
+        rows = _latest_waves(rows) if kind == "snapshots" else rows
+        rows = rows.with_columns(
+            dropped=pl.coalesce("dropped", pl.when(pl.col("week") == pl.col("end_week")).then(pl.lit(UNDONE)))
+        )
+        fates = Counter(dict(rows["dropped"].value_counts().iter_rows()))
+        spells = rows.filter(pl.col("dropped").is_null()).select(*PAIR, "week", "end_week", "weight")
+    spells = spells if weights else spells.drop("weight")
+    last_week = spells.select(pl.max_horizontal(pl.col("week").max(), pl.col("end_week").max())).item()
+    if kind == "snapshots":
+        spells = ties_from_snapshots(spells)
+    elif kind == "interactions":
+        memory: Any = settings.tie_memory or tie_memory(spells, directed=ties.directed)
+        spells = ties_from_interactions(spells, memory, directed=ties.directed)
+        ties = replace(ties, memory=None if memory == FOREVER else memory, weighted=True)
+    return BuiltTies(spells.sort("week", *PAIR, maintain_order=True), ties, fates, replies, last_week)
+
+
+def _check_kind(kind: str, unfollows: int, ends: int) -> None:
+    if unfollows and (kind != "follows" or ends):
+        cure = (
+            "Give --ties follows, or --columns action=none."
+            if kind != "follows" and not ends
+            else "Keep one of the two."
+        )
+        raise InputError(
+            f"The ties are {'given with ends' if ends else kind}, but {unfollows:,} rows are unfollows. "
+            f"{cure}"
+        )
+    if ends and kind in ("interactions", "snapshots"):
+        raise InputError(
+            f"The ties are {kind}, but {ends:,} rows have an end. Give --ties spells, or --columns "
+            "end_time=none."
+        )
+    if kind == "spells" and not ends:
+        raise InputError(
+            "No spell has an end. Map the ends with --columns end_time=NAME, or give --ties follows."
+        )
+
+
+def _follows(database: Database, tie_ids: int, check: bool) -> tuple[pl.DataFrame, Fates]:
+    if tie_ids:
+        database.run("resolve_tie_ids")
+    else:
+        database.connection.execute("CREATE VIEW resolved_rows AS FROM tie_rows")
+    fates = Counter(dict(database.run("sift_follows").fetchall()))
+    if check and fates["repeats of a tie in force"]:
+        refuse_unless_follows(database.frame("follow_times"), "The tie table")
+    spells = database.frame("spells")
+    lasting = spells.filter(pl.col("end_week").ne_missing(pl.col("week")))
+    fates[UNDONE] = 2 * (spells.height - lasting.height)
+    fates[None] -= fates[UNDONE]
+    return lasting, fates
+
+
+def _latest_waves(rows: pl.DataFrame) -> pl.DataFrame:
+    """A week in which a pair is listed on two days holds several waves, and its last one counts."""
+    kept = pl.col("dropped").is_null()
+    several = (pl.col("day").n_unique().over(*PAIR, "week") > 1).any().over("week")
+    earlier = kept & several & (pl.col("day") < pl.col("day").max().over("week"))
+    return rows.with_columns(
+        dropped=pl.when(earlier).then(pl.lit("of an earlier wave in the same week")).otherwise("dropped")
+    )

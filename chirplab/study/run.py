@@ -1,0 +1,102 @@
+"""Every step in turn, for every set of scores, repeating no finished work."""
+
+from pathlib import Path
+
+from chirplab.core.options import Named, fields_in
+from chirplab.scoring.options import EMBEDDED
+from chirplab.scoring.traits import BUILT_IN
+from chirplab.store.folder import StudyFolder
+from chirplab.store.manifest import SUPPLIED, Manifest
+from chirplab.store.published import PAGE, homes
+from chirplab.study.analyze.step import analyze_and_remember, analyze_scores
+from chirplab.study.inputs import OF_INPUTS
+from chirplab.study.load import load_and_remember
+from chirplab.study.report import write_report
+from chirplab.study.score.choice import ScorerChoice, choose_scorer
+from chirplab.study.score.job import score_study
+from chirplab.study.score.step import score_and_remember
+from chirplab.study.score.summary import ScoreSummary
+from chirplab.study.settings.analyze import AnalyzeOptions
+from chirplab.study.settings.file import read_recipe, remembering
+from chirplab.study.settings.load import LoadOptions
+from chirplab.study.settings.recipe import SECTIONS, Recipe, changed, unset_names
+from chirplab.study.settings.score import ScoreOptions
+from chirplab.study.status import Status
+
+NARROWING = ("trait", "scorer", "model", "only", "weeks")  # with any of these, other scores are left alone
+
+
+def run_study(folder: StudyFolder, named: Named) -> Path | None:
+    unset = unset_names(named, [*OF_INPUTS, *(name for _, names in SECTIONS.values() for name in names)])
+    analysis = fields_in(AnalyzeOptions, named)
+    AnalyzeOptions(**analysis)  # so that a slip there does not wait for the load and the scoring
+    with folder.writing(create=True):
+        print(load_and_remember(folder, fields_in(LoadOptions, named), unset))
+        recipe = read_recipe(folder)
+        with remembering(folder, report=changed(recipe, "report", named, unset)):
+            pass  # names stay hidden, however the rest ends
+        if choice := _scorer_to_run(folder, recipe, named, unset):
+            print(scoring := score_and_remember(folder, choice))
+            if not (isinstance(scoring, ScoreSummary) and scoring.finished):
+                return None
+            if any(name in named for name in ("trait", "scorer", "model")):
+                analysis |= {"trait": None, "scorer": None}
+                unset = [*unset, "trait", "scorer"]
+        print(analyze_and_remember(folder, analysis, unset))
+        path = _report(folder, folder.manifest().main)
+        if not any(named.get(name) for name in NARROWING):
+            _update_other_scores(folder, named)
+    return path
+
+
+def _scorer_to_run(
+    folder: StudyFolder, recipe: Recipe, named: Named, unset: list[str]
+) -> ScorerChoice | None:
+    """None where the scores to analyse are ready-made, or are complete and cannot be asked for again."""
+    manifest, scoring = folder.manifest(), fields_in(ScoreOptions, named)
+    if named.get("scorer") == EMBEDDED and not named.get("model"):
+        scoring["model"] = None
+    if not (named.get("model") or named.get("dry_run")) and _uses_stored_scores(manifest, recipe, named):
+        return None
+    choice = choose_scorer(folder, recipe, scoring, unset)
+    held = manifest.find_scores(choice.trait, choice.scorer)
+    return None if choice.obstacle and held and not held.behind and "model" not in named else choice
+
+
+def _uses_stored_scores(manifest: Manifest, recipe: Recipe, named: Named) -> bool:
+    if "documents" not in manifest.tables:
+        return True
+    trait, scorer = named.get("trait"), named.get("scorer")
+    supplied = [held.trait for held in manifest.score_sets if held.scorer == SUPPLIED]
+    if scorer:
+        return scorer not in (EMBEDDED, recipe["scorer"].get("model"))
+    if trait:
+        return trait in supplied and not (recipe["scorer"] and trait in BUILT_IN)
+    return bool(supplied) and not recipe["scorer"]
+
+
+def _update_other_scores(folder: StudyFolder, named: Named) -> None:
+    """Only the remembered LLM is ever asked, so another LLM's scores wait until it is named."""
+    recipe = read_recipe(folder)
+    for trait in recipe["scorer"].get("embedded_traits", []):
+        local = recipe | {"scorer": {"trait": trait, "fast": recipe["scorer"].get("fast")}}
+        choice = choose_scorer(
+            folder, local, {name: named[name] for name in ("scheduler", "workers") if name in named}
+        )
+        held = folder.manifest().find_scores(choice.trait, choice.scorer)
+        if not choice.obstacle and (held is None or held.behind):
+            print(score_study(folder, choice.options))
+    manifest = folder.manifest()
+    for scores in manifest.score_sets:
+        if scores.name != manifest.main and scores.scored and not scores.behind:
+            print(analyze_scores(folder, scores, named, as_main=False))
+            _report(folder, scores.name)
+
+
+def _report(folder: StudyFolder, key: str) -> Path:
+    status = Status.of(folder)
+    path = homes(folder.path, status.manifest)[key] / PAGE
+    if not status.report_is_current(key):
+        write_report(folder, key)
+    print(f"Report: {path}")
+    return path
