@@ -49,10 +49,10 @@ class Result:
 
     def _footnotes(self) -> list[str]:
         lines = [f"Dropped, {reason}: {count:,}" for reason, count in self.dropped.items() if count]
-        if self.settings:
-            lines.insert(
-                0, "Settings: " + ", ".join(f"{name}={value}" for name, value in self.settings.items())
-            )
+        if settings := [f"{name}={value}" for name, value in self.settings.items() if name != "spent"]:
+            lines.insert(0, "Settings: " + ", ".join(settings))
+        if "spent" in self.settings:  # on an LLM
+            lines.append(f"Spent: {self.settings['spent']}.")
         if self.details:
             lines.append("Further tables, through tidy(name): " + ", ".join(self.details))
         return lines

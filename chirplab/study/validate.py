@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import polars as pl
 
@@ -31,6 +31,8 @@ from chirplab.store.results import save_result
 from chirplab.store.scores import read_scores
 from chirplab.study.load_state import require_loaded
 from chirplab.study.settings.validate import DEFAULT_SAMPLE, LabelChecks, StudyChecks, ValidateOptions
+
+Checked = TypeVar("Checked", bound=Result)
 
 
 @dataclass(frozen=True, repr=False)
@@ -75,7 +77,7 @@ def validate_scorer(labelled: Any, options: LabelChecks) -> ValidationResult | U
     with open_scorer(options, options.journal, options.dry_run) as scorer:
         if options.dry_run:
             return _price(check, scorer)
-        result = check(scorer)
+        result = _with_spending(check(scorer), scorer)
     if options.out:
         with atomic_write(Path(options.out)) as scratch:
             result.table.write_csv(scratch)
@@ -104,6 +106,7 @@ def validate_study(folder: StudyFolder, options: StudyChecks) -> ValidationSumma
         elif options.model is not None:
             with open_scorer(options, folder.journal / JOURNAL_FILE) as scorer:
                 store("reliability", _reliability(folder, scorer, options.sample, options.seed), "documents")
+                results["reliability"] = _with_spending(results["reliability"], scorer)
         else:
             scores = _embedded_scores(manifest, options)
             reliability = embedded_reliability(folder, scores, options.seed, options.sample)
@@ -187,6 +190,12 @@ class _Unasked:
 
     def second_run(self) -> "_Unasked":
         return replace(self, scorer=self.scorer.second_run())
+
+
+def _with_spending(result: Checked, scorer: Scorer) -> Checked:
+    if not isinstance(scorer, LLMScorer):
+        return result
+    return replace(result, settings={**result.settings, "spent": str(scorer.client.usage)})
 
 
 def _price(check: Callable[[Scorer], Result], scorer: Scorer) -> Usage:

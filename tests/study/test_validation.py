@@ -141,3 +141,14 @@ def test_the_published_accuracy_on_survey_texts(shared_data):
     file = shared_data / "labelled-text" / "texts.csv"
     table = validate_scorer(file, columns="text=text_long", once=True).tidy()
     assert table.filter(measure="auc").select("value", "n").row(0) == pytest.approx((0.686, 2436), abs=0.005)
+
+
+@pytest.mark.parametrize("of_a_study", [False, True])
+def test_checking_an_llm_prints_what_this_call_spent(study, labelled, server, command, of_a_study):
+    target = [study.path, "--sample", 5] if of_a_study else [labelled, "--columns", "text=body"]
+    words = [*target, "--model", "m", "--base-url", server.url, "--input-price", 1e6, "--output-price", 0]
+    printed = command(*words)[1]
+    tokens = sum(len(request.prompt.encode()) // 4 + 8 for request in server.requests)
+    assert f"Spent: {len(server.requests)} requests, {tokens:,} input" in printed
+    assert f"cost {tokens:,}.00" in printed
+    assert "Spent: 0 requests" in command(*words)[1]
