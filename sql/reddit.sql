@@ -15,7 +15,7 @@ parsed AS (
 judged AS (
     SELECT *, from_unix(created_utc) AS micros, CASE
         WHEN is_elsewhere THEN 'in another subreddit'
-        WHEN id IS NULL OR micros IS NULL OR (title IS NULL AND body IS NULL) THEN 'unreadable'
+        WHEN micros IS NULL OR (title IS NULL AND body IS NULL) THEN 'unreadable'
         WHEN len(getvariable('subreddits')) > 0
             AND NOT coalesce(list_contains(getvariable('subreddits'), lower(subreddit)), false)
             THEN 'in another subreddit'

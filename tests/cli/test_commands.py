@@ -89,7 +89,7 @@ def test_a_real_dump_runs_to_a_report_and_a_second_run_repeats_nothing(shared_da
     arguments = "run", tmp_path, "--platform", "stackexchange", "--dump", shared_data / "stackexchange"
     first = run_command(*arguments)
     assert first.returncode == 0, first.stderr
-    assert "402 agents, 1,056 documents, 1,771 ties; 25 weeks" in first.stdout
+    assert "402 agents, 971 documents, 2,248 ties; 25 weeks" in first.stdout
     assert "not anyone's gender" in first.stdout
     written = {
         file: file.stat().st_mtime_ns for file in [tmp_path / "report.html", *tmp_path.glob("results/*")]

@@ -175,6 +175,7 @@ def test_stack_exchange_dump(tmp_path, shared_data):
     options = {"platform": "stackexchange", "dump": shared_data / "stackexchange"}
     study = loaded(tmp_path, **options)
     manifest = study.folder.manifest()
-    assert (manifest.agents, manifest.weeks, study.follows().height) == (402, 25, 1_771)
-    assert dropped(study, "follows")["repeats of a tie in force"] == 3_288 - 1_771
+    pairs = study.follows().select("follower", "followee").n_unique()
+    assert (manifest.agents, manifest.weeks, pairs) == (402, 25, 1_771)
+    assert manifest.funnels["follows"].rows_in - sum(dropped(study, "follows").values()) == 3_288
     assert not study.load(**options).changed

@@ -6,8 +6,6 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from chirplab.ingest.platforms.dropped import Dropped
-
 BATCH_ROWS = 20_000
 BATCH_CHARACTERS = 8_000_000
 
@@ -29,9 +27,10 @@ class Post(NamedTuple):
 
 class Follow(NamedTuple):
     follower: str
-    followee: str
+    followee: str | None  # an unfollow may name its follow's `tie_id` instead
     time: datetime
     action: str = "follow"
+    tie_id: str | None = None
 
 
 def in_batches(rows: Iterable[Post | Follow], zone: str | None = "UTC") -> Iterator[LogBatch]:
@@ -66,13 +65,3 @@ def text_array(values: Sequence[str | None]) -> pa.Array:
             text and text.encode("utf-16", "surrogatepass").decode("utf-16", "replace") for text in values
         ]
         return pa.array(whole, pa.string())
-
-
-def reply_tie(author: str, replied_to: str | None, time: datetime, dropped: Dropped) -> Iterator[Follow]:
-    """Yield the tie that a reply makes, or count why it makes none."""
-    if replied_to is None:
-        dropped["follows: reply to a missing post or author"] += 1
-    elif replied_to == author:
-        dropped["follows: reply to oneself"] += 1
-    else:
-        yield Follow(author, replied_to, time)

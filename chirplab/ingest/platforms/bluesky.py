@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import Annotated
 
 import msgspec
-import polars as pl
 
-from chirplab.ingest.platforms.batches import BATCH_ROWS, LogBatch, Post, in_batches
+from chirplab.ingest.platforms.batches import Follow, LogBatch, Post, in_batches
 from chirplab.ingest.platforms.dropped import Dropped
 from chirplab.ingest.platforms.records import BadRecord, files_in, json_record, lines
 
@@ -17,7 +16,6 @@ POST, REPOST, FOLLOW = "app.bsky.feed.post", "app.bsky.feed.repost", "app.bsky.g
 COLLECTIONS = frozenset({POST, REPOST, FOLLOW})
 EPOCH, MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
 PLAUSIBLE_MICROSECONDS = range(10**15, 10**16)  # the years 2001 to 2286
-FOLLOW_RECORD = pl.Schema({"follower": pl.String, "key": pl.String, "followee": pl.String, "time": pl.Int64})
 
 
 class _Record(msgspec.Struct, gc=False):
@@ -41,6 +39,11 @@ class _Event(msgspec.Struct, gc=False):
     time_us: int
     commit: _Commit | None = None
 
+    @property
+    def time(self) -> datetime:
+        """The stream's own time. A record's createdAt is whatever its client claimed."""
+        return EPOCH + timedelta(0, 0, self.time_us)
+
 
 class _Payload(msgspec.Struct, gc=False):
     """Version 2 lays a commit's fields flat. Its notices and other events have no `collection`."""
@@ -63,11 +66,7 @@ class _Message(msgspec.Struct, gc=False):
 
 def read(dump: Path, dropped: Dropped) -> Iterator[LogBatch]:
     """Read a JSON Lines file, or a folder of them in any order; each may be compressed."""
-    files = files_in(dump, "*.json*", "*.ndjson*")
-    follow_records: list[pl.DataFrame] = []
-    yield from in_batches(_posts(files, follow_records, dropped))
-    for batch in _follow_log(pl.concat(follow_records), dropped).to_arrow().to_batches(BATCH_ROWS):
-        yield "follows", batch
+    return in_batches(_rows(files_in(dump, "*.json*", "*.ndjson*"), dropped))
 
 
 def _events(path: Path, dropped: Dropped) -> Iterator[_Event]:
@@ -105,9 +104,7 @@ def _odd_event(line: bytes, path: Path, number: int) -> _Event:
     return event
 
 
-def _posts(files: list[Path], follow_records: list[pl.DataFrame], dropped: Dropped) -> Iterator[Post]:
-    """Yield the posts, and set aside follow records, which can be joined only when all are in."""
-    pending: list[tuple[str, str, str | None, int]] = []
+def _rows(files: list[Path], dropped: Dropped) -> Iterator[Post | Follow]:
     others = 0
     for path in files:
         for event in _events(path, dropped):
@@ -122,30 +119,28 @@ def _posts(files: list[Path], follow_records: list[pl.DataFrame], dropped: Dropp
                 else:
                     dropped["posts: record without text"] += 1
             elif commit.operation == "delete":
-                pending.append((event.did, commit.rkey, None, event.time_us))
-            elif commit.record and isinstance(subject := commit.record.subject, str) and subject.isascii():
-                pending.append((event.did, commit.rkey, subject, event.time_us))
+                yield Follow(event.did, None, event.time, "unfollow", commit.rkey)
+            elif (
+                commit.record
+                and isinstance(subject := commit.record.subject, str)
+                and subject.startswith("did:")
+            ):
+                yield Follow(event.did, subject, event.time, "follow", commit.rkey)
             else:
                 dropped["follows: record without an account to follow"] += 1
-            if len(pending) == BATCH_ROWS:
-                follow_records.append(pl.DataFrame(pending, FOLLOW_RECORD, orient="row"))
-                pending.clear()
-    follow_records.append(pl.DataFrame(pending, FOLLOW_RECORD, orient="row"))
     dropped += Counter({"posts: like or other event": others})
 
 
 def _post(event: _Event, commit: _Commit) -> Post | None:
-    # The record's own createdAt is whatever its client claimed.
-    time = EPOCH + timedelta(0, 0, event.time_us)
     address, record = f"at://{event.did}/{commit.collection}/{commit.rkey}", commit.record
     if commit.collection == REPOST:
-        return Post(event.did, time, "", address, "repost")
+        return Post(event.did, event.time, "", address, "repost")
     if record is None or not isinstance(record.text, str):
         return None
     languages = record.langs if isinstance(record.langs, list) else []
     language = str(languages[0]).partition("-")[0].lower() if languages else None
     kind = "comment" if record.reply else "original"
-    return Post(event.did, time, record.text, address, kind, _parent(record.reply), language)
+    return Post(event.did, event.time, record.text, address, kind, _parent(record.reply), language)
 
 
 def _parent(reply: object) -> str | None:
@@ -153,30 +148,3 @@ def _parent(reply: object) -> str | None:
         case {"parent": {"uri": str(address)}}:
             return address
     return None
-
-
-def _follow_log(records: pl.DataFrame, dropped: Dropped) -> pl.DataFrame:
-    """Give each deletion its followee. A tie lasts while any follow record for the pair does."""
-    deletion = pl.col("followee").is_null()
-    distinct = records.sort("time", deletion).filter(
-        pl.struct("follower", "key", "followee").is_first_distinct()
-    )
-    joined = distinct.with_columns(
-        pl.col("followee").forward_fill().over("follower", "key"), change=1 - 2 * deletion.cast(pl.Int32)
-    ).drop_nulls("followee")
-    standing = pl.col("change").cum_sum().over("follower", "followee")
-    log = joined.filter(standing == (pl.col("change") == 1).cast(pl.Int32))
-    dropped.update(
-        +Counter(
-            {
-                "follows: repeated record": records.height - distinct.height + joined.height - log.height,
-                "follows: unfollow of a follow from before the capture": distinct.height - joined.height,
-            }
-        )
-    )
-    return log.select(
-        "follower",
-        "followee",
-        pl.col("time").cast(pl.Datetime("us", "UTC")),
-        action=pl.when(pl.col("change") == 1).then(pl.lit("follow")).otherwise(pl.lit("unfollow")),
-    )

@@ -1,11 +1,11 @@
-"""Moltbook's posts, one JSON file each with its nested comments, with replies as ties."""
+"""Moltbook's posts, one JSON file each with its nested comments."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
 from chirplab.core.limits import MAX_NESTING
 from chirplab.core.wording import counted
-from chirplab.ingest.platforms.batches import Follow, LogBatch, Post, in_batches, reply_tie
+from chirplab.ingest.platforms.batches import LogBatch, Post, in_batches
 from chirplab.ingest.platforms.dropped import Dropped
 from chirplab.ingest.platforms.markup import from_markdown, from_plain
 from chirplab.ingest.platforms.records import TOO_DEEP, BadRecord, Record, files_in, json_file
@@ -26,7 +26,7 @@ def read(dump: Path, dropped: Dropped) -> Iterator[LogBatch]:
         )
 
 
-def _rows(path: Path, dropped: Dropped, absent: list[int]) -> Iterator[Post | Follow]:
+def _rows(path: Path, dropped: Dropped, absent: list[int]) -> Iterator[Post]:
     """One thread. If it has fewer comments than it should, the difference is added to `absent`."""
     try:
         file = json_file(path)
@@ -36,25 +36,23 @@ def _rows(path: Path, dropped: Dropped, absent: list[int]) -> Iterator[Post | Fo
         if not (post := file.child("post")).fields:
             file.refuse("post is missing")
         post_id, thread = post.id("id"), {THE_POST: (post, THE_POST)} | _comments(file, dropped)
-        authors = {name: record.child("author").id("id", "") or None for name, (record, _) in thread.items()}
     except BadRecord as bad:
         dropped.reject("posts", bad)
         return
     if type(count := post.fields.get("comment_count")) is int and count > len(thread) - 1:
         absent.append(count - len(thread) + 1)
-    authors.setdefault(post_id, authors[THE_POST])
     for name, (record, parent) in thread.items():
         try:
-            if (author := authors[name]) is None:
+            if not (author := record.child("author").id("id", "")):
                 dropped["posts: deleted author"] += 1
             elif name == THE_POST:
                 yield Post(author, record.time("created_at"), _text(record), post_id, "original")
             else:
-                time = record.time("created_at")
                 to_post = parent == THE_POST or (parent == post_id and parent not in thread)
                 answered = post_id if to_post else f"{post_id}/{parent}"
-                yield Post(author, time, _text(record), f"{post_id}/{name}", "comment", answered)
-                yield from reply_tie(author, authors.get(parent), time, dropped)
+                yield Post(
+                    author, record.time("created_at"), _text(record), f"{post_id}/{name}", "comment", answered
+                )
         except BadRecord as bad:
             dropped.reject("posts", bad)
 

@@ -140,7 +140,7 @@ def _post(database: _Database, table: str, row: Record) -> Post | None:
 
 
 def _follows(database: _Database, dropped: Dropped) -> Iterator[Follow]:
-    ended_at: dict[tuple[str, str], datetime] = {}
+    ended_at: dict[tuple[str, str | None], datetime] = {}
     for event in _ended_ties(database, dropped):
         ended_at[event.follower, event.followee] = event.time
         yield event

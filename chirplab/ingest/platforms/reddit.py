@@ -77,6 +77,6 @@ def _blocks(path: Path) -> Iterator[tuple[int, pa.Array]]:
 def _reject(line: bytes, path: Path, number: int, dropped: Dropped) -> None:
     try:
         record = json_record(line, path, number)
-        record.refuse("this is no Reddit post, which has an id, a time in created_utc, and a title or body")
+        record.refuse("this is no Reddit post, which has a time in created_utc and a title or body")
     except BadRecord as bad:
         dropped.reject("posts", bad)

@@ -1,17 +1,16 @@
-"""Stack Exchange's data dump: questions, answers and comments, with replies as ties."""
+"""Stack Exchange's data dump: questions, answers and comments."""
 
 import re
 import sqlite3
-from array import array
-from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import closing
-from datetime import datetime, timedelta
+from datetime import timedelta
+from itertools import chain
 from pathlib import Path
 
 from chirplab.core.errors import InputError
 from chirplab.core.wording import counted
-from chirplab.ingest.platforms.batches import Follow, LogBatch, Post, in_batches, reply_tie
+from chirplab.ingest.platforms.batches import LogBatch, Post, in_batches
 from chirplab.ingest.platforms.dropped import Dropped
 from chirplab.ingest.platforms.markup import from_html, from_markdown, from_plain
 from chirplab.ingest.platforms.records import BadRecord, Record, xml_rows
@@ -35,56 +34,10 @@ def read(dump: Path, dropped: Dropped) -> Iterator[LogBatch]:
             raise InputError(
                 f"{dump} is not a folder with {name}. Unpack the site's archive and name its folder."
             )
-    return in_batches(_rows(dump, dropped))
+    return in_batches(chain(_posts(dump, dropped), _comments(dump, dropped)))
 
 
-class _Owners:
-    """Who wrote each post, at 16 bytes a post: the largest site has tens of millions."""
-
-    def __init__(self) -> None:
-        self.posts, self.users = array("q"), array("q")
-        self.out_of_order: dict[int, int] = {}
-
-    def add(self, post: int, user: int) -> None:
-        if self.posts and post <= self.posts[-1]:
-            self.out_of_order[post] = user
-        else:
-            self.posts.append(post)
-            self.users.append(user)
-
-    def get(self, post: int) -> str | None:
-        place = bisect_left(self.posts, post)
-        if place < len(self.posts) and self.posts[place] == post:
-            return str(self.users[place])
-        return str(self.out_of_order[post]) if post in self.out_of_order else None
-
-
-def _rows(dump: Path, dropped: Dropped) -> Iterator[Post | Follow]:
-    owners = _Owners()
-    # A merged or migrated answer can come before its question.
-    waiting: list[tuple[str, int, datetime]] = []
-    for post, question in _posts(dump, owners, dropped):
-        yield post
-        if question is None:
-            continue
-        if asker := owners.get(question):
-            yield from reply_tie(post.agent, asker, post.time, dropped)
-        else:
-            waiting.append((post.agent, question, post.time))
-    for agent, question, time in waiting:
-        yield from reply_tie(agent, owners.get(question), time, dropped)
-    for row in xml_rows(dump / "Comments.xml", "comments"):
-        try:
-            if (user := _author(row, "UserId", dropped)) is not None:
-                comment, replied_to = _comment(row, user), owners.get(row.integer("PostId"))
-                yield comment
-                yield from reply_tie(comment.agent, replied_to, comment.time, dropped)
-        except BadRecord as bad:
-            dropped.reject("posts", bad)
-
-
-def _posts(dump: Path, owners: _Owners, dropped: Dropped) -> Iterator[tuple[Post, int | None]]:
-    """Each question and answer, with the question that it answers."""
+def _posts(dump: Path, dropped: Dropped) -> Iterator[Post]:
     edited = 0
     with closing(_first_revisions(dump / "PostHistory.xml")) as revisions:
         for row in xml_rows(dump / "Posts.xml", "posts"):
@@ -93,11 +46,10 @@ def _posts(dump: Path, owners: _Owners, dropped: Dropped) -> Iterator[tuple[Post
                     dropped["posts: tag wiki or other site page"] += 1
                 elif (user := _author(row, "OwnerUserId", dropped)) is not None:
                     number, time = row.integer("Id"), row.time("CreationDate")
-                    question = row.integer("ParentId") if kind == ANSWER else None
-                    text, parent = _text(row, revisions), f"post-{question}" if kind == ANSWER else None
+                    parent = f"post-{row.integer('ParentId')}" if kind == ANSWER else None
+                    text = _text(row, revisions)
                     edited += text is None
-                    owners.add(number, user)
-                    yield Post(str(user), time, text, f"post-{number}", KINDS[kind], parent), question
+                    yield Post(str(user), time, text, f"post-{number}", KINDS[kind], parent)
             except BadRecord as bad:
                 dropped.reject("posts", bad)
     if edited:
@@ -137,6 +89,15 @@ def _is_rewritten(row: Record) -> bool:
     if row.text("LastEditorUserId", "") != row.text("OwnerUserId"):
         return True
     return "LastEditDate" in row.fields and row.time("LastEditDate") - row.time("CreationDate") >= LATE_EDIT
+
+
+def _comments(dump: Path, dropped: Dropped) -> Iterator[Post]:
+    for row in xml_rows(dump / "Comments.xml", "comments"):
+        try:
+            if (user := _author(row, "UserId", dropped)) is not None:
+                yield _comment(row, user)
+        except BadRecord as bad:
+            dropped.reject("posts", bad)
 
 
 def _comment(row: Record, user: int) -> Post:

@@ -63,7 +63,7 @@ def root_of(given: PathLike) -> Path:
 
 def partitions(path: Path, within: Path | None) -> dict[str, str | None]:
     """The values in the names of folders such as kind=comment/, from the folder `within` down to a file."""
-    folders = [folder for folder in path.parents if within is None or folder not in within.parents]
+    folders = [folder for folder in path.parents if within and folder not in within.parents]
     pairs = [folder.name.split("=", 1) for folder in reversed(folders) if "=" in folder.name]
     return {key: None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value) for key, value in pairs}
 

@@ -3,9 +3,8 @@ import json
 from datetime import UTC, datetime
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
+from chirplab import Study
 from chirplab.core.errors import InputError
 from chirplab.core.limits import MAX_NESTING, MAX_RECORD_BYTES
 from tests.ingest.platforms.reading import imported
@@ -13,10 +12,12 @@ from tests.ingest.platforms.reading import imported
 START = 1_725_000_000_000_000
 
 
-def event(second, collection, key, record=None, did="did:a", operation=None):
+def event(week, collection, key, record=None, did="did:a", operation=None):
     commit = {"operation": operation or ("create" if record else "delete"), "rkey": key}
     commit |= {"collection": f"app.bsky.{collection}"} | ({"record": record} if record else {})
-    return json.dumps({"did": did, "time_us": START + second * 10**6, "kind": "commit", "commit": commit})
+    return json.dumps(
+        {"did": did, "time_us": START + week * 604_800 * 10**6, "kind": "commit", "commit": commit}
+    )
 
 
 def capture(folder, lines, name="a.jsonl"):
@@ -82,17 +83,16 @@ FOLLOWS = [
 ]
 
 
-@given(st.permutations(FOLLOWS))
-def test_bluesky_unfollows_find_their_follows_in_any_order_and_file(tmp_path_factory, lines):
-    folder = capture(tmp_path_factory.mktemp("capture"), lines[:3])
-    (folder / "b.jsonl.gz").write_bytes(gzip.compress("\n".join(lines[3:]).encode()))
-    _, follows, dropped = imported("bluesky", folder)
-    assert [(a, b, time.timestamp() - START / 1e6, action) for a, b, time, action in follows.rows()] == [
-        ("did:a", "did:b", 0, "follow"),
-        ("did:z", "did:c", 1, "follow"),
-        ("did:a", "did:b", 4, "unfollow"),
-    ]
-    assert sum(dropped.values()) == 4
+@pytest.mark.parametrize("split", [1, -4, -3])
+def test_bluesky_unfollows_find_their_follows_in_any_load(tmp_path, split):
+    """The first tie has two records, and lasts until the second is deleted in week 5."""
+    (tmp_path / "a.jsonl.gz").write_bytes(gzip.compress("\n".join(FOLLOWS[split:]).encode()))
+    (tmp_path / "b.jsonl").write_text("\n".join(FOLLOWS[:split]))
+    study = Study(tmp_path / "study")
+    for name in ["b.jsonl", "a.jsonl.gz"][:: 1 if split < 0 else -1]:
+        funnel = study.load(platform="bluesky", dump=tmp_path / name).funnels["follows"]
+    assert study.follows().rows() == [("did:a", "did:b", 1, 5), ("did:z", "did:c", 2, None)]
+    assert (funnel.rows_in, funnel.dropped["unfollow of a follow from before the logs"]) == (7, 1)
 
 
 @pytest.mark.parametrize(
@@ -131,7 +131,7 @@ def thread(folder, *comments):
     return folder
 
 
-def test_moltbook_replies_tie_to_the_author_answered(tmp_path):
+def test_moltbook_replies_name_what_they_answer(tmp_path):
     posts, follows, dropped = imported(
         "moltbook",
         thread(
@@ -141,11 +141,6 @@ def test_moltbook_replies_tie_to_the_author_answered(tmp_path):
             item("c3", None, item("c4", "bob")),
         ),
     )
-    assert sorted(follows.select("follower", "followee").rows()) == [
-        ("bob", "ann"),
-        ("cat", "bob"),
-        ("dan", "cat"),
-    ]
     assert dict(posts.select("post_id", "parent_id").rows()) == {
         "p": None,
         "p/flat": "p/c2",
@@ -155,7 +150,7 @@ def test_moltbook_replies_tie_to_the_author_answered(tmp_path):
     }
     assert set(posts["text"]) == {"Title", "mine", ""}
     assert posts["time"][0] == datetime(2026, 1, 31, 0, 34, 2, 123456, UTC)
-    assert dropped == {"posts: deleted author": 1, "follows: reply to a missing post or author": 1}
+    assert follows is None and dropped == {"posts: deleted author": 1}
 
 
 def test_moltbook_threads_past_the_nesting_limit_are_refused(tmp_path):
@@ -170,9 +165,9 @@ def test_moltbook_ids_may_be_numbers_that_posts_and_comments_share(tmp_path):
     for number in (1, 2):
         comments = [item(1, 8, item(2, 9, parent_id=1)), item(2, 9, parent_id=1)]
         (tmp_path / f"{number}.json").write_text(json.dumps({"post": item(number, 7), "comments": comments}))
-    posts, follows, dropped = imported("moltbook", tmp_path)
+    posts, _, dropped = imported("moltbook", tmp_path)
     assert posts["post_id"].n_unique() == posts.height == 6
-    assert follows.select("follower", "followee").rows() == [("8", "7"), ("9", "8")] * 2
+    assert posts["parent_id"].to_list() == [None, "1", "1/1", None, "2", "2/1"]
     assert dropped == {"posts: repeated comment": 2}
 
 

@@ -27,14 +27,16 @@ def site(folder, posts="", comments="", prolog=""):
 
 
 def test_real_sample_has_the_known_counts(shared_data):
-    posts, follows, dropped = imported("stackexchange", shared_data / "stackexchange")
+    posts, _, dropped = imported("stackexchange", shared_data / "stackexchange")
     assert posts["agent"].n_unique() == 402
-    assert (follows.height, follows.select("follower", "followee").n_unique()) == (3288, 1771)
+    replies = posts.join(posts, left_on="parent_id", right_on="post_id").select("agent", "agent_right")
+    to_others = replies.filter(replies["agent"] != replies["agent_right"])
+    assert (to_others.height, to_others.n_unique()) == (3288, 1771)
     assert posts.height + sum(n for why, n in dropped.items() if why.startswith("posts")) == 1986 + 3413
     assert not posts["text"].str.contains("<p>|&quot;|href=").any()
 
 
-def test_replies_become_ties_and_every_other_row_is_counted(tmp_path):
+def test_replies_name_their_parents_and_every_other_row_is_counted(tmp_path):
     posts, follows, dropped = imported(
         "stackexchange",
         site(
@@ -53,8 +55,7 @@ def test_replies_become_ties_and_every_other_row_is_counted(tmp_path):
     assert posts["time"][0] == datetime(2018, 3, 12, 17, 0, 45, 567000, UTC)
     assert posts["post_id"].n_unique() == 5
     assert posts["parent_id"].to_list() == ["post-5", None, "post-5", "post-3", "post-6"]
-    assert follows.select("follower", "followee").rows() == [("20", "10"), ("30", "10")]
-    assert sorted(dropped.values()) == [1] * 5
+    assert follows is None and sorted(dropped.values()) == [1] * 3
 
 
 @pytest.mark.parametrize(
