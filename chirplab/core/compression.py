@@ -1,15 +1,17 @@
 """The one way to read a file that may be compressed."""
 
+import io
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
+from typing import IO, cast
 
 from xopen import xopen
 
 from chirplab.core.errors import InputError
 
+BUFFER_BYTES = 2**18
 COMPRESSED = (".gz", ".gzip", ".zst", ".zstd", ".bz2", ".xz", ".zip")
 _DAMAGE = ("BadZipFile", "IsalError", "LZMAError", "ZstdError", "error")  # each library has its own error
 
@@ -20,12 +22,12 @@ def plain_suffix(path: Path) -> str:
 
 
 @contextmanager
-def unpacked(path: Path) -> Iterator[IO[bytes]]:
+def unpacked(path: Path) -> Iterator[io.BufferedReader]:
     """Open a file that is plain, gzip, zstd with any window, bzip2, xz, or a zip of one file."""
     try:
         is_zip = path.suffix.lower() == ".zip"
         with _only_member(path) if is_zip else xopen(path, "rb", threads=0) as file:
-            yield file
+            yield io.BufferedReader(cast(io.RawIOBase, file), BUFFER_BYTES)
     except Exception as error:
         if not isinstance(error, OSError | EOFError) and type(error).__name__ not in _DAMAGE:
             raise

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Annotated
 
@@ -14,7 +14,7 @@ from chirplab.ingest.platforms.records import BadRecord, files_in, json_record, 
 
 POST, REPOST, FOLLOW = "app.bsky.feed.post", "app.bsky.feed.repost", "app.bsky.graph.follow"
 COLLECTIONS = frozenset({POST, REPOST, FOLLOW})
-EPOCH, MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
+EPOCH = datetime(1970, 1, 1)  # Arrow takes times without a zone several times faster
 PLAUSIBLE_MICROSECONDS = range(10**15, 10**16)  # the years 2001 to 2286
 
 
@@ -56,7 +56,7 @@ class _Payload(msgspec.Struct, gc=False):
     record: _Record | None = None
 
     def as_event(self) -> _Event:
-        time_us = (self.time - EPOCH) // MICROSECOND if self.did and self.time else 0
+        time_us = round(self.time.timestamp() * 1e6) if self.did and self.time else 0
         return _Event(self.did, time_us, _Commit(self.operation, self.collection, self.rkey, self.record))
 
 

@@ -61,11 +61,14 @@ def _name(subreddit: str) -> str:
 
 
 def _blocks(path: Path) -> Iterator[tuple[int, pa.Array]]:
-    """The file's lines as Arrow arrays over its bytes, each with the number of its first line."""
-    first = 1
+    """The file's lines as Arrow arrays, each with the number of its first line. They share one buffer."""
+    first, buffer = 1, np.empty(BLOCK_BYTES + MAX_RECORD_BYTES + 1, np.uint8)
     with unpacked(path) as file:
-        while block := file.read(BLOCK_BYTES) + file.readline(MAX_RECORD_BYTES + 1):
-            breaks = np.flatnonzero(np.frombuffer(block, np.uint8)[:-1] == ord("\n"))
+        while size := file.readinto(buffer[:BLOCK_BYTES].data):
+            rest = np.frombuffer(file.readline(MAX_RECORD_BYTES + 1), np.uint8)
+            block = buffer[: size + len(rest)]
+            block[size:] = rest
+            breaks = np.flatnonzero(block[:-1] == ord("\n"))
             offsets = np.concatenate([[0], breaks + 1, [len(block)]]).astype(np.int32)
             if (lengths := np.diff(offsets)).max() > MAX_RECORD_BYTES:
                 refuse(path, f"line {first + lengths.argmax()}", TOO_LARGE)
