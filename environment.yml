@@ -9,6 +9,7 @@ dependencies:
   - r-base=4.5
   - r-tergm
   - r-fixest
+  - r-survival
   - rpy2
   - graph-tool-base
   - llama.cpp=*=cpu*

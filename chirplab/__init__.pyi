@@ -1,3 +1,7 @@
+from .conversation.accommodation.estimate import estimate_accommodation as estimate_accommodation
+from .conversation.accommodation.result import AccommodationResult as AccommodationResult
+from .conversation.reply_choice.estimate import estimate_reply_choice as estimate_reply_choice
+from .conversation.reply_choice.result import ReplyChoiceResult as ReplyChoiceResult
 from .core.errors import ChirplabError as ChirplabError
 from .core.errors import InputError as InputError
 from .core.errors import MissingDependencyError as MissingDependencyError
@@ -45,6 +49,8 @@ from .scoring.validation.reliability import ReliabilityResult as ReliabilityResu
 from .scoring.validation.reliability import measure_reliability as measure_reliability
 from .selection.estimate import estimate_selection as estimate_selection
 from .selection.result import SelectionResult as SelectionResult
+from .simulation.forum import simulate_forum as simulate_forum
+from .simulation.forum import simulate_forum_on as simulate_forum_on
 from .simulation.simulate import simulate as simulate
 from .simulation.simulate import simulate_on as simulate_on
 from .store.locked import StudyBusyError as StudyBusyError

@@ -4,7 +4,11 @@ import polars as pl
 
 from chirplab.core.verdicts import LEVEL
 
-EFFECTS = {"absdiff": 0.3, "peer": 0.2}  # what bias is measured against where nothing is planted
+EFFECTS = {
+    "absdiff": 0.3,
+    "peer": 0.2,
+    "parent": 0.2,
+}  # what bias is measured against where nothing is planted
 MOST_FALSE_POSITIVES, LEAST_COVERAGE, MOST_BIAS = 0.07, 0.92, 0.10
 
 

@@ -7,6 +7,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 Keywords = ParamSpec("Keywords")
 Options = TypeVar("Options")
+Function = TypeVar("Function")
 First = TypeVar("First")
 Returned = TypeVar("Returned")
 Named = dict[str, Any]
@@ -43,6 +44,18 @@ def _with_keywords(options: Any, gather: Callable[..., Any]) -> Any:
         documented.__signature__ = signature.replace(parameters=parameters)
         documented.__doc__ = f"{inspect.getdoc(method)}\n\n{PARAMETERS}{_field_docs(options)}"
         return documented
+
+    return decorate
+
+
+def keywords_of(options: Any) -> Callable[[Function], Function]:
+    """Show the fields of the dataclass `options` as the parameters of a function that takes `**options`."""
+
+    def decorate(function: Any) -> Any:
+        returned = inspect.signature(function).return_annotation
+        function.__signature__ = inspect.signature(options).replace(return_annotation=returned)
+        function.__doc__ = f"{inspect.getdoc(function)}\n\n{PARAMETERS}{_field_docs(options)}"
+        return function
 
     return decorate
 

@@ -1,5 +1,6 @@
 """What a simulated platform is made of."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Real
 
@@ -179,10 +180,7 @@ class SimulationOptions:
         for name in ("ties", "scored_weeks"):
             if getattr(self, name) is not None:
                 check_count(name, getattr(self, name))
-        for name, (low, high) in _RANGES.items():
-            value = getattr(self, name)
-            if not isinstance(value, Real) or not low <= float(value) <= high:
-                raise InputError(f"{name} must be a number from {low} to {high}, not {value!r}.")
+        check_ranges(self, _RANGES)
         if self.persistence + abs(self.influence) > 1:
             raise InputError("Scores would grow without end. Keep persistence + |influence| at or below 1.")
         limits = {
@@ -200,3 +198,10 @@ class SimulationOptions:
         if self.ties is None:
             return min(TIES_PER_AGENT * self.agents, self.agents * (self.agents - 1) // 10)
         return self.ties
+
+
+def check_ranges(options: object, ranges: Mapping[str, tuple[float, float]]) -> None:
+    for name, (low, high) in ranges.items():
+        value = getattr(options, name)
+        if not isinstance(value, Real) or not low <= float(value) <= high:
+            raise InputError(f"{name} must be a number from {low} to {high}, not {value!r}.")

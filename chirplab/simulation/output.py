@@ -1,10 +1,12 @@
 """A simulated platform as weekly tables and as logs, with the truth behind it."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -18,6 +20,7 @@ from chirplab.simulation.text import write_posts
 START = datetime(2024, 1, 1, tzinfo=UTC)  # a Monday
 WEEK_MICROSECONDS = 7 * 24 * 3600 * 10**6
 TRUTH_FILE = "truth.json"
+TABLES = ("follows", "agents", "posts", "scores", "true_agents", "true_scores")
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,7 +121,6 @@ class Simulation:
         Returns the keywords with which `Study.load` reads the logs: `follows`, `agents`, and `posts` if
         there is text, otherwise `scores`. Only an earlier simulation's files are ever replaced.
         """
-        folder = Path(folder)
         tables = {
             "follows": self.follow_log,
             "agents": self.agent_log,
@@ -127,17 +129,7 @@ class Simulation:
             "true_agents": self.truth.agents,
             "true_scores": self.truth.scores,
         }
-        paths = {name: folder / f"{name}.parquet" for name in tables}
-        _refuse_other_files(folder / TRUTH_FILE, list(paths.values()))
-        truth = {"simulated": True, "planted": self.truth.tidy().to_dicts(), "options": asdict(self.options)}
-        with atomic_write(folder / TRUTH_FILE) as scratch:
-            scratch.write_text(json.dumps(truth, indent=2, default=np.generic.item) + "\n")
-        for name, table in tables.items():
-            if table is None:
-                paths[name].unlink(missing_ok=True)
-                continue
-            with atomic_write(paths[name]) as scratch:
-                table.write_parquet(scratch)
+        paths = write_simulation(folder, tables, self.truth.tidy(), self.options)
         return {
             name: paths[name] for name in ("posts" if self.options.text else "scores", "follows", "agents")
         }
@@ -147,6 +139,25 @@ class Simulation:
             f"Simulated platform: {self.options.agents:,} agents, {self.options.weeks:,} weeks, "
             f"{self.follows.height:,} ties, {self.scores.height:,} scores\n{self.truth}"
         )
+
+
+def write_simulation(
+    folder: PathLike, tables: Mapping[str, pl.DataFrame | None], planted: pl.DataFrame, options: Any
+) -> dict[str, Path]:
+    """Write the tables and the truth, and remove any other table of an earlier simulation."""
+    folder = Path(folder)
+    paths = {name: folder / f"{name}.parquet" for name in TABLES}
+    _refuse_other_files(folder / TRUTH_FILE, list(paths.values()))
+    truth = {"simulated": True, "planted": planted.to_dicts(), "options": asdict(options)}
+    with atomic_write(folder / TRUTH_FILE) as scratch:
+        scratch.write_text(json.dumps(truth, indent=2, default=np.generic.item) + "\n")
+    for name, path in paths.items():
+        if (table := tables.get(name)) is None:
+            path.unlink(missing_ok=True)
+            continue
+        with atomic_write(path) as scratch:
+            table.write_parquet(scratch)
+    return {name: paths[name] for name in tables}
 
 
 def _times(weeks: pl.Series, rng: np.random.Generator) -> pl.Series:

@@ -1,12 +1,12 @@
 """A platform on which ties and scores evolve together, with effects of known size."""
 
-import inspect
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from chirplab.core.kernels import Array, task_rng
+from chirplab.core.options import keywords_of
 from chirplab.core.progress import track
 from chirplab.core.tables import Table
 from chirplab.simulation.given import GivenNetwork, GivenPlatform
@@ -19,6 +19,7 @@ from chirplab.simulation.ties import GrowingNetwork, followee_means
 ACTIVITY_POPULARITY_CORRELATION = 0.5
 
 
+@keywords_of(SimulationOptions)
 def simulate(**options: Any) -> Simulation:
     """Simulate a platform, and return its tables and logs with the truth behind them.
 
@@ -44,12 +45,6 @@ def simulate(**options: Any) -> Simulation:
     present = np.arange(1, settings.weeks + 1)[:, None] >= agents["joined"].to_numpy()
     n_posts = draw_posts(settings, agents, present)
     return _evolve(settings, agents, GrowingNetwork(settings, agents, present), n_posts)
-
-
-simulate.__signature__ = inspect.signature(SimulationOptions).replace(return_annotation=Simulation)  # type: ignore[attr-defined]
-simulate.__doc__ = (
-    f"{inspect.getdoc(simulate)}\n\n" + str(inspect.getdoc(SimulationOptions)).partition("\n\n")[2]
-)
 
 
 def simulate_on(follows: Table, posting: Table, **options: Any) -> Simulation:

@@ -1,0 +1,1 @@
+"""Estimators that work reply by reply: accommodation and reply choice."""

@@ -1,0 +1,1 @@
+"""Does a reply move towards the post that it answers?"""

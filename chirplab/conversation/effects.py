@@ -1,0 +1,104 @@
+"""Author effects, from comparisons among the posts of one thread."""
+
+import numpy as np
+
+from chirplab.core.errors import NotEstimable
+from chirplab.core.kernels import Array, kernel
+
+# Of the normal equations. Both sides of a regression are cleared, so its error is about the square of this.
+TOLERANCE = 1e-5
+MAX_ITERATIONS = 10_000
+
+
+class AuthorEffects:
+    """The model value = author effect + thread effect + error, on rows that come thread by thread.
+
+    A cell is one author's rows in one thread. Its `information` is n(1 − n/N), with n of the thread's N rows:
+    what it adds to the precision of the author's effect. `elsewhere` is that of the author's other cells.
+    """
+
+    def __init__(self, thread: Array, author: Array) -> None:
+        self.author, self.n_authors = author, int(author.max(initial=-1)) + 1
+        self.cell, first_row = find_cells(thread, author, self.n_authors)
+        self.cell_author, self.cell_size = author[first_row], np.bincount(self.cell).astype(float)
+        thread_size, cell_thread = np.bincount(thread), thread[first_row]
+        self.row_ends, self.cell_ends = np.cumsum(thread_size), np.cumsum(np.bincount(cell_thread))
+        self.information = self.cell_size * (1 - self.cell_size / thread_size[cell_thread])
+        self.author_information = np.bincount(self.cell_author, self.information, self.n_authors)
+        self.elsewhere = self.author_information[self.cell_author] - self.information
+
+    def absorb(self, variable: Array, ridge: float = 0.0) -> Array:
+        """Replace a variable with its residuals, and return the author effects, which `ridge` shrinks."""
+        sum_of_squares = variable @ variable
+        self.centre(variable)
+        effect, totals = np.zeros(self.n_authors), np.bincount(self.author, variable, self.n_authors)
+        cells = self.cell_ends, self.cell_author, self.cell_size
+        if not _solve(effect, totals, sum_of_squares, self.author_information, ridge, *cells):
+            raise NotEstimable("Too few threads link the authors, so their effects did not converge.")
+        variable -= effect.take(self.author)
+        self.centre(variable)
+        return effect
+
+    def centre(self, variable: Array) -> None:
+        """Subtract each thread's mean, in place."""
+        _centre(variable, self.row_ends)
+
+
+@kernel
+def find_cells(thread: Array, author: Array, n_authors: int) -> tuple[Array, Array]:
+    """Each row's cell, and each cell's first row."""
+    cell, first_row = np.empty(len(thread), np.int32), np.empty(len(thread), np.int32)
+    latest, count = np.full(n_authors, -1, np.int32), 0
+    for row in range(len(thread)):
+        if latest[author[row]] < 0 or thread[first_row[latest[author[row]]]] != thread[row]:
+            latest[author[row]], first_row[count] = count, row
+            count += 1
+        cell[row] = latest[author[row]]
+    return cell, first_row[:count]
+
+
+@kernel
+def _centre(variable: Array, ends: Array) -> None:
+    start = 0
+    for end in ends:
+        total = 0.0
+        for row in range(start, end):
+            total += variable[row]
+        for row in range(start, end):
+            variable[row] -= total / (end - start)
+        start = end
+
+
+@kernel
+def _solve(
+    effect: Array,
+    gap: Array,
+    sum_of_squares: float,
+    information: Array,
+    ridge: float,
+    ends: Array,
+    author: Array,
+    size: Array,
+) -> bool:
+    """Fill `effect` by conjugate gradients, and say whether it converged. `gap` has the authors' totals."""
+    scale = np.where(information + ridge > 0, 1 / (information + ridge), 0.0)
+    direction = scale * gap
+    left = gap @ direction
+    for _ in range(MAX_ITERATIONS):
+        if left <= TOLERANCE**2 * sum_of_squares:
+            return True
+        moved, start = ridge * direction, 0
+        for end in ends:
+            total = count = 0.0
+            for cell in range(start, end):
+                total += size[cell] * direction[author[cell]]
+                count += size[cell]
+            for cell in range(start, end):
+                moved[author[cell]] += size[cell] * (direction[author[cell]] - total / count)
+            start = end
+        step = left / (direction @ moved)
+        effect += step * direction
+        gap -= step * moved
+        before, left = left, gap @ (scale * gap)
+        direction = scale * gap + left / before * direction
+    return False

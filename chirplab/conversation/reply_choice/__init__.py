@@ -1,0 +1,1 @@
+"""Do agents answer posts that are like their own usual style?"""

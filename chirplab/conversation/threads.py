@@ -1,0 +1,136 @@
+"""Posts as arrays, thread by thread and in time order within each."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from chirplab.conversation.posts import check_posts
+from chirplab.core.kernels import Array, kernel
+from chirplab.core.tables import Table
+from chirplab.network.ids import distinct_ids, positions
+
+LONGEST_STRETCH = 64  # posts; longer threads are cut, so that a few huge ones still give many clusters
+UNSEEN, ON_PATH = -1, -2
+
+
+@dataclass(frozen=True, eq=False)
+class Threads:
+    """Each array has a value for each post. `parent` is −1 unless the post answers an earlier one.
+
+    `agent` is −1 and `score` NaN where the author is unknown. `turn` is the post's place in the time order of
+    all posts, and `position` its place in its own thread.
+    """
+
+    agents: pl.Series
+    agent: Array
+    thread: Array
+    parent: Array
+    depth: Array
+    turn: Array
+    score: Array
+    dropped: dict[str, int]
+
+    @classmethod
+    def from_table(cls, posts: Table) -> "Threads":
+        table, dropped = check_posts(posts)
+        n_posts = table.height
+        parent, n_missing = _parents(table["post_id"], table["parent_id"])
+        # A missing parent still holds its replies together in one thread.
+        root, depth, circular = (
+            values[:n_posts] for values in _climb(np.append(parent, np.full(n_missing, -1, np.int32)))
+        )
+        missing, time = parent >= n_posts, table["time"].to_numpy()
+        parent = np.where(missing | circular, -1, parent)
+        early = (parent >= 0) & (time < time[parent])
+        parent[early] = -1
+        dropped["replies whose parent is missing"] = int(missing.sum())
+        dropped["replies in a circle of links"] = int(circular.sum())
+        dropped["replies dated before their parents"] = int(early.sum())
+
+        by_time = table.select(pl.arg_sort_by("time", pl.Series(depth), "post_id")).to_series().to_numpy()
+        thread = in_order_of_appearance(root[by_time])
+        turn = stable_order(thread)
+        order = by_time[turn]
+        place = np.full(n_posts + 1, -1, np.int32)
+        place[order] = np.arange(n_posts)
+        agents = distinct_ids(table["agent"].drop_nulls())
+        agent = positions(table["agent"], agents)[order]
+        score = np.where(agent < 0, np.nan, table["score"].to_numpy()[order])
+        return cls(agents, agent, thread[turn], place[parent[order]], depth[order], turn, score, dropped)
+
+    @cached_property
+    def position(self) -> Array:
+        sizes = np.bincount(self.thread)
+        return (np.arange(len(self.thread)) - np.repeat(np.cumsum(sizes) - sizes, sizes)).astype(np.int32)
+
+    @cached_property
+    def stretch(self) -> Array:
+        """Numbers the threads, with each long one cut into runs of consecutive posts."""
+        return np.cumsum(self.position % LONGEST_STRETCH == 0, dtype=np.int32) - 1
+
+    def replies(self) -> tuple[Array, dict[str, int]]:
+        """The posts that answer a scored post by someone else, and all that was dropped on the way."""
+        replies, dropped = np.flatnonzero(self.parent >= 0), dict(self.dropped)
+        replier, parent = self.agent[replies], self.parent[replies]
+        kept = np.ones(len(replies), bool)
+        for reason, unusable in {
+            "replies by or to an unknown author": (replier < 0) | (self.agent[parent] < 0),
+            "replies to oneself": replier == self.agent[parent],
+            "replies to a post with no score": np.isnan(self.score[parent]),
+        }.items():
+            dropped[reason] = int((kept & unusable).sum())
+            kept &= ~unusable
+        return replies[kept], dropped
+
+
+def _parents(post_id: pl.Series, parent_id: pl.Series) -> tuple[Array, int]:
+    """Each parent's row or −1, and the number of missing parents, which are numbered after the last row."""
+    parent = positions(parent_id, post_id).copy()
+    missing = (parent < 0) & parent_id.is_not_null().to_numpy()
+    absent = parent_id.filter(missing)
+    distinct = absent.unique()
+    parent[missing] = len(post_id) + positions(absent, distinct)
+    return parent, len(distinct)
+
+
+@kernel
+def _climb(parent: Array) -> tuple[Array, Array, Array]:
+    """Each post's root and depth, and whether it lies on a circle, whose posts then share a root."""
+    root, depth = np.full(len(parent), UNSEEN, np.int32), np.zeros(len(parent), np.int32)
+    circular, path = np.zeros(len(parent), np.bool_), np.empty(len(parent), np.int64)
+    for start in range(len(parent)):
+        post, length = start, 0
+        while root[post] == UNSEEN and parent[post] >= 0:
+            root[post], path[length] = ON_PATH, post
+            post, length = parent[post], length + 1
+        if root[post] == UNSEEN:
+            root[post] = post
+        while root[post] == ON_PATH:
+            length -= 1
+            root[path[length]], circular[path[length]] = post, True
+        for below in path[:length][::-1]:
+            root[below], depth[below] = root[parent[below]], depth[parent[below]] + 1
+    return root, depth, circular
+
+
+@kernel
+def in_order_of_appearance(labels: Array) -> Array:
+    """Renumber labels 0, 1, 2, … as they first appear."""
+    number, count = np.full(labels.max() + 1 if len(labels) else 0, -1, np.int32), 0
+    for label in labels:
+        if number[label] < 0:
+            number[label], count = count, count + 1
+    return number[labels]
+
+
+@kernel
+def stable_order(labels: Array) -> Array:
+    """A stable argsort of small whole numbers, by counting."""
+    end = np.cumsum(np.bincount(labels))
+    order = np.empty(len(labels), np.int32)
+    for row in range(len(labels) - 1, -1, -1):
+        end[labels[row]] -= 1
+        order[end[labels[row]]] = row
+    return order
