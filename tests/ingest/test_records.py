@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 
 from chirplab.core.errors import InputError
 from chirplab.ingest.readers.reader import read_table
-from tests.support.logs import write
+from tests.support.logs import dropped, loaded, write
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -326,3 +326,20 @@ def test_only_folders_that_were_named_or_searched_supply_columns(tmp_path):
     log = write(folder / "p.csv", f"agent,time,text\na,{DAY},x\n")
     found = [read_table(source, "posts").columns[3:] for source in (log, folder, f"{tmp_path}/*/*/p.csv")]
     assert found == [[], ["kind"], ["kind", "language"]]
+
+
+def test_a_record_among_plain_texts_is_one_bad_row(tmp_path):
+    log = saved(
+        tmp_path,
+        "jsonl",
+        [{"agent": "a", "time": DAY, "text": text} for text in ("hi", ["x", {"bold": "y"}])],
+    )
+    with pytest.raises(InputError, match="line 2: the line has a list or record as its text"):
+        read_table(log, "posts")
+
+
+def test_each_mention_and_each_empty_list_is_counted(tmp_path):
+    columns = {"follower": "user.screen_name", "followee": "to"}
+    study = loaded(tmp_path, follows=saved(tmp_path, "jsonl", TWEETS), columns=columns)
+    assert (study.follows().height, study.agents().height) == (2, 3)
+    assert dropped(study, "follows") == {"an empty list of followees": 1}

@@ -60,12 +60,13 @@ def open_file(
     name, (kind, compression), layout = name or str(path), file_format(path), None
     text = TextFile(path, kind, reading.encoding, schema)
     tree: KeyTree = {}
+    plain: set[str] = set()
     if kind == "parquet":
         types = _parquet_types(database, path, name)
         tree = {column: _keys(type) for column, type in types.items()}
         own = [(column, "JSON" if _is_nested(type) else str(type)) for column, type in types.items()]
     elif kind in ("json", "array"):
-        tree = json_keys(text, None if schema.keeps_others else JSON_HEADER_LINES)
+        tree, plain = json_keys(text, None if schema.keeps_others else JSON_HEADER_LINES)
         own = [(key, "JSON") for key in tree]
     else:
         layout = find_layout(text)
@@ -88,7 +89,7 @@ def open_file(
     header, paths = [field.name for field in fields], [field.name for field in nested]
     schema.check_header(name, header, paths)
     schema = schema.for_header(header)
-    _refuse_records(name, schema, header, paths)
+    _refuse_records(name, schema, header, [path for path in paths if path.partition(".")[0] not in plain])
     if kind in ("json", "array") and not schema.keeps_others:
         fields += _assumed(schema, header, columns)
     return InputFile(
@@ -129,6 +130,7 @@ def _assumed(schema: Schema, header: Sequence[str], columns: list[str]) -> Itera
 
 
 def _refuse_records(name: str, schema: Schema, header: Sequence[str], paths: Sequence[str]) -> None:
+    """A column of nothing but records is wrongly mapped. A record among plain values is just a bad row."""
     places = schema.match(header)
     for column in schema.columns:
         if column.name in places and column.type != "any" and not column.flags:

@@ -23,22 +23,29 @@ def is_too_deep(line: str) -> bool:
     return any(depth > MAX_NESTING for depth in accumulate(steps))
 
 
-def json_keys(text: TextFile, limit: int | None) -> KeyTree:
-    """The keys of the first `limit` objects, each in its first spelling, with the keys under them."""
+def json_keys(text: TextFile, limit: int | None) -> tuple[KeyTree, set[str]]:
+    """The keys of the first `limit` objects, each in its first spelling, with the keys under them.
+
+    Also the keys that hold a plain value in some object.
+    """
     spellings: dict[str, str] = {}
     examples: dict[str, list[Any]] = {}
+    plain: set[str] = set()
     is_empty = True
     for _, found in islice(_objects(text), limit):
         is_empty = False
         for key, value in found.items() if isinstance(found, dict) else ():
-            values = examples.setdefault(spellings.setdefault(name_key(key), key), [])
-            if value and isinstance(value, dict | list):
+            spelling = spellings.setdefault(name_key(key), key)
+            values = examples.setdefault(spelling, [])
+            if isinstance(value, dict | list):
                 values.append(value)
+            elif value:
+                plain.add(spelling)
     if not (examples or is_empty):
         raise InputError(
             f"{text.path} is neither JSON Lines nor an array of objects. Write it as one of these."
         )
-    return {key: _keys_under(values) for key, values in examples.items()}
+    return {key: _keys_under(values) for key, values in examples.items()}, plain
 
 
 def _keys_under(values: list[Any]) -> KeyTree:
