@@ -51,7 +51,7 @@ def maximise(likelihood: Likelihood, start: Array, reach: Array, tolerance: floa
             faults = {term: ALIASED for term in range(len(start)) if term not in free}
             for term in np.flatnonzero(np.abs(covariance.diagonal()) * reach**2 > NO_INFORMATION**2).tolist():
                 faults[term] = UNDETERMINED
-            if moves.max() > STILL_MOVING:
+            if moves.max(initial=0) > STILL_MOVING:
                 next_covariance = _invert(likelihood(coefficients + step)[2], free)
                 for term in free:
                     if moves[term] > STILL_MOVING:

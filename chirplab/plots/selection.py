@@ -7,9 +7,10 @@ from chirplab.plots.style import BLUE, GREEN, INK, ORANGE, SKY, axes_or_new, say
 from chirplab.plots.windows import plot_by_window
 
 STYLES = {
-    "adjusted": ("Adjusted (rate ratio)", BLUE, "o"),
-    "stergm": ("STERGM (published; odds ratio)", ORANGE, "s"),
-    "persistence": ("Persistence (odds ratio)", GREEN, "^"),
+    "adjusted": ("Adjusted", BLUE, "o"),
+    "association": ("Association", SKY, "D"),
+    "stergm": ("STERGM (published)", ORANGE, "s"),
+    "persistence": ("Persistence", GREEN, "^"),
 }
 GOODNESS_LABELS = {
     "out_degree": ("New followees in a week", "Agent-weeks"),

@@ -17,6 +17,7 @@ UNNAMED_TRAIT = "score"
 MOST_DATES = 5  # on one axis
 METHOD_NAMES = {
     "adjusted": "Adjusted",
+    "association": "Association",
     "stergm": "STERGM (published)",
     "persistence": "Persistence",
     "ols": "OLS (published)",

@@ -13,13 +13,14 @@ from chirplab.selection.result import SelectionResult
 
 STARS = {0.001: "***", 0.01: "**", 0.05: "*"}
 SELECTION_ASSUMES = (
-    "The adjusted model assumes that new ties respond to the gap between last week's scores, and that "
-    "nothing else that draws two particular agents together, such as a shared topic, goes with that gap. "
-    "It guards against the communities that show in the network; fainter ones can still pass for selection. "
-    "The published STERGM further assumes that all agents are equally active and equally popular."
+    "The association says whether similar agents tie more, for whatever reason. The adjusted estimate asks "
+    "whether agents tie when their scores are closer than usual, so nothing that lastingly draws two agents "
+    "together can pass for it. It assumes that ties respond to last week's scores, and that no passing event "
+    "both moves two particular agents' scores together and makes them tie. Choosing by a long-standing "
+    "reputation shows only in the association. The published STERGM is an association too, and further "
+    "assumes that all agents are equally active and equally popular."
 )
 ESTIMATORS = {"adjusted": "The adjusted estimate", "ols": "The published OLS", "iv": "The published IV"}
-GOODNESS = ("out_degree", "in_degree", "reciprocity", "score_gap")
 
 
 def selection_section(context: Context) -> Iterator[Block]:
@@ -31,7 +32,8 @@ def selection_section(context: Context) -> Iterator[Block]:
         "scores makes a new tie between them less likely.",
         context.dated(result.plot),
     )
-    yield SELECTION_ASSUMES
+    if "association" in result.settings["methods"]:
+        yield SELECTION_ASSUMES
     if "guards" in result.details:
         yield " ".join(result.tidy("guards")["note"].drop_nulls())
     rows = result.table.filter(term="absdiff").with_columns(pl.col("ci_low", "ci_high").exp()).to_dicts()
@@ -44,26 +46,35 @@ def selection_section(context: Context) -> Iterator[Block]:
             "p": p_value(row["p_value"]),
             "Holm p": p_value(row["p_holm"]),
             "Ties": row["n_events"],
-            "Note": row["note"] or "",
+            "Verdict": row.get("verdict", ""),
         }
         for row in rows
     ]
     caption = (
-        "Selection on the score gap. Each method's last row is the whole period. The CSV has every term."
+        "Selection on the score gap; a negative verdict means that similar agents tie more. Each method's "
+        "last row is the whole period. The CSV has every term."
     )
     yield Table("selection", caption, _frame(shown), result.table)
+    notes = [
+        {"Method": METHOD_NAMES[row["method"]], "Weeks": window_name(row), "Note": row["note"]}
+        for row in rows
+        if row["note"]
+    ]
+    if notes:
+        yield Table("selection-notes", "Cautions, and why a window cannot tell.", _frame(notes), folded=True)
     if "goodness" in result.details:
+        statistics = result.tidy("goodness")["statistic"].unique(maintain_order=True).to_list()
         yield Figure(
             "selection-fit",
             "How well the STERGM fits: each week's new ties, against those simulated from the week before.",
-            partial(_draw_goodness, result),
-            (2, 2),
-            5.5,
+            partial(_draw_goodness, result, statistics),
+            (len(statistics) // 2, 2),
+            2.75 * len(statistics) / 2,
         )
 
 
-def _draw_goodness(result: SelectionResult, *axes: Axes) -> None:
-    for ax, statistic in zip(axes, GOODNESS, strict=True):
+def _draw_goodness(result: SelectionResult, statistics: list[str], *axes: Axes) -> None:
+    for ax, statistic in zip(axes, statistics, strict=True):
         result.plot_goodness(ax, statistic)
     for ax in axes[1:]:
         ax.legend([], [])

@@ -11,8 +11,12 @@ from chirplab.report.numbers import interval, number, p_phrase
 from chirplab.report.page import Finding
 
 CANNOT_TELL = "These data cannot tell."
-# An interval that reaches this ratio for each standard deviation leaves room for substantial selection.
-SUBSTANTIAL_RATIO = 0.8
+SELECTION_ANSWERS = {
+    "negative": "Yes, on this evidence.",
+    "positive": "No: they favour dissimilar others.",
+    "none found": "No sign of it.",
+    "cannot tell": CANNOT_TELL,
+}
 
 
 def findings(context: Context) -> Iterator[Finding]:
@@ -80,28 +84,44 @@ def homophily(result: Result, context: Context) -> tuple[str, str]:
 
 
 def selection(result: Result, _: Context) -> tuple[str, str]:
-    row, published = (whole_period(result, method, "absdiff") for method in ("adjusted", "stergm"))
-    beside = _beside(row, published, "STERGM", f"an odds ratio of {number(published['ratio'], 2)}")
-    if row["estimate"] is None:
-        return CANNOT_TELL, f"{sentence(row['note'])} {beside}"
-    low, high = pl.Series([row["ci_low"], row["ci_high"]], dtype=pl.Float64).exp()
-    standardized = result.settings["standardize"]
-    unit, digits = ("standard deviation", 2) if standardized else ("point", 3)
-    evidence = (
-        f"One more {unit} between two agents' scores multiplies the rate of a new tie by "
-        f"{number(row['ratio'], digits)} (95% interval "
-        f"{interval(low, high, digits)}, {p_phrase(row['p_value'])}), "
-        f"allowing for how active and popular each agent is. {_clear_windows(result, 'absdiff')}{beside}"
-    )
-    if row["p_value"] <= LEVEL:
-        evidence += (
-            " Something unmeasured that goes with the score, such as a shared topic, could be the real draw."
+    if "verdict" not in result.table.columns:
+        return "Not judged.", (
+            "This result is from an earlier version, which took lasting similarity for selection. "
+            "Run `chirplab analyze` again."
         )
-        return (
-            "Yes, on this evidence." if row["estimate"] < 0 else "No: they favour dissimilar others."
-        ), evidence
-    too_wide = standardized and low < SUBSTANTIAL_RATIO
-    return (CANNOT_TELL if too_wide else "No sign of it."), evidence
+    row, association, published = (
+        whole_period(result, method, "absdiff") for method in ("adjusted", "association", "stergm")
+    )
+    unit, digits = ("standard deviation", 2) if result.settings["standardize"] else ("point", 3)
+
+    def ratio(row: Row) -> str:
+        low, high = pl.Series([row["ci_low"], row["ci_high"]], dtype=pl.Float64).exp()
+        ends = interval(low, high, digits)
+        return f"{number(row['ratio'], digits)} (95% interval {ends}, {p_phrase(row['p_value'])})"
+
+    parts = []
+    if row["estimate"] is not None:
+        parts.append(
+            f"When two agents' scores are one {unit} further apart than usual, that multiplies the rate of "
+            f"a new tie by {ratio(row)}."
+        )
+    if row["note"]:
+        parts.append(sentence(row["note"]))
+    if association["estimate"] is not None:
+        verb = {"negative": "tie more", "positive": "tie less"}.get(association["verdict"])
+        lead = (
+            f"Similar agents {verb}, for whatever reason"
+            if verb
+            else "Similar agents do not clearly tie more"
+        )
+        parts.append(f"{lead}: across all pairs, the ratio for each {unit} is {ratio(association)}.")
+        if verb == "tie more" and row["estimate"] is not None and row["ci_low"] > association["ci_high"]:
+            parts.append(
+                "The weekly score does not explain all of that. Something lasting does, such as a shared "
+                "interest, or agents' usual styles."
+            )
+    beside = _beside(row, published, "STERGM", f"an odds ratio of {number(published['ratio'], 2)}")
+    return SELECTION_ANSWERS[row["verdict"]], " ".join([*parts, _clear_windows(result, "absdiff") + beside])
 
 
 def influence(result: Result, context: Context) -> tuple[str, str]:

@@ -67,12 +67,10 @@ def _nulls(context: Context) -> Iterator[str]:
 
 
 def _windows(settings: dict) -> str:
-    whole = "the whole period"
-    return (
-        whole
-        if settings["window"] is None
-        else f"windows of {counted(settings['window'], 'week')} and {whole}"
-    )
+    whole, window = "the whole period", settings["window"]
+    if window == "auto":
+        return f"{whole} and, where the data sufficed, for windows of about eight weeks or more,"
+    return whole if window is None else f"windows of {counted(window, 'week')} and {whole}"
 
 
 def _units(settings: dict) -> str:
@@ -92,13 +90,25 @@ def _selection(context: Context) -> Iterator[str]:
             if settings["engine"] == "exact"
             else f"{settings['tergm_method']} in R's tergm"
         )
-        terms = listed(["edges", "mutual", "absdiff", *settings["terms"]])
+        mutual = ["mutual"] if settings.get("directed", True) else []
+        terms = listed(["edges", *mutual, "absdiff", *settings["terms"]])
+        timing = (
+            " The adjusted estimate compares each pair's score gap just before its tie with its gaps in "
+            "earlier weeks, and with those of pairs that tied later, so that lasting similarity, shared "
+            "shocks and drift cancel; the association does not. Both use expected true gaps from a Kalman "
+            "filter, which allows for noisy and stale scores, and errors clustered by agent."
+            if "association" in settings["methods"]
+            else ""
+        )
+        if "recency" in result.table["term"]:
+            timing += " Renewed contacts count as new ties, with controls for the pair's earlier contacts."
+        elif context.manifest.ties.weighted:
+            timing += " Weights do not enter these models."
         yield (
-            f"Selection was estimated for {_windows(settings)} with a rate model "
-            "for new ties that conditions on "
-            "each sender's and receiver's weekly activity, "
-            f"and with the published formation STERGM ({terms}), "
-            f"fitted by {engine} (seed {settings['seed']}). {_units(settings)}"
+            f"Selection was estimated for {_windows(settings)} with a rate model for new ties that "
+            f"conditions on each sender's and receiver's weekly activity (Jochmans 2018).{timing} "
+            f"The published formation STERGM ({terms}), which is of whether a tie forms, was fitted by "
+            f"{engine} (seed {settings['seed']}). {_units(settings)}"
         )
 
 

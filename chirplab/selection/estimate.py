@@ -1,16 +1,19 @@
 """Selection: do new ties form between agents with similar scores?"""
 
 from collections.abc import Sequence
-from numbers import Real
 
+import numpy as np
 import polars as pl
 
 from chirplab.core.errors import InputError, check_choice, check_choices, check_count
 from chirplab.core.executor import Executor
+from chirplab.core.kernels import Array
 from chirplab.core.tables import Table
+from chirplab.core.windows import WindowSetting, check_window, choose_windows
 from chirplab.core.workers import as_executor
+from chirplab.network.noise import check_reliability
 from chirplab.network.panel import ScoredNetwork
-from chirplab.selection.adjusted.estimate import AdjustedOptions, fit_adjusted
+from chirplab.selection.adjusted.estimate import SWAP_METHODS, AdjustedOptions, fit_adjusted
 from chirplab.selection.fits import coefficient_table, fit_table
 from chirplab.selection.history import TieHistory
 from chirplab.selection.result import SelectionResult
@@ -18,17 +21,17 @@ from chirplab.selection.stergm.goodness import goodness_of_fit
 from chirplab.selection.stergm.model import MODELS, Stergm, fit_stergm
 from chirplab.selection.terms import ONE_WAY, attribute_values, parse_terms
 
-METHODS = ("adjusted", *MODELS)
+METHODS = (*SWAP_METHODS, *MODELS)
 ENGINES = ("exact", "tergm")
 TERGM_METHODS = ("CMLE", "CMPLE")
-MIN_RELIABILITY = 0.1
+TIES_IN_A_WINDOW = 200
 
 
 def estimate_selection(
     follows: Table,
     scores: Table,
-    window: int | None = 8,
-    methods: str | Sequence[str] = ("adjusted", "stergm"),
+    window: WindowSetting = "auto",
+    methods: str | Sequence[str] = ("adjusted", "association", "stergm"),
     *,
     directed: bool = True,
     standardize: bool = True,
@@ -36,6 +39,7 @@ def estimate_selection(
     attributes: Table | None = None,
     carry: int | None = None,
     reliability: float | None = None,
+    reliability_error: float | None = None,
     goodness: int = 0,
     engine: str = "exact",
     tergm_method: str = "CMLE",
@@ -49,10 +53,13 @@ def estimate_selection(
     window contributes. The methods are:
 
     `adjusted`
-        Rate of a first contact i→j = sender(i,t) · receiver(j,t) · exp(absdiff · |z_i − z_j|). The
-        effects absorb each agent's activity and popularity in each week. Guards deal with stale scores,
-        communities, triadic closure and noisy scores; `tidy("guards")` says what they did. No score comes
-        from a later week. Intervals are lopsided, since hidden noise could only make the effect larger.
+        Rate of a new tie i→j = sender(i,t) · receiver(j,t) · affinity(i,j) · exp(absdiff · |z_i − z_j|).
+        The first two absorb each agent's activity and popularity in each week, and the third whatever
+        lastingly draws a pair together. So `absdiff` is what the trait itself does: it shows in gaps that
+        are smaller just before a tie than in earlier weeks. It needs scores that change. Noisy and stale
+        scores are allowed for, and `tidy("guards")` says how. No score from after a window's steps enters.
+    `association`
+        The same without the affinity: similar agents tie more, for whatever reason.
     `stergm`
         The published formation STERGM, with `edges`, `mutual` and `absdiff`, by its exact conditional
         likelihood. At risk are the ordered pairs among the nodes of week t + 1 that are not tied in week t.
@@ -67,13 +74,16 @@ def estimate_selection(
     Parameters
     ----------
     follows
-        `follower`, `followee`, `week` and optionally `end_week`, the first week without the tie.
+        `follower`, `followee`, `week`, and optionally `end_week` (the first week without the tie) and
+        `weight`. The models are of whether a tie forms, so weight 0 is no tie and other weights are alike.
+        From `ties_from_interactions`, `adjusted` and `association` use renewed contacts too, and control
+        for each pair's earlier contacts and their weight.
     scores
-        `agent`, `week` and `score`; gaps are allowed.
+        `agent`, `week` and `score`; gaps are allowed. `std_error` or `n_posts` say how noisy each score is.
     window
-        Weeks in each window. None fits the whole period only.
+        Weeks in each window. "auto" takes 8, or more where ties are few. None fits the whole period only.
     methods
-        Any of "adjusted", "stergm" and "persistence".
+        Any of "adjusted", "association", "stergm" and "persistence".
     directed
         False takes each tie as joining a pair, whether it is listed once or both ways. There is then no
         `mutual`.
@@ -81,20 +91,21 @@ def estimate_selection(
         Give `absdiff` for each standard deviation of the score. False gives it for each score unit.
     terms
         Further terms, all taken from week t: "nodematch(name)", "nodecov(name)", "nodeocov(name)",
-        "nodeicov(name)" and "absdiff(name)", where name is a column of `attributes` or `score`;
-        "outdegree" (the follower's),
-        "indegree" (the followee's) and "twopath" (the number of paths i→k→j). `adjusted` takes the
-        attributes' nodematch and absdiff, and already allows for the rest. The tergm engine also takes ergm
-        terms with literal arguments, such as "gwesp(0.5, fixed=TRUE)".
+        "nodeicov(name)" and "absdiff(name)", where name is a column of `attributes` or `score`; "outdegree"
+        (the follower's), "indegree" (the followee's) and "twopath" (the number of paths i→k→j). `adjusted`
+        and `association` take the attributes' nodematch and absdiff. The tergm engine also takes ergm terms
+        with literal arguments, such as "gwesp(0.5, fixed=TRUE)".
     attributes
-        `agent` and a column for each attribute, used in its own units. In nodematch, a missing value
-        matches nobody; other terms need a value for every agent.
+        `agent` and a column for each attribute, used in its own units. In nodematch, a missing, blank or
+        NA value matches nobody; other terms need a value for every agent.
     carry
-        For `adjusted`, the most weeks for which a score stands in for missing ones. By default 0, but
-        unlimited if that leaves under 100 ties or if no score ever changes.
+        For `adjusted` and `association`, leave out ties with a score more than so many weeks older than
+        week t. By default every tie counts for what its scores still say.
     reliability
-        For `adjusted`, the share of the scores' variance that is not noise. By default it is measured from
-        the ties; 1 turns the correction off.
+        The share of the scores' variance that is not noise. By default it is estimated from how scores
+        change; 1 turns the correction off. It scales the estimates, and leaves their p-values as they are.
+    reliability_error
+        The standard error of a `reliability` that was measured. The scores may then show further noise.
     goodness
         Simulate each step so many times from each window's formation STERGM, for `tidy("goodness")`.
     engine
@@ -125,19 +136,20 @@ def estimate_selection(
     References
     ----------
     Krivitsky and Handcock (2014), A separable model for dynamic networks, JRSS B 76.
+    Wang et al. (2011), Future cases as present controls, Epidemiology 22.
     Jochmans (2018), Semiparametric analysis of network formation, JBES 36.
     """
     methods = check_choices("method", methods, METHODS)
     written = [terms] if isinstance(terms, str) else list(terms)
     model_terms, ergm_terms = parse_terms(written)
     settings = {
-        "window": None if window is None else check_count("window", window, 1),
+        "window": check_window(window),
         "methods": list(methods),
         "directed": bool(directed),
         "standardize": bool(standardize),
         "terms": written,
         "carry": None if carry is None else check_count("carry", carry),
-        "reliability": _check_reliability(reliability),
+        **check_reliability(reliability, reliability_error),
         "goodness": check_count("goodness", goodness),
         "engine": check_choice("engine", engine, ENGINES),
         "tergm_method": check_choice("tergm_method", tergm_method, TERGM_METHODS),
@@ -150,7 +162,7 @@ def estimate_selection(
             f"{one_way[0]} needs directed ties. Leave it out, or use nodecov(name) for both ends."
         )
     executor, data = as_executor(executor), ScoredNetwork.from_tables(follows, scores, directed)
-    history, windows = TieHistory(data.network), data.network.windows(window)
+    history, windows = TieHistory(data.network), choose_windows(window, _usable_ties(data), TIES_IN_A_WINDOW)
     values = attribute_values(model_terms, attributes, data.network.agents)
 
     fits, details, dropped = {}, {}, dict(data.dropped)
@@ -166,9 +178,10 @@ def estimate_selection(
             fits[method] = fit_stergm(stergm, windows, executor)
         if goodness and method == "stergm":
             details["goodness"] = goodness_of_fit(stergm, windows, fits[method], goodness, executor)
-    if "adjusted" in methods:
-        options = AdjustedOptions(standardize, carry, reliability)
-        fits["adjusted"], diagnostics = fit_adjusted(history, data.panel, values, windows, options, executor)
+    if by_swaps := tuple(method for method in methods if method in SWAP_METHODS):
+        options = AdjustedOptions(by_swaps, standardize, carry, reliability, reliability_error)
+        swap_fits, diagnostics = fit_adjusted(data, values, windows, options, executor)
+        fits |= swap_fits
         details["guards"] = diagnostics.guard_table()
         dropped |= {f"{reason} (adjusted)": count for reason, count in diagnostics.dropped.items()}
     in_order = {method: dict(zip(windows, fits[method], strict=True)) for method in methods}
@@ -176,12 +189,12 @@ def estimate_selection(
     return SelectionResult(table, settings, dropped, {"fits": fit_table(in_order)} | details)
 
 
-def _check_reliability(reliability: object) -> float | None:
-    if reliability is None:
-        return None
-    if not isinstance(reliability, Real) or not MIN_RELIABILITY <= float(reliability) <= 1:
-        raise InputError(f"reliability must be a number from {MIN_RELIABILITY} to 1, not {reliability!r}.")
-    return float(reliability)
+def _usable_ties(data: ScoredNetwork) -> Array:
+    """For each week, the new ties or contacts between agents who had been scored before."""
+    ties, first_score = data.network.contacts or data.network, np.isfinite(data.panel.observed).argmax(axis=0)
+    usable = ties.first_week > np.maximum(first_score[ties.follower], first_score[ties.followee])
+    count = np.bincount(ties.first_week[usable], minlength=data.network.n_weeks + 1)[1:]
+    return count if data.network.directed else count // 2
 
 
 def _check_together(methods: Sequence[str], engine: str, ergm_terms: Sequence[str], goodness: int) -> None:

@@ -9,8 +9,9 @@ from scipy.special import stdtr, stdtrit
 
 from chirplab.core.kernels import Array
 from chirplab.core.multiplicity import holm
+from chirplab.core.verdicts import judge
+from chirplab.core.windows import Window
 
-Window = tuple[int, int]
 KEYS = {"first_week": pl.Int64, "last_week": pl.Int64, "method": pl.String}
 NUMBERS = ("estimate", "std_error", "ci_low", "ci_high", "p_value", "p_holm", "ratio")
 ONE_WEEK = "A window of one week holds no step from one week to the next."
@@ -29,7 +30,11 @@ class Inference:
 
 @dataclass(frozen=True, eq=False)
 class WindowFit:
-    """`inference` is None if there is no answer; `faults` says why terms have none."""
+    """`inference` is None if there is no answer; `faults` says why terms have none.
+
+    `gap_unit` is the unit of `absdiff`, in standard deviations of the score. `shortage` says what the answer
+    rests on, in case that is too little.
+    """
 
     terms: Sequence[str]
     inference: Inference | None = None
@@ -39,6 +44,8 @@ class WindowFit:
     log_likelihood: float | None = None
     aic: float | None = None
     note: str | None = None
+    gap_unit: float = 1.0
+    shortage: str = "More new ties would help."
 
 
 Fits = Mapping[str, Mapping[Window, WindowFit]]  # by method, then window, the whole period last
@@ -56,18 +63,22 @@ def coefficient_table(fits: Fits) -> pl.DataFrame:
     rows = []
     for method, by_window in fits.items():
         families: dict[tuple[str, bool], list[dict]] = {}
+        gaps = []
         for place, (window, fit) in enumerate(by_window.items(), 1):
             for number, term in enumerate(fit.terms):
-                rows.append(
-                    dict(zip(KEYS, (*window, method), strict=True)) | {"term": term} | _cells(fit, number)
-                )
-                if "p_value" in rows[-1]:
-                    families.setdefault((term, place == len(by_window)), []).append(rows[-1])
+                row = dict(zip(KEYS, (*window, method), strict=True)) | {"term": term} | _cells(fit, number)
+                rows.append(row)
+                if "p_value" in row:
+                    families.setdefault((term, place == len(by_window)), []).append(row)
+                if term == "absdiff":
+                    gaps.append((row, fit))
         for family in families.values():
             for row, p_holm in zip(family, holm(np.array([row["p_value"] for row in family])), strict=True):
                 row["p_holm"] = p_holm
+        for row, fit in gaps:
+            row |= _verdict(row, fit)
     schema = KEYS | {"term": pl.String} | dict.fromkeys(NUMBERS, pl.Float64)
-    return pl.DataFrame(rows, schema=schema | {"n_events": pl.Int64, "note": pl.String})
+    return pl.DataFrame(rows, schema=schema | {"n_events": pl.Int64, "verdict": pl.String, "note": pl.String})
 
 
 def fit_table(fits: Fits) -> pl.DataFrame:
@@ -94,3 +105,11 @@ def _cells(fit: WindowFit, term: int) -> dict[str, object]:
     estimate = fit.inference.estimate[term]
     ratio = np.exp(estimate) if estimate < np.log(np.finfo(float).max) else None
     return cells | {name: values[term] for name, values in vars(fit.inference).items()} | {"ratio": ratio}
+
+
+def _verdict(row: dict, fit: WindowFit) -> dict[str, str | None]:
+    if "estimate" not in row:
+        return {"verdict": judge(None, None, row["note"]).verdict}
+    ends = row["ci_low"] / fit.gap_unit, row["ci_high"] / fit.gap_unit
+    verdict, reason = judge(*ends, fit.shortage, row["p_holm"])
+    return {"verdict": verdict, "note": " ".join(filter(None, [reason, row["note"]])) or None}

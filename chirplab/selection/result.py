@@ -12,12 +12,13 @@ if TYPE_CHECKING:
 class SelectionResult(Result):
     """One row for each method, window and term. Each method's last window is the whole period.
 
-    `ratio` is exp(`estimate`): a rate ratio for `adjusted`, an odds ratio for the STERGMs. Intervals are 95%.
-    `p_holm` corrects one method's term across the windows; the whole period keeps its own p-value.
-    `n_events` counts the ties that began, or ended, in the fit.
+    `ratio` is exp(`estimate`): a rate ratio for `adjusted` and `association`, an odds ratio for the STERGMs.
+    Intervals are 95%. `p_holm` corrects one method's term across the windows; the whole period keeps its own
+    p-value. `n_events` counts the ties that began, or ended, in the fit. The `absdiff` rows have a `verdict`:
+    "negative" (similar agents tie more), "positive", "none found" or "cannot tell".
 
-    The further tables are "fits" (pairs at risk, log-likelihood and AIC), "guards" (what `adjusted` did about
-    stale scores, communities, closure and noise) and, if asked for, "goodness".
+    The further tables are "fits" (pairs at risk, log-likelihood and AIC), "guards" (what was done about stale
+    and noisy scores) and, if asked for, "goodness".
     """
 
     title = "Selection"
@@ -32,6 +33,7 @@ class SelectionResult(Result):
         "ratio",
         "p_value",
         "p_holm",
+        "verdict",
         "note",
     )
 

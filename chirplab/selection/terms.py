@@ -33,7 +33,8 @@ class Term:
         return self.kind if self.attribute is None or self in BASE_TERMS else f"{self.kind}.{self.attribute}"
 
 
-BASE_TERMS = (Term("edges"), Term("mutual"), Term("absdiff", SCORE))
+GAP = Term("absdiff", SCORE)
+BASE_TERMS = (Term("edges"), Term("mutual"), GAP)
 TWOPATH = Term("twopath")
 
 

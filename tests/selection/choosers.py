@@ -63,3 +63,25 @@ def choosers(
     follower, followee = np.nonzero(began)
     follows = pl.DataFrame({"follower": follower, "followee": followee, "week": began[follower, followee]})
     return follows, pl.concat(recorded)
+
+
+def repliers(seed, selection, agents=80, weeks=60, rate=150):
+    """Replies and scores on a busy list, where pairs keep talking and a talk moves both ends' scores."""
+    rng = np.random.default_rng(seed)
+    place, (activity, appeal) = rng.uniform(0, 2 * np.pi, agents), np.exp(rng.normal(0, 0.6, (2, agents)))
+    affinity = np.outer(activity, appeal) * np.exp(np.cos(place[:, None] - place)) * (1 - np.eye(agents))
+    usual, mood, warmth = np.cos(place), rng.normal(0, 0.7, agents), np.zeros((agents, agents))
+    events, recorded = [], []
+    for week in range(1, weeks + 1):
+        z = (usual + mood) / (usual + mood).std()
+        weight = (
+            affinity * (1 + 6 * (warmth + warmth.T).clip(max=3)) * np.exp(selection * abs(z[:, None] - z))
+        )
+        count = rng.poisson(rate * weight / weight.sum())
+        sender, receiver = np.nonzero(count)
+        events.append(pl.DataFrame({"follower": sender, "followee": receiver, "week": week}))
+        subject = rng.normal(0, 0.2, count.shape) * (count > 0)
+        mood = 0.3 * mood + subject.sum(axis=0) + subject.sum(axis=1) + rng.normal(0, 0.7, agents)
+        warmth = 0.6 * warmth + count
+        recorded.append(pl.DataFrame({"agent": range(agents), "week": week, "score": usual + mood}))
+    return pl.concat(events), pl.concat(recorded)

@@ -45,7 +45,7 @@ def test_stored_results_are_what_the_estimators_return(study):
     for name, direct in {
         "homophily": chirplab.measure_homophily(follows, scores, nulls=5),
         "selection": chirplab.estimate_selection(
-            follows, scores, methods=("adjusted", "stergm", "persistence")
+            follows, scores, methods=("adjusted", "association", "stergm", "persistence")
         ),
         "influence": chirplab.estimate_influence(follows, scores),
         "structure": chirplab.measure_structure(follows, nulls=5),

@@ -1,140 +1,175 @@
-"""Adjusted selection: a model of first contacts with sender-week and receiver-week effects.
+"""Adjusted selection: do agents tie when their scores happen to be closer than usual?
 
-    odds of a new tie i→j in week t + 1  =  sender(i,t) · receiver(j,t) · exp(θ·|X(i,t) − X(j,t)| + controls)
+    odds of a new tie i→j in week t + 1
+        =  sender(i,t) · receiver(j,t) · affinity(i,j) · exp(θ·|X(i,t) − X(j,t)| + controls)
 
-The steps, in order:
+X is the true score. `adjusted` leaves the lasting affinity free; `association` takes it to be the same for
+all pairs. The steps, in order:
 
-1. List the first contacts (`new_ties`), and keep those whose ends have fresh scores (`guards`).
-2. Set two ties of one week and stratum against the pair with their followees swapped (`strata`, `swaps`).
-   The sender and receiver effects cancel (Jochmans 2018, Semiparametric analysis of network formation).
-3. Control for triadic closure, or leave out the pairs that it draws (`guards`).
-4. Fit the conditional logit of the swaps, with errors for shared ties and agents (`swap_model`).
-5. Undo the attenuation from noisy scores (`noise`, `attenuation`).
+1. List the new ties (`new_ties`).
+2. Set two ties of one week against the pair with their followees swapped (`swaps`). The sender and receiver
+   effects cancel (Jochmans 2018, Semiparametric analysis of network formation).
+
+Then, in each window (`window`):
+
+3. Find each pair's expected true gap from its noisy and stale scores (`true_scores`).
+4. Build an instrument from the timing of the ties, in which the affinity cancels (`timing`).
+5. Solve the logit of swaps with that instrument, with errors for shared ties and agents (`swap_model`).
+6. Widen the interval for doubt about the noise (`intervals`).
 """
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, replace
 
 import numpy as np
-import polars as pl
 
 from chirplab.core.errors import NotEstimable
 from chirplab.core.executor import Executor
 from chirplab.core.kernels import Array
-from chirplab.network.panel import ScorePanel
-from chirplab.selection.adjusted import guards
-from chirplab.selection.adjusted.attenuation import GapEffect
-from chirplab.selection.adjusted.new_ties import first_contacts
-from chirplab.selection.adjusted.noise import ScoreLog
-from chirplab.selection.adjusted.sample import SwapSample, pair_up
-from chirplab.selection.adjusted.strata import NO_STRATUM
-from chirplab.selection.adjusted.swaps import Contacts
-from chirplab.selection.fits import ONE_WEEK, Window, WindowFit
-from chirplab.selection.history import TieHistory
+from chirplab.core.windows import Window
+from chirplab.network.communities import fingerprints
+from chirplab.network.graph import Graph
+from chirplab.network.noise import KnownNoise
+from chirplab.network.panel import ScoredNetwork, ScorePanel
+from chirplab.selection.adjusted.diagnostics import Diagnostics, Guard
+from chirplab.selection.adjusted.new_ties import list_new_ties
+from chirplab.selection.adjusted.pair_history import PairHistory
+from chirplab.selection.adjusted.sample import SwapSample
+from chirplab.selection.adjusted.scores import WindowScores, usual_spacing, weeks_with_data
+from chirplab.selection.adjusted.swaps import pair_up
+from chirplab.selection.adjusted.true_scores import TrueScores
+from chirplab.selection.adjusted.window import MIN_TIES, WindowEstimator
+from chirplab.selection.fits import ONE_WEEK, WindowFit
 from chirplab.selection.terms import Term
 
-MIN_TIES = 20
-TOO_FEW = "Only {} new ties could be compared with others of their week; the model needs " + f"{MIN_TIES}."
+SWAP_METHODS = ("adjusted", "association")
+MODELLED_SCORES = 40_000  # enough to fit the model of the scores, unless the ties are many more
+TOO_FEW = (
+    "Only {} new ties joined agents who had been scored before and could be compared with others of their "
+    f"week; the model needs {MIN_TIES}."
+)
 
 
 @dataclass(frozen=True)
 class AdjustedOptions:
+    methods: tuple[str, ...]
     standardize: bool
     carry: int | None
     reliability: float | None
+    reliability_error: float | None
 
 
-@dataclass
-class Diagnostics:
-    """What was decided and dropped on the way to the sample, however far that got."""
+@dataclass(frozen=True, eq=False)
+class _WholePeriod:
+    """What the windows share. `shuffled` lists the agents in an order that does not depend on their ids."""
 
-    decisions: list[guards.Guard] = field(default_factory=list)
-    dropped: dict[str, int] = field(default_factory=dict)
-
-    def guard_table(self) -> pl.DataFrame:
-        schema = {"guard": pl.String, "applied": pl.Boolean, "value": pl.Float64, "note": pl.String}
-        return pl.DataFrame([asdict(guard) for guard in self.decisions], schema=pl.Schema(schema))
+    sample: SwapSample
+    panel: ScorePanel
+    weeks: Array
+    spacing: int
+    shuffled: Array
+    ties_by_week: Array
+    terms: list[str]
+    options: AdjustedOptions
 
 
 def fit_adjusted(
-    history: TieHistory,
-    panel: ScorePanel,
+    data: ScoredNetwork,
     attributes: dict[Term, Array],
     windows: list[Window],
     options: AdjustedOptions,
     executor: Executor,
-) -> tuple[list[WindowFit], Diagnostics]:
+) -> tuple[dict[str, list[WindowFit]], Diagnostics]:
     """Fit each window. Terms of one agent alone are absorbed by the effects, so only those of pairs enter."""
+    network, pairs = data.network, PairHistory.of(data.network)
     of_pairs = {term: values for term, values in attributes.items() if term.kind in ("nodematch", "absdiff")}
-    terms, diagnostics, scores = (
-        ["absdiff", *(term.name for term in of_pairs)],
-        Diagnostics(),
-        ScoreLog.from_panel(panel),
+    terms = ["absdiff", *(term.name for term in of_pairs), *pairs.terms]
+    first = pairs.is_first
+    colour = fingerprints(
+        Graph.from_sorted_ties(network.n_agents, pairs.follower[first], pairs.followee[first])
     )
-    try:
-        sample = _draw_sample(history, scores, of_pairs, options.carry, diagnostics, executor)
-    except NotEstimable as reason:
-        return [WindowFit(terms, note=str(reason)) for _ in windows], diagnostics
-    stale = diagnostics.decisions[0]
-    shared = sample, terms, options, None if stale.applied else stale.note
-    fits, noise = zip(*executor.map(_fit_window, shared, windows, "Fitting adjusted selection"), strict=True)
-    diagnostics.decisions += filter(None, noise[-1:])
-    return list(fits), diagnostics
-
-
-def _draw_sample(
-    history: TieHistory,
-    scores: ScoreLog,
-    attributes: dict[Term, Array],
-    carry: int | None,
-    diagnostics: Diagnostics,
-    executor: Executor,
-) -> SwapSample:
-    ties, communities, diagnostics.dropped = first_contacts(history)
-    ends = np.array([scores.latest[ties.week, agent] for agent in (ties.follower, ties.followee)])
-    scored = np.flatnonzero(ends.min(axis=0) >= 0)
-    diagnostics.dropped["ties with an end not yet scored"] = len(ties) - len(scored)
-    if not len(scored):
-        raise NotEstimable(
-            "No new tie, other than follow-backs, joins two agents who had been scored before."
-        )
-    age = ties.week[scored] - scores.week[ends.min(axis=0)[scored]]
-    usable, stale = guards.guard_stale_scores(age, scores.ever_change, carry)
-    diagnostics.decisions += [stale, guards.guard_communities(communities)]
-    kept = scored[usable]
-    stratum = communities.strata(ties.follower[kept], ties.followee[kept])
-    placed = stratum != NO_STRATUM
-    diagnostics.dropped["ties with a stale score"] = len(scored) - len(kept)
-    diagnostics.dropped["ties between agents of uncertain community"] = int((~placed).sum())
-    ties, ends, stratum = ties.take(kept[placed]), ends[:, kept[placed]], stratum[placed]
+    ties, dropped = list_new_ties(data, pairs, colour, options.carry)
+    diagnostics = Diagnostics(dropped=dropped)
     if len(ties) < MIN_TIES:
-        raise NotEstimable(TOO_FEW.format(len(ties)))
+        nothing = [WindowFit(terms, n_events=0, note=TOO_FEW.format(len(ties)))] * len(windows)
+        return dict.fromkeys(options.methods, nothing), diagnostics
 
-    order, swaps, paths = pair_up(ties, stratum, Contacts.from_history(history), executor)
-    sample = SwapSample(ties.take(order), swaps, scores, ends[:, order], attributes)
-    if (n_compared := swaps.n_ties()) < MIN_TIES:
-        raise NotEstimable(TOO_FEW.format(n_compared))
-    for kind in guards.PATHS:
-        sample, guard = guards.guard_closure(sample, kind, paths)
-        diagnostics.decisions.append(guard)
-    diagnostics.dropped["ties with none to be compared with"] = len(ties) - n_compared
-    diagnostics.dropped["ties of, or compared with, pairs joined by a path"] = (
-        n_compared - sample.swaps.n_ties()
-    )
-    return sample
+    sample = SwapSample(ties, pair_up(ties, pairs, executor), of_pairs)
+    n_compared = sample.swaps.n_ties()
+    dropped["ties with none to be compared with"] = len(ties) - n_compared
+
+    weeks = weeks_with_data(data.panel, pairs.week)
+    ties_by_week = np.bincount(pairs.week, minlength=network.n_weeks + 1) // (1 if network.directed else 2)
+    about_scores = data.panel, weeks, usual_spacing(data.panel, weeks), np.argsort(colour, kind="stable")
+    whole = _WholePeriod(sample, *about_scores, ties_by_week, terms, options)
+    fits, guards = zip(*executor.map(_fit_window, whole, windows, "Fitting adjusted selection"), strict=True)
+    diagnostics.guards += guards[-1]
+    if (adjusted := fits[-1].get("adjusted")) and adjusted.inference:
+        dropped["ties among agents whose scores had not changed"] = n_compared - (adjusted.n_events or 0)
+    return {method: [fit[method] for fit in fits] for method in options.methods}, diagnostics
 
 
-def _fit_window(
-    shared: tuple[SwapSample, list[str], AdjustedOptions, str | None], window: Window
-) -> tuple[WindowFit, guards.Guard | None]:
-    whole, terms, options, caveat = shared
-    sample = whole.within(window)
+def _fit_window(whole: _WholePeriod, window: Window) -> tuple[dict[str, WindowFit], list[Guard]]:
+    options, sample = whole.options, whole.sample.within(window)
     n_ties = sample.swaps.n_ties()
     try:
         if n_ties < MIN_TIES:
             raise NotEstimable(ONE_WEEK if window[0] == window[1] else TOO_FEW.format(n_ties))
-        effect = GapEffect(sample, sample.scores.variance(window), options.standardize)
-        inference, faults, noise = effect.estimate(options.reliability)
+        scores = WindowScores.cut(whole.panel, whole.weeks, whole.spacing, window)
+        unaided, true = _true_scores(scores, whole, max(MODELLED_SCORES, n_ties // 2))
     except NotEstimable as reason:
-        return WindowFit(terms, n_events=n_ties, note=str(reason)), None
-    notes = [caveat, noise.note if noise.applied and options.reliability is None else None]
-    return WindowFit(terms, inference, faults, n_ties, note=" ".join(filter(None, notes)) or None), noise
+        return dict.fromkeys(options.methods, WindowFit(whole.terms, n_events=n_ties, note=str(reason))), []
+
+    estimator = WindowEstimator(sample, unaided, true, whole.terms, options.standardize)
+    n_new, fresh = whole.ties_by_week[window[0] + 1 : window[1] + 1].sum(), scores.fresh_share(sample.ties)
+    fits = {}
+    for method in options.methods:
+        try:
+            fit = estimator.adjusted() if method == "adjusted" else estimator.association()
+        except NotEstimable as reason:
+            fit = WindowFit(whole.terms, n_events=n_ties, note=str(reason))
+        shortage = (
+            f"It rests on {fit.n_events:,} of {n_new:,} new ties, and about {fresh:.0%} of those have both "
+            "ends scored in the week before. More ties, or scores in more weeks, would help."
+        )
+        fits[method] = replace(fit, shortage=shortage)
+    return fits, [_staleness(scores, fresh), _noise(true)]
+
+
+def _true_scores(
+    scores: WindowScores, whole: _WholePeriod, most_scores: int
+) -> tuple[TrueScores, TrueScores]:
+    """The true scores as the panel alone shows them, and with any stated reliability."""
+    if not scores.variance > 0:
+        raise NotEstimable("The score does not vary among the agents, so there is no gap to select on.")
+    agents = whole.shuffled[:: -(-scores.scored.sum() // most_scores)]
+    unaided, options = TrueScores.fit(scores, KnownNoise.of(scores.panel), agents), whole.options
+    if options.reliability is None:
+        return unaided, unaided
+    stated = KnownNoise.of(scores.panel, options.reliability, options.reliability_error)
+    return unaided, unaided.given(stated, agents)
+
+
+def _staleness(scores: WindowScores, fresh: float) -> Guard:
+    if not scores.ever_change:
+        return Guard("stale scores", False, 0.0, "No agent's score changes, so none is stale.")
+    if fresh == 1:
+        return Guard(
+            "stale scores", False, 0.0, "Both ends of every tie used were scored in the week before."
+        )
+    note = (
+        f"{1 - fresh:.0%} of the ties have an older score than last week's, and count for what it still says."
+    )
+    return Guard("stale scores", True, 1 - fresh, note)
+
+
+def _noise(true: TrueScores) -> Guard:
+    reliability = true.variance / true.scores.variance
+    source = (
+        "the stated noise and the scores' changes imply" if true.known.source else "the scores' changes imply"
+    )
+    if reliability > 0.995:
+        return Guard(
+            "noise", False, 1.0, "No noise is evident in the scores. The interval allows for hidden noise."
+        )
+    note = f"The estimates allow for a reliability of {reliability:.2f}, which {source}."
+    return Guard("noise", True, reliability, note)

@@ -1,26 +1,24 @@
-"""The new ties that the adjusted estimator learns from, and the communities that it compares them within."""
+"""The new ties that the estimators learn from, in the order in which they are compared."""
 
 from dataclasses import dataclass, fields
 
 import numpy as np
 
 from chirplab.core.kernels import Array
-from chirplab.network.communities import fingerprints
-from chirplab.network.graph import Graph
-from chirplab.selection.adjusted.strata import Communities
-from chirplab.selection.history import TieHistory
+from chirplab.network.panel import ScoredNetwork
+from chirplab.selection.adjusted.pair_history import PairHistory
 
 SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
 
 
 @dataclass(frozen=True, eq=False)
 class NewTies:
-    """Ties that began in the week after `week`. `lot` is a hash that does not depend on ids."""
+    """Ties that began in the week after `week`. Those that began `both_ways` are listed once."""
 
     follower: Array
     followee: Array
     week: Array
-    lot: Array
+    both_ways: Array
 
     def __len__(self) -> int:
         return len(self.week)
@@ -29,28 +27,41 @@ class NewTies:
         return NewTies(*(getattr(self, field.name)[chosen] for field in fields(self)))
 
 
-def first_contacts(history: TieHistory) -> tuple[NewTies, Communities, dict[str, int]]:
-    """Return the ties that first joined their pair, the network's communities, and the counts left out.
+def list_new_ties(
+    data: ScoredNetwork, history: PairHistory, colour: Array, carry: int | None
+) -> tuple[NewTies, dict[str, int]]:
+    """Return first contacts, or for interactions all contacts, and the counts left out.
 
-    If both directions began in one week, nobody knows which was the follow-back, so both are left out.
+    Within a week, ties are ordered by when their follower arrived, since newcomers' scores settle and they
+    meet each other. The agents' `colour`, a hash that does not depend on ids, shuffles the rest.
     """
-    network, (one, other) = history.network, history.opposed
-    follower, followee, first_week = network.follower, network.followee, network.first_week
-    renewed = np.zeros(len(follower), bool)
-    renewed[1:] = (follower[1:] == follower[:-1]) & (followee[1:] == followee[:-1])
-    returned = np.zeros(len(follower), bool)
-    returned[one[first_week[one] >= first_week[other]]] = True
-    returned[other[first_week[other] >= first_week[one]]] = True
-
-    ever = Graph.from_sorted_ties(network.n_agents, follower[~renewed], followee[~renewed])
-    colour = fingerprints(ever)
+    follower, followee, week = history.follower, history.followee, history.week - 1
     lot = colour[follower] + colour[followee]  # the same for both directions of a pair
     lot = (lot ^ (lot >> 32)) * SCRAMBLE
-    later = first_week > 1
-    dropped = {
-        "ties of week 1, which have no earlier score": int((~later).sum()),
-        "renewed ties": int(renewed.sum()),
-        "follow-backs, and pairs tied both ways in one week": int((returned & later & ~renewed).sum()),
-    }
-    ties = NewTies(follower, followee, first_week - 1, lot).take(np.flatnonzero(later & ~renewed & ~returned))
-    return ties, Communities.find(ever, lot[~renewed]), dropped
+    rank = np.argsort(np.argsort(colour, kind="stable"))
+    reverse = history.past(followee, follower, week)
+    twin = reverse.begins_next & ((rank[follower] < rank[followee]) == (lot >> 63).astype(bool))
+
+    scored = np.isfinite(data.panel.observed)
+    latest = np.maximum.accumulate(scored * np.arange(len(scored), dtype=np.int16)[:, None])
+    older = np.minimum(latest[week, follower], latest[week, followee])
+    reasons = {"ties of week 1, which have no earlier score": week == 0}
+    if not history.terms:
+        reasons["renewed ties"] = ~history.is_first
+        reasons["follow-backs"] = reverse.last_week > 0
+    if data.network.directed:
+        reasons["second ties of pairs tied both ways in one week"] = twin
+    reasons["ties with an end not yet scored"] = older == 0
+    if carry is not None:
+        reasons["ties with a stale score"] = week - older > carry
+    kept, dropped = data.network.directed | ~twin, {}
+    for reason, left_out in reasons.items():
+        dropped[reason] = int(np.count_nonzero(left_out & kept))
+        kept &= ~left_out
+
+    arrived = np.minimum(scored.argmax(axis=0), data.network.joined)
+    ties = NewTies(follower, followee, week, reverse.begins_next).take(np.flatnonzero(kept))
+    place = (2 * ties.week.astype(np.uint64) + ties.both_ways) << 14 | arrived[ties.follower].astype(
+        np.uint64
+    )
+    return ties.take(np.argsort(place << 36 | lot[kept] << 1 >> 28)), dropped

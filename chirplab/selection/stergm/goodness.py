@@ -5,8 +5,9 @@ import polars as pl
 
 from chirplab.core.executor import Executor
 from chirplab.core.kernels import Array, task_rng
+from chirplab.core.windows import Window
 from chirplab.network.nulls.significance import null_summary
-from chirplab.selection.fits import Window, WindowFit
+from chirplab.selection.fits import WindowFit
 from chirplab.selection.stergm.model import Stergm
 from chirplab.selection.stergm.next_week import BOTH_WAYS, FOLLOW_BACK, draw_new_ties
 from chirplab.selection.terms import TWOPATH

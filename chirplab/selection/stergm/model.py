@@ -8,8 +8,9 @@ from chirplab.core.errors import NotEstimable
 from chirplab.core.executor import Executor
 from chirplab.core.kernels import Array, task_rng
 from chirplab.core.newton import Maximum
+from chirplab.core.windows import Window
 from chirplab.network.graph import Graph
-from chirplab.selection.fits import ONE_WEEK, Window, WindowFit, wald
+from chirplab.selection.fits import ONE_WEEK, WindowFit, wald
 from chirplab.selection.history import TieHistory
 from chirplab.selection.stergm import pairs
 from chirplab.selection.stergm.gaps import MAX_STEP, GapTable, gap_table
@@ -47,6 +48,13 @@ class Stergm:
         if not self.standardize:
             return 0.0, 1.0
         return (score.mean(), score.std(ddof=1)) if score.min() < score.max() else (score[0], 1.0)
+
+    def gap_unit(self, window: Window) -> float:
+        """The unit of `absdiff`, in standard deviations of the score."""
+        if self.standardize:
+            return 1.0
+        scores = self.scores[slice(*window), : self.history.network.n_nodes(window[1])]
+        return 1 / (float(scores.std(axis=1, ddof=1).mean()) or 1)
 
     def covariates(self, week: int, window: Window) -> Covariates:
         """The terms for the step from `week` to the next."""
@@ -98,6 +106,7 @@ def _fit_window(stergm: Stergm, task: tuple[Window, list[GapTable]]) -> WindowFi
         log_likelihood=best.log_likelihood,
         aic=2 * best.n_free - 2 * best.log_likelihood,
         note=SAMPLED if sampled else None,
+        gap_unit=stergm.gap_unit(window),
     )
 
 

@@ -13,8 +13,9 @@ from chirplab.core.errors import InputError, MissingDependencyError
 from chirplab.core.executor import Executor
 from chirplab.core.progress import track
 from chirplab.core.tables import Table, check_attributes, column_names
+from chirplab.core.windows import Window
 from chirplab.network.ids import align
-from chirplab.selection.fits import Window, WindowFit, wald
+from chirplab.selection.fits import WindowFit, wald
 from chirplab.selection.stergm.ergm_terms import ErgmTerm
 from chirplab.selection.stergm.likelihood import MUTUAL
 from chirplab.selection.stergm.model import Stergm, fit_stergm
@@ -158,7 +159,7 @@ def _list(r: ModuleType, items: Iterable[tuple[str, Any]]) -> Any:
 def _read_answer(answer: dict[str, list[Any]], exact: WindowFit, method: str, directed: bool) -> WindowFit:
     """tergm's fit, with no number for a term that either engine found to have none."""
     warnings = " ".join(" ".join(dict.fromkeys(answer.get("warnings", []))).split())
-    failed = WindowFit(exact.terms, n_events=exact.n_events, at_risk=exact.at_risk)
+    failed = WindowFit(exact.terms, n_events=exact.n_events, at_risk=exact.at_risk, gap_unit=exact.gap_unit)
     if "error" in answer:
         return replace(failed, note=f"tergm stopped: {' '.join(answer['error'][0].split())}")
     if answer["failed"][0]:

@@ -83,7 +83,7 @@ class Plan:
     def selection(self) -> Iterator[Step]:
         settings = self._estimator_settings("seed", "terms", "engine", "tergm_method", "goodness")
         if self._follows["end_week"].is_not_null().any():
-            settings["methods"] = ["adjusted", "stergm", "persistence"]
+            settings["methods"] = ["adjusted", "association", "stergm", "persistence"]
         used = ("follows", "scores", "attributes") if self.options.terms else ("follows", "scores")
         yield self._step("selection", estimate_selection, used, settings)
 

@@ -4,23 +4,17 @@ from itertools import combinations
 import numpy as np
 import polars as pl
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from polars.testing import assert_frame_equal
 from scipy.optimize import brentq
 from scipy.special import expit
-from scipy.stats import foldnorm
 
 import chirplab
 from chirplab import estimate_selection
 from chirplab.core.executor import Executor
-from chirplab.network.weekly import WeeklyNetwork
-from chirplab.selection.adjusted.noise import expected_gap
-from chirplab.selection.adjusted.swaps import Contacts, list_swaps
-from chirplab.selection.history import TieHistory
-from tests.selection.choosers import choosers
-from tests.selection.literal import adjacency
+from tests.selection.choosers import choosers, repliers
+
+RING = {"neighbours": 0.8, "place_level": 8, "between_sd": 6}
 
 
 def simulated(**options):
@@ -38,17 +32,22 @@ def test_it_comes_first_by_default(case):
     result = estimate_selection(*case)
     assert result.tidy().select("method", "term").rows() == [
         ("adjusted", "absdiff"),
+        ("association", "absdiff"),
         ("stergm", "edges"),
         ("stergm", "mutual"),
         ("stergm", "absdiff"),
     ]
-    assert result.tidy("guards").filter("applied")["guard"].to_list() == ["stale scores"]
+    assert result.tidy("guards")["guard"].to_list() == ["stale scores", "noise"]
     assert json.loads(json.dumps(result.settings)) == result.settings
 
 
-def test_estimate_and_error_match_the_definition():
-    follows, scores = simulated(
-        agents=60, weeks=5, ties=260, initial_ties=0.1, unfollow=0.2, selection=-0.3, seed=1
+def test_the_association_and_its_error_match_the_definition():
+    options = {"initial_ties": 0.1, "unfollow": 0.2, "selection": -0.3, "reciprocity": 0, "seed": 1}
+    follows, scores = simulated(agents=60, weeks=5, ties=150, **options)
+    follows = follows.join(
+        follows.select(follower="followee", followee="follower", week="week"),
+        ["follower", "followee", "week"],
+        "anti",
     )
     score = {(agent, week): value for agent, week, value in scores.rows()}
     swaps = []
@@ -63,49 +62,29 @@ def test_estimate_and_error_match_the_definition():
     contrast, weight = np.array([swap[:2] for swap in swaps]).T
     theta = brentq(lambda theta: weight * contrast @ expit(-theta * contrast), -1, 1, xtol=1e-14)
     chance = expit(-theta * contrast)
-    pull = weight * contrast * chance / (weight * contrast**2 @ (chance * (1 - chance)))
+    influence = weight * contrast * chance / (weight * contrast**2 @ (chance * (1 - chance)))
     by_agent = np.array([[swap[2].count(agent) for swap in swaps] for agent in range(60)])
     by_tie = np.array(
         [[int(tie in swap[3]) for swap in swaps] for tie in set().union(*(swap[3] for swap in swaps))]
     )
     agents, ties, same = by_agent.T @ by_agent, by_tie.T @ by_tie, np.eye(len(swaps))
-    error = np.sqrt(max(pull @ shared @ pull for shared in (agents - ties - same, ties - same)))
+    error = np.sqrt(max(influence @ shared @ influence for shared in (agents - ties - same, ties - same)))
 
-    row = whole_period(follows, scores, standardize=False, reliability=1)["adjusted"]
+    exact = scores.with_columns(std_error=0.0)
+    row = whole_period(follows, exact, standardize=False, reliability=1)["association"]
     assert_allclose(row["estimate"], theta, rtol=1e-6)
-    assert_allclose(row["std_error"], error, rtol=1e-4)
+    assert_allclose(row["std_error"], error, rtol=0.03)  # the near end leans on the score test
     assert row["n_events"] == len(by_tie)
-
-
-@given(st.integers(0, 1000))
-@settings(max_examples=8)
-def test_paths_of_swaps_match_matrix_products(seed):
-    network = WeeklyNetwork.from_follows(simulated(agents=25, weeks=3, ties=150, unfollow=0.3, seed=seed)[0])
-    columns = {"follower": network.follower, "followee": network.followee, "week": network.first_week}
-    ties = adjacency(pl.DataFrame(columns | {"end_week": network.end_week}), list(range(network.n_agents)), 2)
-    either = ties + ties.T
-    logs = np.log1p([ties @ ties, either @ either - ties @ ties])
-    i, j = (end[network.first_week == 3] for end in (network.follower, network.followee))
-    swaps, own = list_swaps(Contacts.from_history(TieHistory(network)), (2, 0, i, j, np.zeros(len(i), int)))
-    a, b = swaps.one, swaps.other
-    assert len(swaps) > 50
-    assert_allclose(own, logs[:, i, j], atol=1e-6)
-    formed, swapped = logs[:, i[a], j[a]] + logs[:, i[b], j[b]], logs[:, i[a], j[b]] + logs[:, i[b], j[a]]
-    assert_allclose(swaps.path_contrast, formed - swapped, atol=1e-5)
-
-
-def test_expected_gap_is_the_mean_of_a_folded_normal():
-    assert_allclose(
-        expected_gap(np.array([-1.0, 0, -3]), np.array([4.0, 1, 0])),
-        [foldnorm.mean(0.5, scale=2), foldnorm.mean(0), 3],
-    )
 
 
 MISLEADING = {
     "popular extremes": lambda: simulated(popularity_by_extremity=0.6),
-    "communities with shocks": lambda: simulated(communities=10, community_shock=5),
-    "closure and influence": lambda: simulated(agents=5000, ties=30_000, closure=0.7, influence=0.65),
-    "choosers in communities": lambda: choosers(0, communities=6, boost=20, shock=0.3),
+    "ring": lambda: simulated(**RING),
+    "ring with popular extremes": lambda: simulated(popularity_by_extremity=0.6, **RING),
+    "faint communities": lambda: simulated(communities=8, within_community=0.3, community_shock=7),
+    "drift by place": lambda: simulated(neighbours=0.8, place_drift=0.4, weeks=24),
+    "shocks and stale scores": lambda: simulated(agents=3000, communities=8, community_shock=6, posting=0.5),
+    "choosers in communities": lambda: choosers(0, agents=800, communities=6, boost=20, shock=0.3),
 }
 
 
@@ -113,78 +92,123 @@ MISLEADING = {
 def test_no_selection_is_found_where_the_stergm_finds_some(scenario):
     rows = whole_period(*MISLEADING[scenario]())
     assert rows["stergm"]["p_value"] < 0.001
-    assert rows["adjusted"]["ci_low"] < 0 < rows["adjusted"]["ci_high"] < rows["adjusted"]["ci_low"] + 0.3
+    assert rows["adjusted"]["verdict"] == "none found"
+    assert (rows["association"]["verdict"] == "negative") == (scenario != "popular extremes")
 
 
-@pytest.mark.parametrize(
-    ("options", "guard"),
-    [
-        ({"posting": 0.35}, "stale scores"),
-        ({"noise": 8}, "noise"),
-        ({"closure": 0.4, "influence": 0.2}, "two-paths"),
-        ({"communities": 10, "community_shock": 5}, "communities"),
-    ],
-)
-def test_planted_selection_is_recovered(options, guard):
-    result = estimate_selection(*simulated(agents=4000, selection=-0.3, **options), None, "adjusted")
-    row = result.tidy().row(0, named=True)
+@pytest.mark.parametrize("options", [{"posting": 0.5}, {"noise": 10, "posts": 4}, RING | {"influence": 0.2}])
+def test_planted_selection_is_recovered(options):
+    row = whole_period(*simulated(agents=4000, selection=-0.3, **options), methods="adjusted")["adjusted"]
     assert row["ci_low"] < -0.3 < row["ci_high"] < -0.2
-    assert abs(row["estimate"] + 0.3) < 0.04
-    assert result.tidy("guards").filter(guard=guard)["applied"].item()
+    assert abs(row["estimate"] + 0.3) < 0.05
 
 
-def test_a_given_reliability_undoes_the_attenuation():
+def test_a_given_reliability_undoes_the_attenuation_and_changes_no_test():
     platform = chirplab.simulate(agents=3000, selection=-0.3, noise=8)
     reliability = platform.truth.score_sd**2 / (platform.truth.score_sd**2 + 64)
-    given, ignored = (
-        whole_period(platform.follows, platform.scores, reliability=value, standardize=False)["adjusted"][
-            "estimate"
-        ]
-        for value in (reliability, 1)
+    given, ignored, absurd = (
+        whole_period(platform.follows, platform.scores, reliability=value, standardize=False)
+        for value in (reliability, 1, 0.05)
     )
-    assert_allclose(given, platform.truth.selection_per_point, rtol=0.1)
-    assert abs(ignored) < 0.75 * abs(platform.truth.selection_per_point)
+    truth = platform.truth.selection_per_point
+    for method in ("adjusted", "association"):
+        assert given[method]["ci_low"] < truth < given[method]["ci_high"]
+        assert truth * 0.75 < ignored[method]["estimate"]
+        assert 5 * truth < absurd[method]["estimate"] < truth
+        for other in (ignored, absurd):
+            assert other[method]["p_value"] == pytest.approx(given[method]["p_value"], rel=1e-6, abs=0)
 
 
 def test_an_attribute_that_goes_with_the_score_can_be_controlled_for():
     platform = chirplab.simulate(communities=2, within_community=0.1, seed=1, agents=2000)
     groups = platform.truth.agents.select("agent", "community")
     scores = platform.scores.join(groups, on="agent").with_columns(pl.col("score") + 40 * pl.col("community"))
-    plain = whole_period(platform.follows, scores)["adjusted"]
+    assert whole_period(platform.follows, scores)["association"]["ci_high"] < 0
     table = estimate_selection(
-        platform.follows, scores, None, "adjusted", terms="nodematch(community)", attributes=groups
+        platform.follows, scores, None, "association", terms="nodematch(community)", attributes=groups
     ).tidy()
-    assert plain["ci_high"] < 0
-    assert table["ci_low"][0] < 0 < table["ci_high"][0]
-    assert table["ci_low"][1] < np.log(0.55 / 0.45) < table["ci_high"][1]
+    assert (
+        abs(table["estimate"].to_numpy() - [0, np.log(0.55 / 0.45)]) < 3 * table["std_error"].to_numpy()
+    ).all()
 
 
-def test_scores_given_once_are_carried_and_thin_data_says_so():
-    follows, scores = simulated(agents=300, selection=-0.3)
-    once = estimate_selection(follows, scores.filter(week=1), methods="adjusted").tidy()
-    assert once["estimate"].is_not_null().all()
-    follows, scores = simulated(agents=100, posting=0.1)
-    assert "too close to zero" in whole_period(follows, scores)["adjusted"]["note"]
-    assert "the model needs" in whole_period(follows, scores, carry=0)["adjusted"]["note"]
+@pytest.mark.parametrize("repeated", [False, True])
+def test_scores_that_never_change_give_the_association_alone(repeated):
+    follows, scores = simulated(agents=500, selection=-0.3, weekly_sd=0.01)
+    once = scores.filter(week=1)
+    rows = whole_period(follows, scores.drop("score").join(once.drop("week"), "agent") if repeated else once)
+    assert rows["association"]["ci_low"] < -0.3 < rows["association"]["ci_high"] < 0
+    assert rows["adjusted"]["verdict"] == "cannot tell"
+    assert "cause cannot be told" in rows["adjusted"]["note"]
+
+
+def test_a_fixed_trait_behind_noise_is_no_confident_null():
+    row = whole_period(*simulated(selection=-0.3, weekly_sd=0.01, noise=6))["adjusted"]
+    assert row["verdict"] == "cannot tell"
+    assert "nearly all noise" in row["note"]
+
+
+def test_stale_scores_give_no_confident_null_and_no_empty_windows():
+    tables = simulated(agents=1200, weeks=100, ties=6000, selection=-0.3, posting=0.04, between_sd=3, seed=2)
+    table = estimate_selection(*tables).tidy().filter(term="absdiff")
+    assert table.filter(method="association")["estimate"].null_count() == 0
+    row = table.filter(method="adjusted").row(-1, named=True)
+    assert row["ci_low"] < -0.3 < row["ci_high"]
+    assert row["verdict"] == "cannot tell"
+    assert f"rests on {row['n_events']:,} of" in row["note"]
+
+
+def test_three_waves_are_enough_however_they_are_dated():
+    follows, scores = simulated(weeks=3, selection=-0.5, **RING)
+    numbered = whole_period(follows, scores)["adjusted"]
+    assert numbered["ci_low"] < -0.5 < numbered["ci_high"] < 0
+    quarterly = (table.with_columns(pl.col("week") * 13 - 12) for table in (follows, scores))
+    assert whole_period(*quarterly)["adjusted"]["estimate"] == pytest.approx(numbered["estimate"])
+    two = whole_period(*(table.filter(pl.col("week") < 3) for table in (follows, scores)))
+    assert "three waves" in two["adjusted"]["note"]
+    assert two["association"]["verdict"] == "negative"
+
+
+@pytest.mark.parametrize("directed", [True, False])
+@pytest.mark.parametrize("selection", [0, -0.4])
+def test_renewed_contacts_are_used(selection, directed):
+    events, scores = repliers(0, selection)
+    follows = chirplab.ties_from_interactions(events, memory=4, directed=directed)
+    table = estimate_selection(follows, scores, None, "adjusted", directed=directed).tidy()
+    gap, recency = table.row(0, named=True), table.filter(term="recency").row(0, named=True)
+    assert gap["n_events"] > 1.5 * events.select("follower", "followee").n_unique()
+    assert gap["ci_low"] < selection < gap["ci_high"] < gap["ci_low"] + 0.4
+    assert recency["ci_low"] > 0
+
+
+def test_undirected_ties_give_one_answer_however_they_are_listed():
+    follows, scores = simulated(selection=-0.3, reciprocity=0)
+    turned = follows.with_columns(follower="followee", followee="follower")
+    once, both = (
+        whole_period(ties, scores, directed=False) for ties in (follows, pl.concat([turned, follows]))
+    )
+    assert once == both
+    assert once["adjusted"]["ci_low"] < -0.3 < once["adjusted"]["ci_high"] < 0
 
 
 def test_no_later_score_is_used():
-    follows, scores = simulated(selection=-0.5, noise=8, closure=0.3, communities=5)
+    follows, scores = simulated(selection=-0.5, noise=8, communities=5)
     later = pl.when(pl.col("week") >= 8).then(3 * pl.col("score").shuffle(0)).otherwise("score")
     before, after = (
         estimate_selection(follows, one, methods="adjusted").tidy().drop("p_holm")
         for one in (scores, scores.with_columns(score=later))
     )
-    assert "reliability" in before["note"][0]
     assert_frame_equal(before[0], after[0])
     assert before["estimate"][1] != after["estimate"][1]
 
 
-def test_every_tie_is_used_or_counted():
+@pytest.mark.parametrize("carry", [None, 0])
+def test_every_tie_is_used_or_counted(carry):
     follows, scores = simulated(closure=0.3, communities=5, posting=0.5, unfollow=0.1, late_joiners=0.3)
-    result = estimate_selection(follows, scores, None, "adjusted")
+    result = estimate_selection(follows, scores, None, "adjusted", carry=carry)
     left_out = sum(count for reason, count in result.dropped.items() if not reason.startswith("scores"))
     assert left_out + result.tidy()["n_events"].item() == follows.height
+    assert result.tidy("guards")["applied"][0] == (carry is None)
 
 
 @pytest.mark.parametrize(
@@ -199,7 +223,20 @@ def test_names_row_order_units_and_workers_change_nothing(options):
     second = estimate_selection(
         follows.reverse().to_pandas(), scores.reverse().to_arrow(), executor=Executor(3)
     ).tidy()
-    assert_frame_equal(first, second, rel_tol=1e-5)
+    ends = ["std_error", "ci_low", "ci_high"]  # these rest on numerical derivatives of the scores' likelihood
+    assert_frame_equal(first.drop(ends), second.drop(ends), rel_tol=1e-5)
+    assert_frame_equal(first[ends], second[ends], rel_tol=1e-4)
+
+
+@pytest.mark.parametrize("agents", [40, 1000])
+def test_verdicts_do_not_depend_on_units(agents):
+    follows, scores = simulated(agents=agents, weeks=8)
+    per_sd, per_point = (
+        estimate_selection(follows, scores, standardize=standardize).tidy()["verdict"]
+        for standardize in (True, False)
+    )
+    assert per_sd[0] == ("cannot tell" if agents == 40 else "none found")
+    assert per_sd.equals(per_point)
 
 
 @pytest.mark.slow
@@ -212,13 +249,18 @@ def test_a_cluster_gives_the_same_tables(cluster):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "options", [{"extremes": 0.8, "selection": -0.3}, {"closure": 0.5, "influence": 0.5, "either_way": True}]
+    "options",
+    [
+        {"extremes": 0.8, "selection": -0.3},
+        {"closure": 0.5, "influence": 0.5, "either_way": True},
+        {"communities": 6, "boost": 3, "shock": 0.3},
+    ],
 )
 def test_intervals_cover_on_another_simulator(options):
     truth = options.get("selection", 0)
     rows = pl.DataFrame(
         [
-            whole_period(*choosers(seed, agents=300, weeks=8, **options), methods="adjusted")["adjusted"]
+            whole_period(*choosers(seed, agents=300, weeks=12, **options), methods="adjusted")["adjusted"]
             for seed in range(100)
         ],
         infer_schema_length=None,

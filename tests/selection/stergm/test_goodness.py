@@ -63,7 +63,7 @@ def test_unequal_popularity_shows_as_misfit_in_degrees_only():
 def test_the_plot_shows_each_methods_ratios(case):
     result = estimate_selection(*case, window=3)
     lines = {line.get_label(): line.get_ydata() for line in result.plot(Figure().subplots()).lines}
-    assert_allclose(lines["Adjusted (rate ratio)"], result.tidy().filter(method="adjusted")["ratio"])
+    assert_allclose(lines["Adjusted"], result.tidy().filter(method="adjusted")["ratio"])
     with pytest.raises(InputError, match="goodness=100"):
         result.plot_goodness()
     empty = estimate_selection(*case, methods="persistence").plot(Figure().subplots())

@@ -147,7 +147,7 @@ def test_ties_only_between_equal_scores_separate_absdiff():
 
 def test_constant_scores_leave_only_absdiff_unestimated(case):
     table = estimate_selection(case[0], case[1].with_columns(score=0.1)).tidy()
-    assert table.filter(term="absdiff")["estimate"].to_list() == [None, None]
+    assert table.filter(term="absdiff")["estimate"].to_list() == [None] * 3
     assert table.filter(term="absdiff")["note"].str.contains("does not vary").all()
     assert table.filter(term="mutual")["estimate"].item() > 1
 

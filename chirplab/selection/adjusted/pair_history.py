@@ -1,0 +1,95 @@
+"""What has passed between two agents by a given week."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from chirplab.core.kernels import Array, kernel
+from chirplab.network.weekly import WeeklyNetwork
+
+HISTORY_TERMS = ("earlier_contact", "recency", "sent_before", "received_before")
+
+
+class Past(NamedTuple):
+    """One direction of each pair: its contacts' weight by week t, the last such week or 0, and the next."""
+
+    weight: Array
+    last_week: Array
+    begins_next: Array
+
+
+@dataclass(frozen=True, eq=False)
+class PairHistory:
+    """Each week of contact, for interactions; otherwise the start of each spell. Ordered by pair and week."""
+
+    follower: Array
+    followee: Array
+    week: Array
+    weight_so_far: Array
+    start: Array
+    terms: tuple[str, ...]  # none unless contacts are renewed
+
+    @classmethod
+    def of(cls, network: WeeklyNetwork) -> "PairHistory":
+        rows = network.contacts or network
+        follower, followee = rows.follower, rows.followee
+        weight = np.ones(len(follower)) if network.contacts is None else network.contacts.weight
+        weight = weight / weight.min(initial=np.inf)  # so that the weights' unit does not matter
+        terms = () if network.contacts is None else HISTORY_TERMS[: 4 if network.directed else 3]
+        start = follower.searchsorted(np.arange(network.n_agents + 1, dtype=follower.dtype))
+        return cls(follower, followee, rows.first_week, _running(follower, followee, weight), start, terms)
+
+    @cached_property
+    def is_first(self) -> Array:
+        """Marks each pair's first row."""
+        return (np.diff(self.follower, prepend=-1) != 0) | (np.diff(self.followee, prepend=-1) != 0)
+
+    def past(self, follower: Array, followee: Array, week: Array) -> Past:
+        rows = self.start, self.followee, self.week, self.weight_so_far
+        return Past(*_look_up(*rows, follower, followee, week))
+
+    def values(self, follower: Array, followee: Array, week: Array) -> tuple[Array, Array]:
+        """The `terms` of each pair in week t, and whether it is at risk of a tie that did not form.
+
+        A pair with a contact in week t + 1, either way, is not. Unless contacts are renewed, nor is one that
+        was ever tied before.
+        """
+        sent, received = self.past(follower, followee, week), self.past(followee, follower, week)
+        last = np.maximum(sent.last_week, received.last_week)
+        at_risk = ~(sent.begins_next | received.begins_next) & (follower != followee)
+        if not self.terms:
+            return np.empty((0, len(week)), np.float32), at_risk & (last == 0)
+        values = [last > 0, (last > 0) / (1 + week - last), np.log1p(sent.weight), np.log1p(received.weight)]
+        return np.array(values[: len(self.terms)], np.float32), at_risk
+
+
+@kernel
+def _running(follower: Array, followee: Array, weight: Array) -> Array:
+    total = weight.astype(np.float32)
+    for row in range(1, len(total)):
+        if follower[row] == follower[row - 1] and followee[row] == followee[row - 1]:
+            total[row] += total[row - 1]
+    return total
+
+
+@kernel
+def _look_up(
+    start: Array, receiver: Array, began: Array, so_far: Array, follower: Array, followee: Array, week: Array
+) -> tuple[Array, Array, Array]:
+    weight, last_week = np.zeros(len(week), np.float32), np.zeros(len(week), np.int32)
+    begins_next = np.zeros(len(week), np.bool_)
+    for pair in range(len(week)):
+        first, stop, other = start[follower[pair]], start[follower[pair] + 1], followee[pair]
+        low, high = first, stop
+        while low < high:  # find the first row past this pair's week
+            middle = np.uint64((low + high) >> 1)
+            passed = (receiver[middle] < other) | (
+                (receiver[middle] == other) & (began[middle] <= week[pair])
+            )
+            low, high = (np.int64(middle) + 1, high) if passed else (low, np.int64(middle))
+        if low > first and receiver[low - 1] == other:
+            weight[pair], last_week[pair] = so_far[low - 1], began[low - 1]
+        begins_next[pair] = low < stop and receiver[low] == other and began[low] == week[pair] + 1
+    return weight, last_week, begins_next

@@ -1,0 +1,132 @@
+"""True scores behind noisy and stale ones.
+
+Agents react to true scores. Given the scores so far, a Kalman filter makes each true score normal, with a
+known mean and variance. Putting a pair's expected true gap in place of its recorded one undoes the
+attenuation from both noise and staleness (regression calibration).
+"""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from chirplab.core.kernels import Array, kernel
+from chirplab.network.kalman import FAST, LEVEL, SLOW, KalmanFilter
+from chirplab.network.noise import KnownNoise
+from chirplab.network.noise_profile import NoiseProfile, fit_noise_profile
+from chirplab.network.score_model import ScoreModel
+from chirplab.selection.adjusted.sample import SwapSample
+from chirplab.selection.adjusted.scores import WindowScores
+
+LEAST_SHARE = 0.01  # of the scores' variance, for the true score's and for its lasting level's
+MOST_NOISE = 0.8  # of the variance within agents; the correction grows without end as this nears 1
+CLEAR = 3.0  # standard errors
+
+
+@dataclass(frozen=True, eq=False)
+class TrueScores:
+    """The true scores under one `model`. `profile` has the others that fit; None if scores never change."""
+
+    scores: WindowScores
+    known: KnownNoise
+    model: ScoreModel
+    profile: NoiseProfile | None
+    noise_is_capped: bool = False
+
+    @classmethod
+    def fit(cls, scores: WindowScores, known: KnownNoise, agents: Array) -> "TrueScores":
+        """The model is fitted to the scores of `agents`."""
+        if not scores.ever_change:
+            return cls(scores, known, ScoreModel(0, 0, 0, 0, 0, known.variance or 0.0), None)
+        profile = fit_noise_profile(scores.centred[agents], replace(known, pattern=known.pattern[agents]))
+        return cls(scores, known, profile.model, profile)
+
+    def given(self, stated: KnownNoise, agents: Array) -> "TrueScores":
+        """The same scores, fitted again with a stated noise variance."""
+        within = self.model.fast_variance + self.model.slow_variance + self.model.noise_variance
+        most = MOST_NOISE * min(within, self.scores.variance)
+        if self.profile is None or (stated.variance or 0) <= most:
+            return self.fit(self.scores, stated, agents)
+        return replace(self.fit(self.scores, replace(stated, variance=most), agents), noise_is_capped=True)
+
+    def at_extremes(self) -> list["TrueScores"]:
+        """With the least and with the most noise that the scores leave possible."""
+        if self.profile is None:
+            return [self, self]
+        models = self.profile.along([fit.model for fit in self.profile.fits])[[0, -1]]
+        return [replace(self, model=ScoreModel(*model)) for model in models]
+
+    @property
+    def changes_may_be_noise(self) -> bool:
+        """Whether nothing shows that true scores change: stated noise explains it all, or no change lasts."""
+        if self.noise_is_capped:
+            return True
+        if self.profile is None or self.known.variance is not None or not self.profile.is_capped:
+            return False
+        fit = self.profile.fits[0]
+        lasts = abs(fit.model.persistence) > CLEAR * fit.persistence_error
+        return not lasts and fit.model.slow_variance < fit.model.fast_variance / 4
+
+    @cached_property
+    def noise(self) -> Array:
+        """Each score's noise variance."""
+        return self.model.noise(self.known.pattern)
+
+    @cached_property
+    def variance(self) -> float:
+        """The variance of true scores within a week."""
+        return max(
+            self.scores.variance - self.scores.mean_in_steps(self.noise), LEAST_SHARE * self.scores.variance
+        )
+
+    @property
+    def level_variance(self) -> float:
+        moving = self.model.fast_variance + self.model.slow_variance
+        return max(self.variance - moving, LEAST_SHARE * self.variance)
+
+    def covariance(self) -> Array:
+        """That of a true score with the agent's score 0, 1, 2, … columns earlier."""
+        age, model = np.arange(self.scores.scored.shape[1]), self.model
+        moving = (
+            model.slow_variance * model.slow_persistence**age + model.fast_variance * model.persistence**age
+        )
+        return self.level_variance + moving
+
+    def usual_levels(self) -> Array:
+        """Each agent's mean score, shrunk towards the mean of all if it has few."""
+        lasting = self.level_variance + self.model.slow_variance
+        total = np.nansum(self.scores.centred, axis=1)
+        return total / (self.scores.scored.sum(axis=1) + max(self.scores.variance / lasting - 1, LEAST_SHARE))
+
+    def gap_contrast(self, sample: SwapSample) -> Array:
+        """Each swap's contrast of expected true gaps, in standard deviations of the true score."""
+        ties, noise = sample.ties, self.noise
+        if self.profile is None:  # a score that is only repeated is one score
+            noise = np.where(self.scores.scored.cumsum(axis=1) == 1, noise, np.nan)
+        kalman = KalmanFilter(self.model, noise, self.level_variance)
+        states = kalman.states(self.scores.centred)
+        mean = (states[..., LEVEL] + states[..., SLOW] + states[..., FAST]) / np.sqrt(self.variance)
+        ends = [
+            end * np.int64(mean.shape[1]) + self.scores.column[ties.week]
+            for end in (ties.follower, ties.followee)
+        ]
+        sent, received = (mean.take(end) for end in ends)
+        sent_variance, received_variance = (kalman.variance.take(end) / self.variance for end in ends)
+        return sample.swaps.contrast(
+            lambda one, other: expected_gap(
+                sent[one] - received[other], sent_variance[one] + received_variance[other]
+            )
+        )
+
+
+@kernel
+def expected_gap(difference: Array, variance: Array) -> Array:
+    """E|D| for a normal D with the given mean and variance."""
+    gap = np.abs(difference)
+    for pair in range(len(gap)):
+        scale = math.sqrt(2 * variance[pair])
+        if gap[pair] < 6 * scale:  # or else the sign of D is beyond doubt
+            ratio = gap[pair] / scale
+            gap[pair] = gap[pair] * math.erf(ratio) + scale * math.exp(-(ratio**2)) / math.sqrt(math.pi)
+    return gap

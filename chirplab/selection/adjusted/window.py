@@ -1,0 +1,122 @@
+"""One window's association, and its adjusted selection."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from chirplab.core.errors import NotEstimable
+from chirplab.core.kernels import Array
+from chirplab.selection.adjusted.intervals import Scale, inference, interval
+from chirplab.selection.adjusted.sample import SwapSample
+from chirplab.selection.adjusted.swap_model import SwapFit, SwapLogit
+from chirplab.selection.adjusted.timing import timing
+from chirplab.selection.adjusted.true_scores import TrueScores
+from chirplab.selection.fits import WindowFit
+from chirplab.selection.terms import GAP
+
+MIN_TIES = 20
+UNLIMITED = 10.0  # as the log of a factor
+NEVER_CHANGE = (
+    "No agent's score changes before these ties, so their timing says nothing. The association can be "
+    "given, but its cause cannot be told: that needs scores that change, over at least three waves."
+)
+NO_HISTORY = (
+    "Too few ties follow a change in their agents' scores. Telling selection from lasting similarity "
+    "needs at least three waves, so that two scores come before a tie."
+)
+FEW_WAVES = "With under four waves, shocks or drift that neighbours share are not fully allowed for."
+MAY_BE_NOISE = (
+    "The changes in the scores may be nearly all noise, so the interval reaches as far as the association. "
+    "Scores from more text, with their std_error, would narrow it."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class WindowEstimator:
+    """Instruments come from `unaided`, the model of the scores without any stated reliability.
+
+    So stating one changes no test. `true` is the model with it.
+    """
+
+    sample: SwapSample
+    unaided: TrueScores
+    true: TrueScores
+    terms: list[str]
+    standardize: bool
+
+    def association(self) -> WindowFit:
+        fit = self._association
+        return self._window_fit(
+            fit, fit.coefficients[0], interval(fit, self._association_scale()), self.sample.swaps.n_ties()
+        )
+
+    def adjusted(self) -> WindowFit:
+        sample, true = self.sample, self.true
+        if not true.scores.ever_change:
+            raise NotEstimable(NEVER_CHANGE)
+        # Lasting similarity makes some swaps far likelier than others. Without this control it would shrink
+        # an effect, or feign one where popularity follows the score.
+        logit = SwapLogit(sample, [*sample.controls(), sample.contrast(GAP, self.unaided.usual_levels())])
+        timed = timing(sample, self.unaided, sample.swaps.weight * logit.null_chance)
+        n_ties = sample.swaps.n_ties(timed.instrument != 0)
+        if n_ties < MIN_TIES or timed.sensitivity(true) <= 0:
+            raise NotEstimable(NO_HISTORY)
+        fit = logit.solve(self._gap, timed.instrument, len(self.terms) - 1)
+
+        extremes = true.at_extremes()
+        weakest = np.exp(-UNLIMITED) * timed.sensitivity(true)
+        scale = Scale.spanning(
+            [
+                timed.sensitivity(true) / max(timed.sensitivity(one), weakest) * self._units(one)
+                for one in extremes
+            ],
+            max(one.signal_error for one in true.profile.fits) if true.profile else 0.0,
+        )
+        notes = [FEW_WAVES] if true.scores.scored.any(axis=0).sum() < 3 else []
+        if true.changes_may_be_noise:
+            scale, notes = replace(scale, up=UNLIMITED), [*notes, MAY_BE_NOISE]
+        estimate, ends = self._within_association(fit, scale)
+        return replace(self._window_fit(fit, estimate, ends, n_ties), note=" ".join(notes) or None)
+
+    def _within_association(self, fit: SwapFit, scale: Scale) -> tuple[float, Array]:
+        """The estimate and its interval, which doubtful noise may carry no further than the association."""
+        estimate, ends = fit.coefficients[0], interval(fit, scale)
+        try:
+            association = interval(self._association, self._association_scale())
+        except NotEstimable:
+            return estimate, ends
+        if estimate * association[0] > 0 and estimate * association[1] > 0:
+            estimate = np.clip(estimate, *_span(association, estimate * np.exp(-scale.down), 0.0))
+        return estimate, ends.clip(*_span(association, interval(fit, replace(scale, up=0.0))))
+
+    @cached_property
+    def _gap(self) -> Array:
+        return self.true.gap_contrast(self.sample)
+
+    @cached_property
+    def _association(self) -> SwapFit:
+        instrument = self._gap if self.unaided is self.true else self.unaided.gap_contrast(self.sample)
+        return SwapLogit(self.sample, self.sample.controls()).solve(
+            self._gap, instrument, len(self.terms) - 1
+        )
+
+    def _association_scale(self) -> Scale:
+        """Noise shrinks the association, for each standard deviation, by at most reliability^1.5."""
+        true = self.true
+        factors = [(true.variance / one.variance) ** 1.5 * self._units(one) for one in true.at_extremes()]
+        if true.changes_may_be_noise:
+            factors.append((true.variance / true.level_variance) ** 1.5)
+        return Scale.spanning(factors, 1.5 * true.known.std_error / true.variance)
+
+    def _units(self, other: TrueScores) -> float:
+        """A score unit is more standard deviations where there is more noise."""
+        return 1.0 if self.standardize else np.sqrt(self.true.variance / other.variance)
+
+    def _window_fit(self, fit: SwapFit, estimate: float, ends: Array, n_ties: int) -> WindowFit:
+        unit = 1.0 if self.standardize else self.true.variance**-0.5
+        return WindowFit(self.terms, inference(fit, estimate, ends, unit), fit.faults, n_ties, gap_unit=unit)
+
+
+def _span(*values: Array | float) -> Array:
+    return np.sort(np.hstack(values))[[0, -1]]
