@@ -28,7 +28,8 @@ class GivenPlatform:
 
     @classmethod
     def from_tables(cls, follows: Table, posting: Table) -> "GivenPlatform":
-        ties = check_follows(follows).sort("week", maintain_order=True)
+        ties = check_follows(follows).filter(pl.col("follower") != pl.col("followee"))
+        ties = ties.sort("week", maintain_order=True)
         counts = ["n_posts"] if "n_posts" in column_names(posting, "posting") else []
         posts = check_agent_weeks(posting, "posting", counts, "has a week twice", "Keep one row for each.")
         if ties.is_empty() or posts.is_empty():

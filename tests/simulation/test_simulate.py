@@ -222,7 +222,10 @@ def test_noise_falls_with_the_number_of_posts():
 
 def test_effects_are_planted_on_given_ties_and_posting_weeks():
     real = simulate(posting=0.4, posts=3, unfollow=0.1, seed=5)
-    planted = simulate_on(real.follows, real.scores, influence=0.4, persistence=0, between_sd=0, weekly_sd=3)
+    with_self_ties = pl.concat([real.follows, real.follows.with_columns(followee="follower")])
+    planted = simulate_on(
+        with_self_ties, real.scores, influence=0.4, persistence=0, between_sd=0, weekly_sd=3
+    )
     assert planted.follows.rows() == real.follows.rows()
     assert planted.scores["agent", "week", "n_posts"].rows() == real.scores["agent", "week", "n_posts"].rows()
     x, ties = planted.truth.score_matrix, adjacency(real, 9)
