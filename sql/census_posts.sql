@@ -12,7 +12,7 @@ SELECT grouping(raw_agent) = 0 AS by_agent, part, raw_agent, raw_kind, raw_langu
     END AS sure_posts
 FROM (
     SELECT *, CASE WHEN getvariable('min_posts') > 0 THEN part END AS counted_in,
-        time IS NOT NULL AND (post_id IS NOT NULL OR is_gap(raw_post_id))
+        fault IS NULL AND time IS NOT NULL AND (post_id IS NOT NULL OR is_gap(raw_post_id))
             AND (parent_id IS NOT NULL OR is_gap(raw_parent_id)) AS is_sound
     FROM typed
 )

@@ -22,16 +22,16 @@ def simulate(
     forum: Annotated[ThreadOptions | None, Parameter(name="*", group="A forum, in place of follows")] = None,
 ) -> None:
     """Write simulated logs with planted effects, and the truth beside them."""
-    import chirplab
+    from chirplab.simulation.forum import simulate_forum
+    from chirplab.simulation.output import START
+    from chirplab.simulation.simulate import simulate as simulate_platform
 
     options = options or SimulationOptions()
     platform = (
-        chirplab.simulate_forum(**vars(forum), **_shared(options))
-        if forum
-        else chirplab.simulate(**vars(options))
+        simulate_forum(**vars(forum), **_shared(options)) if forum else simulate_platform(**vars(options))
     )
     flags = [word for name, path in platform.write(out).items() for word in (f"--{name}", str(path))]
-    print(f"{platform}\nNext: chirplab run STUDY {join(flags)}")
+    print(f"{platform}\nNext: chirplab run STUDY {join(flags)} --start {START.date()}")
 
 
 def _shared(options: SimulationOptions) -> dict[str, object]:

@@ -148,6 +148,7 @@ def _copies(
             rows_in=dropped.total(),
             dropped={reason: count for reason, count in dropped.items() if reason},
             form=form,
+            notes=list(scan.notes),
             first=min((row["first"] for row in counts if row["rows"]), default=None),
             last=max((row["last"] for row in counts if row["rows"]), default=None),
             further_files={"rejects": write_frame(folder, "rejects", rejected)} if rejected.height else {},

@@ -1,6 +1,6 @@
 """A load: bring the copies up to date with the inputs, settle the calendar, and rebuild the weekly tables."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -54,7 +54,11 @@ def load(folder: StudyFolder, before: Manifest, request: Request) -> tuple[Manif
         together = {copy.name for copy in reload.held if named.of(copy)}
         manifest = _build(folder, database, before, reload, settings, together)
     manifest.loaded = {**request.recipe, **manifest.loaded}
-    notes += [*reload.notes, *_scan_notes(reload.scans), *warnings(folder, manifest)]
+    notes += [
+        *reload.notes,
+        *(note for scan in reload.scans for note in unread_columns(scan.table)),
+        *warnings(folder, manifest),
+    ]
     if (
         before.calendar
         and manifest.calendar
@@ -183,12 +187,6 @@ def _place(scans: Sequence[Scan], time: int) -> str:
             part, row = table.query(find)[0]
             return table.files[part].place(row)
     return "A row that was loaded earlier, or a tie's end,"
-
-
-def _scan_notes(scans: Sequence[Scan]) -> Iterator[str]:
-    for scan in scans:
-        yield from scan.notes
-        yield from unread_columns(scan.table)
 
 
 def _refuse_empty(scans: Sequence[Scan], copies: Sequence[Copy]) -> None:

@@ -167,7 +167,7 @@ def _open_dump(database: Database, source: InputSource, reading: Reading) -> lis
                     InputTable(database, [file], schema, reading),
                     reasons,
                     rejects,
-                    dropped.notes,
+                    () if opened else dropped.notes,
                 )
             )
     return opened

@@ -14,9 +14,10 @@ PAIR = ["follower", "followee"]
 WEEK = pl.col("week")
 
 RENEWED_IN_TIME = 0.75  # the share of renewed contacts that come before the default memory runs out
-FEWEST_REPEATS = 5  # fewer show nothing about the kind of table
-# Panel studies expect about half of a wave's ties in the next; follow logs list nearly none again.
-SHARED_BY_WAVES = 1 / 3
+FEWEST_REPEATS = 5  # fewer show nothing about the kind of table, unless they lie in whole waves
+SMALLEST_WAVE = 4
+# Panel studies find a third or more of a wave's ties in the next; follow logs list nearly none again.
+SHARED_BY_WAVES = 1 / 5
 
 
 def ties_from_interactions(
@@ -135,14 +136,15 @@ def refuse_unless_follows(rows: pl.DataFrame, name: str) -> None:
         recurs = pl.struct(PAIR).is_duplicated()
         events = weekly.filter(~recurs).height + rows.join(weekly.filter(recurs), on=PAIR, how="semi").height
     repeats = events - weekly.select(PAIR).n_unique()
-    if repeats < FEWEST_REPEATS:
+    if not repeats:
         return
     moved_on = weekly.with_columns(week=_next_listed(weekly["week"])).drop_nulls("week")
     shared = moved_on.join(weekly, on=[*PAIR, "week"], how="semi").height
     compared = (moved_on.height + weekly.filter(WEEK.min() < WEEK).height) / 2
-    if shared >= max(SHARED_BY_WAVES * compared, FEWEST_REPEATS):
+    in_waves = (weekly["week"].value_counts()["count"] >= SMALLEST_WAVE).all()
+    if shared >= max(SHARED_BY_WAVES * compared, 1 if in_waves else FEWEST_REPEATS):
         sign = f"{shared / compared:.0%} of a week's pairs are listed again in the next"
-    elif repeats > events / 2:
+    elif repeats > max(events / 2, FEWEST_REPEATS - 1):
         sign = f"{repeats / events:.0%} of the rows repeat a pair"
     else:
         return

@@ -11,6 +11,7 @@ from chirplab.ingest.filters import describe
 from chirplab.plots.colours import score_scale
 from chirplab.report.context import NULL_NAMES, Context
 from chirplab.report.page import Block, Figure, Table
+from chirplab.store.describe import describe_texts
 
 NULL_BANDS = "Bands show the mean of the null networks, plus and minus one standard deviation."
 NULLS_KEEP = {
@@ -41,6 +42,8 @@ def data_section(context: Context) -> Iterator[Block]:
     if "documents" in manifest.tables:
         text += " A document is one agent's posts of one week."
     yield text + (f" Filters: {describe(manifest.filters)}." if manifest.filters else "")
+    if cleaning := " ".join(describe_texts(manifest)):
+        yield cleaning
     funnel = [
         (log.capitalize(), fate, count)
         for log, rows in manifest.funnels.items()

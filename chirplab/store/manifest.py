@@ -40,6 +40,14 @@ class Funnel:
 
 
 @dataclass(frozen=True)
+class Removal:
+    """Words that were not their authors': the `posts` that held some, and their `share` of characters."""
+
+    posts: int
+    share: float
+
+
+@dataclass(frozen=True)
 class Copy:
     """The rows of one version of a file, frame or dump. They are `part` of a stored file.
 
@@ -62,6 +70,7 @@ class Copy:
     first: int | None = None
     last: int | None = None
     earlier: bool = False
+    notes: list[str] = field(default_factory=list)
     replaced: list[list[int]] = field(default_factory=list)
     further_files: dict[str, str] = field(default_factory=dict)
 
@@ -178,7 +187,8 @@ class Manifest:
     filters: dict[str, Any] = field(default_factory=dict)
     ties: Ties = field(default_factory=Ties)
     funnels: dict[str, Funnel] = field(default_factory=dict)
-    text_changes: dict[str, int] = field(default_factory=dict)
+    text_changes: dict[str, Removal] = field(default_factory=dict)
+    broken_links: dict[str, int] = field(default_factory=dict)
     sources: list[Copy] = field(default_factory=list)
     tables: dict[str, StoredTable] = field(default_factory=dict)
     score_sets: list[ScoreSet] = field(default_factory=list)
@@ -192,6 +202,7 @@ class Manifest:
             "calendar": stored["calendar"] and Calendar(**stored["calendar"]),
             "ties": Ties(**stored["ties"]),
             "funnels": {name: Funnel(**funnel) for name, funnel in stored["funnels"].items()},
+            "text_changes": {name: Removal(**removal) for name, removal in stored["text_changes"].items()},
             "sources": [Copy(**source) for source in stored["sources"]],
             "tables": {name: StoredTable(**table) for name, table in stored["tables"].items()},
             "score_sets": [ScoreSet(**scores) for scores in stored["score_sets"]],

@@ -53,6 +53,7 @@ def _from_format_1(stored: dict[str, Any], folder: Path) -> dict[str, Any]:
     return {name: stored[name] for name in kept} | {
         "loaded": _load_settings(stored, copies),
         "ties": {},
+        "text_changes": {},
         "sources": copies,
         "analyses": {main: analysis},
         "main": main,

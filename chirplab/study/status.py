@@ -10,6 +10,7 @@ from chirplab.core.wording import counted
 from chirplab.ingest.filters import describe as describe_filters
 from chirplab.llm.batch.on_order import on_order
 from chirplab.scoring.scorers import JOURNAL_FILE
+from chirplab.store.describe import describe_texts
 from chirplab.store.folder import StudyFolder
 from chirplab.store.manifest import Analysis, Manifest, ScoreSet, Ties
 from chirplab.store.published import PAGE, homes
@@ -118,9 +119,12 @@ def describe_data(manifest: Manifest) -> list[str]:
         length = f" of {counted(calendar.period, 'day')}" * (calendar.period != 7)
         weeks += f"{length} from {calendar.start} ({calendar.time_zone})"
     filters = [f"Filters: {describe_filters(manifest.filters)}"] if manifest.filters else []
-    changes = [f"{what} from {counted(count, 'post')}" for what, count in manifest.text_changes.items()]
-    removed = [f"Removed {'; '.join(changes)}. --keep turns this off."] if changes else []
-    return [*removed, f"Study: {', '.join(counts)}; {weeks}", *_describe_ties(manifest), *filters]
+    return [
+        *describe_texts(manifest),
+        f"Study: {', '.join(counts)}; {weeks}",
+        *_describe_ties(manifest),
+        *filters,
+    ]
 
 
 def _describe_ties(manifest: Manifest) -> Iterator[str]:

@@ -28,7 +28,17 @@ def as_markdown(name):
 
 
 @pytest.mark.parametrize(
-    "name", ["posts", "follows", "agents", "scores", "study_follows", "study_documents", "study_scores"]
+    "name",
+    [
+        "posts",
+        "follows",
+        "agents",
+        "scores",
+        "study_follows",
+        "study_posts",
+        "study_documents",
+        "study_scores",
+    ],
 )
 def test_the_manual_lists_each_schema(name):
     assert as_markdown(name) in MANUAL.read_text(encoding="utf-8")

@@ -37,9 +37,9 @@ def study(tmp_path):
 
 def test_tables_match_their_schemas(study):
     score_by_posts(study)
-    for name in ("follows", "documents", "scores"):
+    for name in ("follows", "posts", "documents", "scores"):
         assert getattr(study, name)().columns == [
-            column.name for column in Schema.named(f"study_{name}").columns
+            column.name for column in Schema.named(f"study_{name}").columns if column.required
         ]
 
 

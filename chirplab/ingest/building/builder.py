@@ -40,7 +40,8 @@ class Builder:
     def build(self) -> tuple[int, int] | None:
         """Return the first and last week in which a tie begins."""
         manifest, database = self.manifest, self.database
-        manifest.tables, manifest.funnels, manifest.text_changes, manifest.weeks = {}, {}, {}, 0
+        manifest.tables, manifest.funnels, manifest.weeks = {}, {}, 0
+        manifest.text_changes, manifest.broken_links = {}, {}
         calendar = manifest.calendar or UNDATED
         start = date.fromisoformat(calendar.start)
         database.set(start=start, period=calendar.period, start_time=midnight(start, calendar.time_zone))
@@ -115,12 +116,11 @@ class Builder:
 
     def _build_posts(self) -> None:
         manifest = self.manifest
-        fates, manifest.text_changes, file = write_posts(
-            self.folder, self.database, self.settings.filters, self._placeholders
+        self._count(
+            "posts",
+            write_posts(self.folder, self.database, manifest, self.settings.filters, self._placeholders),
         )
-        self._count("posts", fates)
-        manifest.tables["posts"] = file
-        documents = manifest.tables["documents"] = write_documents(self.folder, file.file)
+        documents = manifest.tables["documents"] = write_documents(self.folder, manifest.tables["posts"].file)
         manifest.reach(read_frame(self.folder, documents.file, ["week"])["week"].max())
 
     def _build_ties(self) -> tuple[int, int] | None:

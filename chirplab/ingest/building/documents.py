@@ -1,15 +1,14 @@
 """Writing documents from ordered posts, a batch at a time."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
 
 import numpy as np
-import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from chirplab.core.files import atomic_write
+from chirplab.ingest.building.groups import whole_groups
 from chirplab.store.folder import StudyFolder
 from chirplab.store.manifest import StoredTable
 from chirplab.store.parquet import fingerprint, read_frame
@@ -28,26 +27,10 @@ def write_documents(folder: StudyFolder, posts_file: str) -> StoredTable:
     ):
         posts = stored.iter_batches(POSTS_PER_BATCH, columns=["week", "agent", "text"])
         written = (batch.drop_null() if batch["text"].null_count else batch for batch in posts)
-        for batch in _whole_documents(batch for batch in written if batch.num_rows):
-            writer.write_batch(batch.cast(schema))
+        for rows, bounds in whole_groups(written, ["week", "agent"]):
+            writer.write_batch(_documents(rows, bounds).cast(schema))
     keys = read_frame(folder, path.name, ["agent", "week", "text_hash"])
     return StoredTable(path.name, keys.height, fingerprint(keys))
-
-
-def _whole_documents(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    """Hold back each batch's last document, which may go on in the next."""
-    held: list[pa.RecordBatch] = []
-    for batch in batches:
-        posts = pa.concat_batches([*held, batch])
-        number = (
-            pl.DataFrame(posts.select(["week", "agent"])).select(pl.struct(pl.all()).rle_id()).to_series()
-        )
-        starts = np.flatnonzero(np.diff(number.to_numpy().astype(np.int64), prepend=-1))
-        held = [posts.slice(starts[-1])]
-        if len(starts) > 1:
-            yield _documents(posts, starts)
-    for posts in held:
-        yield _documents(posts, np.array([0, posts.num_rows]))
 
 
 def _documents(posts: pa.RecordBatch, bounds: np.ndarray) -> pa.RecordBatch:

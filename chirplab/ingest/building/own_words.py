@@ -3,84 +3,123 @@
 import html
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
 
 import polars as pl
 
 from chirplab.ingest.database import Database, literal_path
 from chirplab.ingest.filters import Filters
+from chirplab.ingest.platforms import quotations
 from chirplab.ingest.readers.staging import scratch_file
+from chirplab.store.manifest import Removal
 
 POSTS_PER_BATCH = 20_000
 ELEMENTS = "p|a|b|i|u|q|em|strong|span|div|blockquote|code|pre|li|ul|ol|h[1-6]|body|html|table"
 TAG = rf"(?i:</({ELEMENTS})>|<(br|p|hr) ?/?>|<img )"
 ENTITY = r"&(amp|lt|gt|quot|apos|nbsp|#[0-9]+|#x[0-9a-fA-F]+);"
 RETWEET = r"(^|\s)RT @\w"
-MARKUP = "markup"
+FORUM_QUOTE = re.compile(r"\[quote\b[^\]]*\](?:(?!\[quote\b).)*?\[/quote\]", re.I | re.S)
+QUOTE = r"[\n\r]|^[ \t]*[>|]|(?i:\[/quote\])"
+COPIED = "words copied from earlier in the thread"
 CHANGED = pl.Schema({"id": pl.Int64(), "text": pl.String(), "reason": pl.String()})
 
-# What a step is called, the sign by which SQL finds its posts, and what it does to one.
-Step = tuple[str, str, Callable[[str], str]]
+
+class Cleaning(NamedTuple):
+    """`sign` lets SQL find the posts that `remove` may change. Importers have done all but `for_dumps`."""
+
+    name: str
+    sign: str
+    remove: Callable[[str], str]
+    for_dumps: bool = False
 
 
-def find_own_words(
-    database: Database, filters: Filters, placeholders: Sequence[str], threaded: bool
-) -> dict[str, int]:
-    """Make the table `own_words` of the posts whose text changes, and count them for each step."""
-    steps, counts = _steps(filters, placeholders), Counter[str]()
-    files = [scratch_file(database.scratch)]
-    CHANGED.to_frame().write_parquet(files[0])
-    if steps:
-        marked = database.run("marked_posts", signs="|".join(f"({sign})" for _, sign, _ in steps))
-        for batch in marked.to_arrow_reader(POSTS_PER_BATCH):
-            rows = [
-                (post, *changed)
-                for post, text, from_dump in pl.DataFrame(batch).iter_rows()
-                if (
-                    changed := _own_words(
-                        text, [step for step in steps if not from_dump or step[0] != MARKUP], counts
-                    )
-                )
-            ]
-            files.append(scratch_file(database.scratch))
-            pl.DataFrame(rows, CHANGED, orient="row").write_parquet(files[-1])
-    database.connection.read_parquet([literal_path(file) for file in files]).to_table("own_words")
-    return dict(sorted((+counts).items()))
+class OwnWords:
+    """Makes the table `own_words` of the posts whose text changes."""
 
+    def __init__(self, database: Database, filters: Filters, placeholders: Sequence[str]) -> None:
+        self.database, self.filters = database, filters
+        self.cleanings = list(_cleanings(filters, placeholders))
+        self._posts, self._characters = Counter[str](), Counter[str]()
+        self._files: list[Path] = []
 
-def _steps(filters: Filters, placeholders: Sequence[str]) -> list[Step]:
-    steps: list[Step] = []
-    if placeholders:
-        steps.append(
-            (
-                "placeholders, such as [removed]",
-                rf"^(?i:{'|'.join(map(re.escape, placeholders))})$",
-                lambda text: "",
+    def find(self, threaded: bool) -> dict[str, Removal]:
+        self._add([])
+        if self.cleanings:
+            marked = self.database.run(
+                "marked_posts", signs="|".join(f"({one.sign})" for one in self.cleanings)
             )
-        )
+            for batch in marked.to_arrow_reader(POSTS_PER_BATCH):
+                self._add([row for post in pl.DataFrame(batch).iter_rows() if (row := self._cleaned(*post))])
+        self._merge()
+        if threaded and "quotes" not in self.filters.keep:
+            from chirplab.ingest.building.copied_words import without_copied_runs
+
+            for posts in without_copied_runs(self.database):
+                self._add(
+                    [
+                        (post, text, self._count(COPIED, before, text))
+                        for post, before, text in posts.iter_rows()
+                    ]
+                )
+            self._merge()
+        if not self._posts:
+            return {}
+        [characters] = self.database.row("count_characters")
+        return {
+            name: Removal(posts, self._characters[name] / characters)
+            for name, posts in sorted(self._posts.items())
+        }
+
+    def _cleaned(self, post: int, text: str, from_dump: bool) -> tuple[int, str, str] | None:
+        reason = None
+        for one in self.cleanings:
+            if (
+                (one.for_dumps or not from_dump)
+                and re.search(one.sign, text)
+                and (own := one.remove(text)) != text
+            ):
+                text, reason = own, self._count(one.name, text, own)
+        return None if reason is None else (post, text, reason)
+
+    def _count(self, name: str, before: str, after: str) -> str:
+        """Return the reason for dropping the post, should nothing be left of it."""
+        self._posts[name] += 1
+        self._characters[name] += len(before) - len(after)
+        return f"nothing but {name}"
+
+    def _add(self, rows: list[tuple[int, str, str]]) -> None:
+        self._files.append(scratch_file(self.database.scratch))
+        pl.DataFrame(rows, CHANGED, orient="row").write_parquet(self._files[-1])
+
+    def _merge(self) -> None:
+        self.database.run("merge_own_words", files=[literal_path(file) for file in self._files])
+
+
+def _cleanings(filters: Filters, placeholders: Sequence[str]) -> Iterator[Cleaning]:
+    if placeholders:
+        sign = rf"^(?i:{'|'.join(map(re.escape, placeholders))})$"
+        yield Cleaning("placeholders, such as [removed]", sign, lambda text: "", for_dumps=True)
     if "markup" not in filters.keep:
-        steps.append((MARKUP, f"{TAG}|{ENTITY}", _without_markup))
+        yield Cleaning("markup", f"{TAG}|{ENTITY}", _without_markup)
     if "retweets" not in filters.keep and "repost" not in filters.kinds:
-        steps.append(
-            ("copies after RT @", RETWEET, lambda text: re.split(RETWEET, text, maxsplit=1)[0].strip())
+        yield Cleaning(
+            "copies after RT @", RETWEET, lambda text: re.split(RETWEET, text)[0].strip(), for_dumps=True
         )
-    return steps
-
-
-def _own_words(text: str, steps: Sequence[Step], counts: Counter[str]) -> tuple[str, str] | None:
-    reason = None
-    for name, sign, remove in steps:
-        if re.search(sign, text) and (words := remove(text)) != text:
-            text, reason = words, f"nothing but {name}"
-            counts[name] += bool(words)
-    return None if reason is None else (text, reason)
+    if "quotes" not in filters.keep:
+        yield Cleaning("quotes, signatures and footers", QUOTE, _without_quotes)
 
 
 def _without_markup(text: str) -> str:
     from chirplab.ingest.platforms.markup import from_html
 
-    return (
-        from_html(text)
-        if re.search(TAG, text)
-        else re.sub(ENTITY, lambda entity: html.unescape(entity[0]), text).strip()
-    )
+    if re.search(TAG, text):
+        return from_html(text)
+    return re.sub(ENTITY, lambda entity: html.unescape(entity[0]), text).strip()
+
+
+def _without_quotes(text: str) -> str:
+    while (outer := FORUM_QUOTE.sub("", text)) != text:
+        text = outer.strip()
+    return quotations.own_words(text)
