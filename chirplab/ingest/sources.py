@@ -147,7 +147,7 @@ def _open_dump(database: Database, source: InputSource, reading: Reading) -> lis
             advance(batch.num_rows)
     if not paths.keys() & {"posts", "follows"}:
         raise InputError(f"{source.path} holds no usable posts or ties. Check the path and --platform.")
-    opened = []
+    opened: list[Scan] = []
     for table in TABLES:
         schema, prefix = Schema.named(table), f"{table}: "
         reasons = {
