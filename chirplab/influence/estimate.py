@@ -2,37 +2,42 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from numbers import Real
 
 import numpy as np
 
-from chirplab.core.errors import InputError, NotEstimable, check_choices
+from chirplab.core.errors import NotEstimable, check_choices
 from chirplab.core.executor import Executor
+from chirplab.core.kernels import Array
 from chirplab.core.tables import Table
+from chirplab.core.windows import Window, WindowSetting, check_window, choose_windows
 from chirplab.core.workers import as_executor
 from chirplab.influence.adjusted.fit import fit_adjusted
 from chirplab.influence.adjusted.sample import InfluenceData
 from chirplab.influence.covariates import covariate_arrays
-from chirplab.influence.inference import Rows
+from chirplab.influence.inference import WindowFit
 from chirplab.influence.published.fit import fit_published
 from chirplab.influence.published.panel import RegressionPanel
-from chirplab.influence.result import InfluenceResult, Task, WindowFit
+from chirplab.influence.result import InfluenceResult, Task
+from chirplab.network.noise import KnownNoise, check_reliability
 from chirplab.network.panel import ScoredNetwork
 
 METHODS = ("adjusted", "ols", "iv")
+CHANGES_PER_WINDOW = 500
 
 
 def estimate_influence(
     follows: Table,
     scores: Table,
-    window: int | None = 8,
+    window: WindowSetting = "auto",
     methods: str | Collection[str] = METHODS,
     standardize: bool = True,
     *,
+    directed: bool = True,
     covariates: Table | None = None,
     fill: bool = True,
     communities: Table | None = None,
     reliability: float | None = None,
+    reliability_error: float | None = None,
     executor: Executor | None = None,
 ) -> InfluenceResult:
     """Estimate how scores respond to the agent's own past and to its followees'.
@@ -44,18 +49,22 @@ def estimate_influence(
     Parameters
     ----------
     follows
-        `follower`, `followee`, `week`, and optionally `end_week`.
+        `follower`, `followee`, `week`, and optionally `end_week` and `weight`, which weights the mean P.
     scores
         `agent`, `week`, `score`. Gaps are allowed; agents who are never scored leave, with their ties.
+        "adjusted" also uses each score's `std_error`, and the `n_posts` behind it, if they are there.
     window
-        Weeks in each window. The whole period is fitted too, and comes last; None fits it alone.
+        Weeks in each window. "auto" takes eight, or more where scores are sparse. The whole period is fitted
+        too, and comes last; None fits it alone.
     methods
-        "adjusted" allows for silent weeks, scorer noise, selection, short panels and shocks that neighbours
-        share. "ols" and "iv" are the published estimators, which these can mislead; "iv" instruments P with
-        the mean score of those two steps away.
+        "adjusted" allows for silent weeks, noise, a slow drift, selection, short panels and shocks that
+        neighbours share. "ols" and "iv" are the published estimators, which these can mislead; "iv"
+        instruments P with the mean score of those two steps away.
     standardize
         Rescale by the standard deviations in each fit's sample. Samples differ, so use False to compare
-        methods.
+        methods. Verdicts are the same either way.
+    directed
+        With False, each end of a tie follows the other.
     covariates
         `agent`, `week` and numeric columns, each of which becomes a term. A value of week t enters the change
         into week t; lag a covariate that the score may move. Changes that lack a value are left out.
@@ -65,62 +74,83 @@ def estimate_influence(
     communities
         For "adjusted": `agent` and `community`. By default they are found in the network.
     reliability
-        For "adjusted": the share of the scores' variance that is not scorer error, such as the correlation
-        between two independent scorings. By default the noise is estimated, which widens the intervals.
+        For "adjusted": the share of the scores' variance that is not noise, such as the correlation between
+        two independent scorings. By default the noise is estimated, which widens the intervals.
+    reliability_error
+        The standard error of a `reliability` that was measured. With it, the scores may show further noise;
+        without it, `reliability` is taken as exact.
     executor
         Runs the windows; by default, local threads.
 
     Returns
     -------
     InfluenceResult
-        One row for each method, window and term, with 95% intervals clustered by agent. Adjusted intervals
-        and p-values are Anderson-Rubin's: an interval may be lopsided or infinite, and `std_error` is a
-        finite one's width over 2 × 1.96. `p_holm` corrects for the number of windows. A window that cannot
-        be estimated has nulls and a `note`. Further tables: "guards" and "assumptions".
+        One row for each method, window and term, with 95% intervals clustered by agent. An adjusted interval
+        may be lopsided or infinite, and `std_error` is a finite one's width over 2 × 1.96. `p_holm` corrects
+        for the number of windows, and adjusted `peer` rows have a `verdict`. A window that cannot be
+        estimated has nulls and a `note`. Further tables: "guards" and "assumptions".
+
+    Examples
+    --------
+    >>> import chirplab
+    >>> simulated = chirplab.simulate(influence=0.2, slow_sd=6)
+    >>> result = chirplab.estimate_influence(simulated.follows, simulated.scores, None, standardize=False)
+    >>> peer = result.tidy().filter(method="adjusted", term="peer")
+    >>> round(peer["estimate"].item(), 1), peer["verdict"].item()
+    (0.2, 'positive')
+
+    References
+    ----------
+    Arellano and Bover (1995), Another look at the instrumental variable estimation of error-components
+    models, Journal of Econometrics 68.
+    Anderson and Rubin (1949), Estimation of the parameters of a single equation in a complete system of
+    stochastic equations, Annals of Mathematical Statistics 20.
     """
     methods = check_choices("method", methods, METHODS)
-    if reliability is not None and not (isinstance(reliability, Real) and 0 < reliability <= 1):
-        raise InputError(f"reliability must be above 0 and at most 1, not {reliability!r}.")
+    window, stated = check_window(window), check_reliability(reliability, reliability_error)
     executor = as_executor(executor)
-    data = ScoredNetwork.from_tables(follows, scores)
-    windows = data.network.windows(window)
+    data = ScoredNetwork.from_tables(follows, scores, directed)
+    windows = choose_windows(window, _weekly_changes(data), CHANGES_PER_WINDOW)
     extra = covariate_arrays(covariates, data.network)
 
     fits: dict[Task, WindowFit] = {}
     dropped = dict(data.dropped)
     if "adjusted" in methods:
-        adjusted = InfluenceData.build(data, extra, communities)
-        fits |= _Job(adjusted, standardize, reliability).run(
-            executor, ["adjusted"], windows, "Adjusted influence"
-        )
-        used = fits["adjusted", *windows[-1]][0]["peer"].get("n_obs", 0)
+        adjusted = InfluenceData.build(data, KnownNoise.of(data.panel, **stated), extra, communities)
+        fits |= _Job(adjusted, standardize).run(executor, ["adjusted"], windows, "Adjusted influence")
+        used = fits["adjusted", *windows[-1]].rows["peer"].get("n_obs", 0)
         dropped["scores that end no usable change (adjusted)"] = (
             int(np.isfinite(data.panel.observed).sum()) - used
         )
     if published := [method for method in methods if method != "adjusted"]:
         panel = RegressionPanel.build(data, extra, fill, "iv" in methods, executor)
-        fits |= _Job(panel, standardize, None).run(executor, published, windows, "Published influence")
+        fits |= _Job(panel, standardize).run(executor, published, windows, "Published influence")
         dropped |= panel.left_out()
     settings = {
-        "window": window and int(window),
+        "window": window,
         "methods": list(methods),
         "standardize": bool(standardize),
+        "directed": bool(directed),
         "covariates": list(extra),
         "fill": bool(fill),
         "communities": "found" if communities is None else "given",
-        "reliability": reliability and float(reliability),
     }
-    return InfluenceResult.from_fits(fits, settings, dropped)
+    return InfluenceResult.from_fits(fits, settings | stated, dropped)
+
+
+def _weekly_changes(data: ScoredNetwork) -> Array:
+    """For each week, the agents who were scored in it and in the week before."""
+    scored = np.isfinite(data.panel.observed)
+    return (scored[1:] & scored[:-1]).sum(axis=1)
 
 
 @dataclass(frozen=True)
 class _Job:
     data: InfluenceData | RegressionPanel
     standardize: bool
-    reliability: float | None
 
     def run(
-        self, executor: Executor, methods: list[str], windows: list[tuple[int, int]], label: str
+        self, executor: Executor, methods: list[str], windows: list[Window], label: str
     ) -> dict[Task, WindowFit]:
         tasks = [(method, *weeks) for method in methods for weeks in windows]
         longest_first = sorted(tasks, key=lambda task: task[1] - task[2])
@@ -132,10 +162,8 @@ def _fit(job: _Job, task: Task) -> WindowFit:
     method, first_week, last_week = task
     try:
         if isinstance(job.data, InfluenceData):
-            return fit_adjusted(job.data, first_week, last_week, job.standardize, job.reliability)
-        return fit_published(job.data, first_week, last_week, method == "iv", job.standardize), {}
+            return fit_adjusted(job.data, (first_week, last_week), job.standardize)
+        return WindowFit(fit_published(job.data, first_week, last_week, method == "iv", job.standardize))
     except NotEstimable as reason:
-        verdict = "cannot tell" if method == "adjusted" else None
-        rows: Rows = {term: {"note": str(reason)} for term in job.data.terms}
-        rows["peer"]["verdict"] = verdict
-        return rows, {"note": str(reason)}
+        why = {"note": str(reason)}
+        return WindowFit(dict.fromkeys(job.data.terms, why), why if method == "adjusted" else None)

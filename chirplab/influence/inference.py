@@ -7,13 +7,24 @@ from scipy import special
 
 from chirplab.core.errors import NotEstimable
 from chirplab.core.kernels import Array
+from chirplab.core.verdicts import LEVEL
 
 Rows = dict[str, dict[str, Any]]  # a fit's part of the result table, by term
 
-LEVEL = 0.05
-
 # Shares of a sum of squares that are only rounding: after subtracting values, and after subtracting products.
 NO_VARIATION, COLLINEAR = 1e-20, 1e-11
+
+
+class WindowFit(NamedTuple):
+    """One method in one window. An adjusted fit also has what its verdict needs.
+
+    `peer_interval` is in score units, and `shortage` says what the estimate rests on or why there is none.
+    """
+
+    rows: Rows
+    guards: dict[str, Any] | None = None
+    peer_interval: tuple[float, float] | tuple[None, None] = (None, None)
+    shortage: str = ""
 
 
 class Coefficient(NamedTuple):
@@ -27,6 +38,11 @@ class Coefficient(NamedTuple):
     variance: Array
     covariance: Array
     weakness: Array
+
+    @property
+    def fuller_estimate(self) -> Array:
+        """Fuller's (1977) form, (Σa·Σb + Σab) / ((Σb)² + Σb²), which a weak instrument cannot blow up."""
+        return self.estimate + self.covariance / (1 + self.weakness)
 
     def statistic(self, value: float) -> Array:
         """The Anderson-Rubin statistic (Σ(a − value·b))² / Σ(a − value·b)²."""

@@ -1,18 +1,20 @@
 """The table of influence estimates."""
 
+from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import polars as pl
 
 from chirplab.core.multiplicity import holm
 from chirplab.core.results import Result
-from chirplab.influence.inference import LEVEL, Rows
+from chirplab.core.verdicts import judge
+from chirplab.influence.inference import WindowFit
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 Task = tuple[str, int, int]  # method, first week, last week
-WindowFit = tuple[Rows, dict[str, Any]]  # the rows, and what the guards found
 
 WINDOW: dict[str, Any] = {"first_week": pl.Int64, "last_week": pl.Int64}
 SCHEMA = WINDOW | {
@@ -44,6 +46,8 @@ GUARDS = WINDOW | {
     "placebo_p": pl.Float64,
     "same_week_p": pl.Float64,
     "directed": pl.Boolean,
+    "slow_sd": pl.Float64,
+    "noise_source": pl.String,
     "noise_share": pl.Float64,
     "noise_low": pl.Float64,
     "noise_high": pl.Float64,
@@ -54,8 +58,8 @@ GUARDS = WINDOW | {
 ASSUMPTIONS = {
     "adjusted": (
         "Influence acts through the mean of last week's true scores among an agent's followees.",
-        "A true score returns towards the agent's usual level at one steady rate.",
-        "Scorer errors are independent across weeks and agents.",
+        "A true score is a lasting level, a slow drift and a fast part. Influence fades as the last does.",
+        "Errors of measurement are independent across weeks and agents.",
         "Whether an agent posts does not depend on that week's shock to its score.",
         "Outside shocks hit whole communities, or both ends of a tie alike. One that reaches followees a "
         "week before their followers cannot be told from influence.",
@@ -69,7 +73,6 @@ ASSUMPTIONS = {
         "an agent and reach it only through its followees.",
     ),
 }
-FAILS_HOLM = "The data cannot tell: the effect is not significant after correcting for the number of windows."
 
 
 class InfluenceResult(Result):
@@ -81,7 +84,8 @@ class InfluenceResult(Result):
     "none found" (the interval also rules out ±0.2 in score units) or "cannot tell".
 
     The further tables are "assumptions", for each method, and "guards": for each adjusted fit, the number of
-    communities, the tests for shared shocks, whether the directed instrument was used, and the noise share.
+    communities, the tests for shared shocks, whether the directed instrument was used, the size of the slow
+    drift, and the noise share with what was known of it.
     """
 
     title = "Influence"
@@ -91,18 +95,25 @@ class InfluenceResult(Result):
     def from_fits(
         cls, fits: dict[Task, WindowFit], settings: dict[str, Any], dropped: dict[str, int]
     ) -> "InfluenceResult":
-        rows, guards = [], []
-        for (method, first_week, last_week), (by_term, found) in fits.items():
+        rows, guards, corrected = [], [], _holm_by_window(fits)
+        for task, fit in fits.items():
+            method, first_week, last_week = task
             window = {"first_week": first_week, "last_week": last_week}
+            by_term = {term: row | {"p_holm": corrected[task, term]} for term, row in fit.rows.items()}
+            if fit.guards is not None:
+                guards.append(window | fit.guards)
+                peer: dict[str, Any] = by_term["peer"]
+                low, high = fit.peer_interval
+                peer["verdict"], reason = judge(low, high, fit.shortage, peer["p_holm"])
+                if peer.get("estimate") is not None:
+                    peer["note"] = " ".join(filter(None, [reason, peer["note"]])) or None
             rows += [window | {"method": method, "term": term} | row for term, row in by_term.items()]
-            if method == "adjusted":
-                guards.append(window | found)
         assumed = [(method, text, None) for method in settings["methods"] for text in ASSUMPTIONS[method]]
         columns = dict.fromkeys(["method", "assumption", "note"], pl.String)
         details = {"assumptions": pl.DataFrame(assumed, columns, orient="row")}
         if guards:
             details["guards"] = pl.DataFrame(guards, GUARDS).fill_nan(None)
-        return cls(_with_holm(pl.DataFrame(rows, SCHEMA)).fill_nan(None), settings, dropped, details)
+        return cls(pl.DataFrame(rows, SCHEMA).fill_nan(None), settings, dropped, details)
 
     def plot(self, ax: "Axes | None" = None, term: str = "peer") -> "Axes":
         """Draw one term's estimates and 95% intervals, by window and for the whole period."""
@@ -111,15 +122,15 @@ class InfluenceResult(Result):
         return plot_influence(self.table, ax, term, self.settings.get("standardize", True))
 
 
-def _with_holm(table: pl.DataFrame) -> pl.DataFrame:
-    p_values = table["p_value"].to_numpy()
-    corrected = p_values.copy()
-    is_whole = (pl.col("first_week") == 1) & (pl.col("last_week") == pl.col("last_week").max())
-    for family in table.with_row_index().filter(~is_whole).group_by("method", "term").agg("index")["index"]:
-        corrected[family.to_numpy()] = holm(p_values[family.to_numpy()])
-    withdrawn = pl.col("verdict").is_in(["positive", "negative"]) & (pl.col("p_holm") >= LEVEL)
-    explained = pl.concat_str(pl.lit(FAILS_HOLM), "note", separator=" ", ignore_nulls=True)
-    return table.with_columns(p_holm=pl.Series(corrected).fill_nan(None)).with_columns(
-        verdict=pl.when(withdrawn).then(pl.lit("cannot tell")).otherwise("verdict"),
-        note=pl.when(withdrawn).then(explained).otherwise("note"),
-    )
+def _holm_by_window(fits: dict[Task, WindowFit]) -> dict[tuple[Task, str], float]:
+    """Correct each method's term across its windows. The last, the whole period, keeps its own p-value."""
+    corrected: dict[tuple[Task, str], float] = {}
+    for _, group in groupby(fits, key=lambda task: task[0]):
+        tasks = list(group)
+        for term in fits[tasks[0]].rows:
+            p_values = np.array([fits[task].rows[term].get("p_value") for task in tasks], float)
+            p_values[:-1] = holm(p_values[:-1])
+            corrected |= {
+                (task, term): p_value for task, p_value in zip(tasks, p_values.tolist(), strict=True)
+            }
+    return corrected

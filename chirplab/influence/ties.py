@@ -1,4 +1,4 @@
-"""Sums over each agent's followees, for all weeks at once.
+"""Weighted sums over each agent's followees, for all weeks at once.
 
 Arrays in this package have one row for each agent and one column for each week.
 """
@@ -7,8 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from chirplab.core.kernels import Array, kernel
+from chirplab.core.kernels import Array, kernel, prefetch
 from chirplab.network.weekly import WeeklyNetwork
+
+AHEAD = 8  # rows
+FETCHED_COLUMNS, A_CACHE_LINE = 64, 8  # the processor itself reads ahead in a longer row
+LONGEST_MASKED = 64  # weeks
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,28 +23,38 @@ class Ties:
     followee: Array
     first: Array
     end: Array
+    weight: Array | None
 
     @classmethod
     def between(cls, network: WeeklyNetwork, first_week: int, last_week: int) -> "Ties":
         """The ties of these weeks, with `first_week` as column 0."""
-        first = np.maximum(network.first_week, first_week) - first_week
-        end = np.minimum(network.end_week, last_week + 1) - first_week
-        return cls(network.follower, network.followee, first, end).where(first < end)
+        spells = network.weighted or network
+        first = np.maximum(spells.first_week, first_week) - first_week
+        end = np.minimum(spells.end_week, last_week + 1) - first_week
+        weight = network.weighted.weight if network.weighted else None
+        return cls(spells.follower, spells.followee, first, end, weight).where(first < end)
 
     def where(self, keep: Array) -> "Ties":
         kept = np.flatnonzero(keep)
-        return Ties(self.follower[kept], self.followee[kept], self.first[kept], self.end[kept])
+        weight = None if self.weight is None else self.weight[kept]
+        return Ties(self.follower[kept], self.followee[kept], self.first[kept], self.end[kept], weight)
 
     def followee_sum(self, values: Array) -> Array:
-        return _sum_over(self.follower, self.followee, self.first, self.end, _as_floats(values))
+        return _sum_over(self.follower, self.followee, self.first, self.end, self.weight, _as_floats(values))
 
     def follower_sum(self, values: Array) -> Array:
-        return _sum_over(self.followee, self.follower, self.first, self.end, _as_floats(values))
+        return _sum_over(self.followee, self.follower, self.first, self.end, self.weight, _as_floats(values))
 
     def followee_mean(self, values: Array) -> Array:
-        """The mean over followees who have a value; NaN where there is none."""
+        """The weighted mean over followees who have a value; NaN where there is none."""
         known = np.isfinite(values)
         return divide(self.followee_sum(np.where(known, values, 0)), self.followee_sum(known), np.nan)
+
+    def mutual_share(self) -> float:
+        """The share of spells whose pair is also tied the other way at some time."""
+        follower, followee = self.follower.astype(np.int64), self.followee.astype(np.int64)
+        pairs, turned = follower << 32 | followee, np.sort(followee << 32 | follower)
+        return float(np.mean(pairs.take(pairs.searchsorted(turned), mode="clip") == turned))
 
 
 def divide(total: Array, count: Array, otherwise: float = 0.0) -> Array:
@@ -52,12 +66,26 @@ def _as_floats(values: Array) -> Array:
 
 
 @kernel
-def _sum_over(agent: Array, other: Array, first: Array, end: Array, values: Array) -> Array:
-    total = np.zeros(values.shape)
+def fetch_row(values: Array, rows: Array, place: int) -> None:
+    """Start fetching the row that a loop over `rows`, now at `place`, will soon need."""
+    first = rows[min(place + AHEAD, len(rows) - 1)] * values.shape[1]
+    for column in range(0, min(values.shape[1], FETCHED_COLUMNS) + A_CACHE_LINE - 1, A_CACHE_LINE):
+        prefetch(values, first + column)
+
+
+@kernel
+def _sum_over(
+    agent: Array, other: Array, first: Array, end: Array, weights: Array | None, values: Array
+) -> Array:
+    total, n_weeks = np.zeros(values.shape), np.uint64(values.shape[1])
     for spell in range(len(agent)):
+        fetch_row(values, other, spell)
+        fetch_row(total, agent, spell)
         row, other_row = np.uint64(agent[spell]), np.uint64(other[spell])
         first_week, end_week = np.uint64(first[spell]), np.uint64(end[spell])
-        # A masked loop over every week vectorises, and beats one over the spell's own weeks.
-        for week in range(np.uint64(values.shape[1])):
-            total[row, week] += values[other_row, week] * ((first_week <= week) & (week < end_week))
+        weight = 1.0 if weights is None else weights[spell]
+        # In a short row, a masked loop over every week beats one whose length changes with each spell.
+        start, stop = (np.uint64(0), n_weeks) if n_weeks <= LONGEST_MASKED else (first_week, end_week)
+        for week in range(start, stop):
+            total[row, week] += weight * values[other_row, week] * ((first_week <= week) & (week < end_week))
     return total

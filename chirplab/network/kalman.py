@@ -24,7 +24,8 @@ class KalmanFilter:
 
     def __init__(self, model: ScoreModel, noise: Array, level_variance: float | None = None) -> None:
         self.model = np.array(model, np.float64)
-        self.level_variance = _flat(self.model) if level_variance is None else float(level_variance)
+        flat = FLAT * (model.fast_variance + model.slow_variance + model.noise_variance)
+        self.level_variance = float(flat if level_variance is None else level_variance)
         self.gains, self.precision, self.variance = _gains(self.model, noise, self.level_variance)
 
     def states(self, values: Array) -> Array:
@@ -40,11 +41,6 @@ class KalmanFilter:
     def smoothed(self, values: Array) -> Array:
         """The expected true score in each week, given all of the agent's values."""
         return _smooth(self.errors(values) * self.precision, self.model, self.gains, self.level_variance)
-
-
-@kernel
-def _flat(model: Array) -> float:
-    return FLAT * (model[1] + model[3] + model[4] + model[5])
 
 
 @kernel
@@ -146,17 +142,20 @@ def deviance(
     a small step from the first. Also returns each agent's change in deviance along each step, and the
     expected second derivatives along the steps.
     """
-    n_models, level_variance = len(models), _flat(models[0])
+    n_models = len(models)
     weeks = np.arange(gap.max() + 1).reshape(-1, 1)
     fast_kept, slow_kept = models[:, 0] ** weeks, models[:, 2] ** weeks
     state, error, precision = np.empty((n_models, 9)), np.empty(n_models), np.empty(n_models)
     total, slopes = 0.0, np.zeros((len(start) - 1, n_models))
     curvature = np.zeros((n_models, n_models))
     for agent in range(len(start) - 1):
-        state[:] = 0.0
-        for m in range(n_models):
-            state[m, 3], state[m, 6], state[m, 8] = level_variance, models[m, 3], models[m, 1]
-        for row in range(np.uint64(start[agent]), np.uint64(start[agent + 1])):
+        first = start[agent]
+        for m in range(n_models):  # with nothing assumed of the level, the first score only sets that
+            fast, slow, noise = models[m, 1], models[m, 3], models[m, 4] + models[m, 5] * pattern[first]
+            state[m, LEVEL], state[m, SLOW], state[m, FAST] = scores[first], 0.0, 0.0
+            state[m, 3], state[m, 4], state[m, 5] = slow + fast + noise, -slow, -fast
+            state[m, 6], state[m, 7], state[m, 8] = slow, 0.0, fast
+        for row in range(np.uint64(first + 1), np.uint64(start[agent + 1])):
             score, unevenness, since = scores[row], pattern[row], np.uint64(gap[row])
             for m in range(np.uint64(n_models)):
                 a, b = slow_kept[since, m], fast_kept[since, m]

@@ -37,13 +37,14 @@ class KnownNoise:
         pattern, source = (_silent_share(scored), None)
         if panel.n_posts is not None and np.isfinite(panel.n_posts).any():
             pattern, source = _gaps_at_mean(1 / panel.n_posts.T), "n_posts"
-        variance = None
+        variance, std_error = None, 0.0
         if panel.std_error is not None and np.isfinite(panel.std_error).any():
             squared = panel.std_error.T**2
             scale = np.nanmean(squared) / pattern[np.isfinite(squared)].mean() if source else np.nan
             pattern = _gaps_at_mean(np.where(np.isfinite(squared), squared, scale * pattern))
             variance, source = float(pattern[scored].mean()), "std_error"
-        known = cls(_with_mean_one(np.where(scored, pattern, np.nan)), source, variance)
+            std_error = float(np.nanstd(squared) / np.sqrt(np.isfinite(squared).sum()))
+        known = cls(_with_mean_one(np.where(scored, pattern, np.nan)), source, variance, std_error)
         if reliability is None:
             return known
         total = float(np.nanvar(panel.observed))

@@ -11,7 +11,7 @@ import numpy as np
 
 from chirplab.core.kernels import Array
 from chirplab.network.noise import KnownNoise
-from chirplab.network.score_likelihood import HIGHEST, UNEXPLAINED, ScoreFit, ScoreLikelihood
+from chirplab.network.score_likelihood import HIGHEST, SLOW_SHOCK, UNEXPLAINED, ScoreFit, ScoreLikelihood
 from chirplab.network.score_model import ScoreModel
 
 CRITICAL = 3.84  # χ² at the 5% level
@@ -21,8 +21,14 @@ CRITICAL = 3.84  # χ² at the 5% level
 FIRST_STEPS, LONGEST_STEP = (0.02, 0.3), 0.5  # in log(1 + odds)
 POINTS_BETWEEN = 40
 
-NOISE_PENALTY = 1.0
+# Thin data fit any amount, and effects grow without limit with it. So the estimate takes unexplained noise
+# only if that cuts the deviance by NOISE_PENALTY + ODDS_PENALTY·odds². Intervals allow HEADROOM more in
+# 1 + odds and, unless the noise was measured, a noise share of at least USUAL_CEILING in all.
+NOISE_PENALTY, ODDS_PENALTY = 1.0, 0.1
 USUAL_CEILING, HEADROOM = 0.5, 0.25
+
+# A fast part that is less lasting than ONE_PEAK hides no slow one. Above SLOW_ENOUGH it more likely is one.
+ONE_PEAK, SLOW_ENOUGH, SOME_DRIFT = 0.4, 0.85, 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +60,7 @@ def fit_noise_profile(scores: Array, known: KnownNoise, counted: Array | None = 
     """Fit agents × weeks of scores, from which any week effects have been removed."""
     likelihood = ScoreLikelihood(scores, known, counted)
     if known.is_complete:
-        fit = likelihood.fit(likelihood.fit(likelihood.start, slow=False).parameters)
+        fit = _first_fit(likelihood, False)
         return NoiseProfile([fit], np.zeros(1), np.zeros(1), np.zeros(1), 0, False)
 
     fits = _walk(likelihood)
@@ -64,7 +70,7 @@ def fit_noise_profile(scores: Array, known: KnownNoise, counted: Array | None = 
     deviance = _curve(odds, fitted, np.array([fit.deviance for fit in fits]))
     deviance = (deviance - deviance.min()) / min(fits, key=lambda fit: fit.deviance).dispersion
 
-    penalised = deviance + NOISE_PENALTY * odds
+    penalised = deviance + NOISE_PENALTY * (odds > 0) + ODDS_PENALTY * odds**2
     best = odds[np.argmin(np.where(deviance < CRITICAL, penalised, np.inf))]
     ceiling = best + HEADROOM * (1 + best)
     if known.variance is None:
@@ -78,15 +84,23 @@ def fit_noise_profile(scores: Array, known: KnownNoise, counted: Array | None = 
     return NoiseProfile(fits[span], fitted[span], odds, deviance[possible], place, is_capped)
 
 
-def _walk(likelihood: ScoreLikelihood) -> list[ScoreFit]:
-    """Fit ever more and ever less unexplained noise, until the scores rule out going further.
+def _first_fit(likelihood: ScoreLikelihood, find_unexplained: bool) -> ScoreFit:
+    """The likelihood may have two peaks: a lasting fast part with noise, or a fleeting one with drift."""
+    simple = likelihood.fit(likelihood.start, slow=False, find_unexplained=find_unexplained)
+    from_simple = likelihood.fit(simple.parameters)
+    if simple.model.persistence < ONE_PEAK:
+        return from_simple
+    start = likelihood.start.copy()
+    start[SLOW_SHOCK] = SOME_DRIFT
+    from_slow = likelihood.fit(start)
+    allowance = CRITICAL if from_simple.model.persistence > SLOW_ENOUGH else -NOISE_PENALTY
+    return from_slow if from_slow.deviance < from_simple.deviance + allowance else from_simple
 
-    The walk starts from the best model without a slow part. From no noise, it could take a lasting fast part
-    for the slow one, and the noise for the fast one.
-    """
-    simple = likelihood.fit(likelihood.start, slow=False, find_unexplained=True)
-    first_step = np.clip(1.5 * simple.share_error / (1 - simple.parameters[UNEXPLAINED]), *FIRST_STEPS)
-    fits = [likelihood.fit(simple.parameters)]
+
+def _walk(likelihood: ScoreLikelihood) -> list[ScoreFit]:
+    """Fit ever more and ever less unexplained noise, until the scores rule out going further."""
+    fits = [first := _first_fit(likelihood, True)]
+    first_step = np.clip(1.5 * first.share_error / (1 - first.parameters[UNEXPLAINED]), *FIRST_STEPS)
     for direction, end in ((-1, 0.0), (1, HIGHEST[UNEXPLAINED])):
         step, walked = first_step, 0
         while (here := (last := fits[-1 if direction > 0 else 0]).parameters[UNEXPLAINED]) != end:

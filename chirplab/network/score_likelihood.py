@@ -17,11 +17,11 @@ from chirplab.network.score_model import ScoreModel
 # fast part's shock plus the unexplained noise, and UNEXPLAINED that noise's share of it. EXPLAINED is that of
 # the noise that is stated or follows the pattern, and UNEVEN the share of this that follows the pattern.
 PERSISTENCE, MOVEMENT, SLOW_SHOCK, SLOW_PERSISTENCE, EXPLAINED, UNEVEN, UNEXPLAINED = range(7)
-LOWEST = np.array([-0.9, 0.005, 0.0, 0.85, 0.0, 0.0, 0.0])
+LOWEST = np.array([-0.9, 0.005, 0.0, 0.8, 0.0, 0.0, 0.0])
 HIGHEST = np.array([0.98, 50.0, 50.0, 0.995, np.inf, 1.0, 0.9])
 
 # Short panels hardly show how slow the slow part is, so a weak prior keeps it apart from the fast one.
-USUAL_SLOW_PERSISTENCE, SLOW_PERSISTENCE_SD = 0.94, 0.05
+USUAL_SLOW_PERSISTENCE, SLOW_PERSISTENCE_SD = 0.93, 0.06
 WIDEST_PATTERN_ERROR = 0.15  # a pattern that measures the noise less well than this is not used to do so
 STEP, MOST_ITERATIONS, TOLERANCE, RIDGE = 1e-5, 25, 0.3, 1.0
 
@@ -67,7 +67,7 @@ class ScoreLikelihood:
             raise NotEstimable("No agent's score ever changes.")
         self.unit = float(np.mean(changes**2) / 2)
         start = np.append(np.flatnonzero(~is_later), len(agent))
-        values = (values - np.repeat(values[start[:-1]], np.diff(start))) / np.sqrt(self.unit)
+        values = values / np.sqrt(self.unit)
         self._rows = start, np.diff(week, prepend=0) * is_later, values, pattern, is_counted
 
         self.start = np.array([0.3, 1.0, 0.0, USUAL_SLOW_PERSISTENCE, 0.0, 1.0, 0.0])

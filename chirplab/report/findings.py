@@ -124,17 +124,10 @@ def selection(result: Result, _: Context) -> tuple[str, str]:
     return SELECTION_ANSWERS[row["verdict"]], " ".join([*parts, _clear_windows(result, "absdiff") + beside])
 
 
-def influence(result: Result, context: Context) -> tuple[str, str]:
+def influence(result: Result, _: Context) -> tuple[str, str]:
     row, published = (whole_period(result, method, "peer") for method in ("adjusted", "ols"))
     beside = _beside(row, published, "OLS model", number(published["estimate"]))
     note = f"{sentence(row['note'])} " if row["note"] else ""
-    verdict = row["verdict"]
-    if row["estimate"] is not None and _noisier_than_assumed(result, context):
-        note += (
-            "The split-half check found more noise than that interval allows for; "
-            "the option --reliability corrects for a known amount. "
-        )
-        verdict = "cannot tell" if verdict == "none found" else verdict
     if row["estimate"] is None:
         return CANNOT_TELL, note + beside
     unit = (
@@ -154,12 +147,7 @@ def influence(result: Result, context: Context) -> tuple[str, str]:
         "negative": "No: they move away from them.",
         "none found": "No sign of it.",
     }
-    return answers.get(verdict, CANNOT_TELL), evidence
-
-
-def _noisier_than_assumed(influence: Result, context: Context) -> bool:
-    left = _variance_left(context)
-    return bool(left and 1 - left["ci_high"] > influence.tidy("guards")["noise_high"][-1])
+    return answers.get(row["verdict"], CANNOT_TELL), evidence
 
 
 def _variance_left(context: Context) -> Row | None:

@@ -8,6 +8,12 @@ from chirplab.ingest.filters import describe
 from chirplab.report.context import NULL_NAMES, Context
 
 SOURCE = "Gender Dynamics and Homophily in a Social Network of LLM Agents"
+NOISE_SOURCES = {
+    None: "estimated from how scores follow one another",
+    "n_posts": "estimated with the number of posts behind each score",
+    "std_error": "taken to be at least the scores' standard errors",
+    "reliability": "taken from the scores' reliability",
+}
 
 
 def methods_paragraph(context: Context) -> str:
@@ -67,19 +73,22 @@ def _nulls(context: Context) -> Iterator[str]:
 
 
 def _windows(settings: dict) -> str:
-    whole, window = "the whole period", settings["window"]
+    if (window := settings["window"]) is None:
+        return "the whole period"
     if window == "auto":
-        return f"{whole} and, where the data sufficed, for windows of about eight weeks or more,"
-    return whole if window is None else f"windows of {counted(window, 'week')} and {whole}"
+        return "the whole period and, where the data sufficed, for windows of about eight weeks or more,"
+    return f"windows of {counted(window, 'week')} and the whole period"
 
 
 def _units(settings: dict) -> str:
-    given = (
-        f" The scorer's reliability was taken as {settings['reliability']}."
-        if settings["reliability"]
-        else ""
-    )
-    return f"Effects are in {'standard deviations' if settings['standardize'] else 'score points'}.{given}"
+    text = f"Effects are in {'standard deviations' if settings['standardize'] else 'score points'}."
+    if (error := settings.get("reliability_error")) is not None:
+        return (
+            f"{text} The scores' reliability was measured as {settings['reliability']:.2f} (SE {error:.2f})."
+        )
+    if settings["reliability"]:
+        return f"{text} The scores' reliability was taken as {settings['reliability']}."
+    return text
 
 
 def _selection(context: Context) -> Iterator[str]:
@@ -116,12 +125,14 @@ def _influence(context: Context) -> Iterator[str]:
     if result := context.get("influence"):
         settings = result.settings
         covariates = f", controlling for {listed(settings['covariates'])}" if settings["covariates"] else ""
+        guards = result.tidy("guards")
+        source = guards["noise_source"][-1] if "noise_source" in guards.columns else None
         yield (
-            f"Influence was estimated for {_windows(settings)} from changes between "
-            "weeks that were really scored, "
-            "instrumented by earlier scores and guarded against shocks that "
-            "communities share, with Anderson-Rubin "
-            f"intervals{covariates}. The published two-way fixed-effects OLS and 2SLS models were fitted to "
+            f"Influence was estimated for {_windows(settings)} from changes between weeks that were really "
+            "scored, by the method of moments on forward orthogonal deviations, instrumented by the "
+            f"followees' earlier scores, with Anderson-Rubin intervals{covariates}. It allowed for shocks "
+            f"that neighbours share and for noise, {NOISE_SOURCES[source]}. "
+            "The published two-way fixed-effects OLS and 2SLS models were fitted to "
             f"{'filled' if settings['fill'] else 'unfilled'} scores, "
             f"with errors clustered by agent. {_units(settings)}"
         )

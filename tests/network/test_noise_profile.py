@@ -24,7 +24,7 @@ def fitted(panel, *reliability):
 @pytest.mark.parametrize(("persistence", "slow", "noise"), [(0.3, 0.7, 0), (0.4, 0.7, 0.6), (0.8, 0, 1)])
 def test_noise_is_told_from_a_slow_part_and_from_a_lasting_fast_one(persistence, slow, noise):
     profile = fitted(ScorePanel(drawn(persistence, slow, noise, 12_000)[0]))
-    assert profile.odds[[0, profile.best, -1]] == pytest.approx(noise, abs=0.4)
+    assert profile.odds[0] <= noise < profile.odds[-1]
     assert profile.model.noise_variance == pytest.approx(noise, abs=0.15)
     assert profile.model.persistence == pytest.approx(persistence, abs=0.06)
     assert profile.model.slow_variance == pytest.approx(slow, abs=0.4)

@@ -10,7 +10,6 @@ import pytest
 from matplotlib.figure import Figure
 
 import chirplab
-from chirplab.core.results import Result
 from chirplab.report import findings
 from chirplab.report.context import Context
 from chirplab.report.exports import csv_text, latex_text
@@ -60,13 +59,11 @@ def test_too_few_draws_are_not_taken_for_an_absence_of_homophily(study):
     assert findings.homophily(replace(result, settings={"nulls": 5}), None)[0] == "Not tested."
 
 
-@pytest.mark.parametrize(("left", "answer"), [(0.9, "No sign of it."), (0.1, findings.CANNOT_TELL)])
-def test_noisy_scores_are_not_taken_for_an_absence_of_influence(study, left, answer):
+@pytest.mark.parametrize(("reliability", "answer"), [(None, "No sign of it."), (0.5, findings.CANNOT_TELL)])
+def test_noisy_scores_are_not_taken_for_an_absence_of_influence(reliability, answer):
     platform = chirplab.simulate(agents=1000)
-    influence = chirplab.estimate_influence(platform.follows, platform.scores, None)
-    halves = Result(pl.DataFrame({"measure": "within_variance_left", "ci_low": 0.0, "ci_high": left}))
-    context = Context(study.folder.manifest(), {"reliability": halves}, False)
-    assert findings.influence(influence, context)[0] == answer
+    influence = chirplab.estimate_influence(platform.follows, platform.scores, None, reliability=reliability)
+    assert findings.influence(influence, None)[0] == answer
 
 
 def test_the_page_states_the_stored_numbers_and_settings(study):

@@ -1,116 +1,156 @@
 """The adjusted estimator of influence, for one window.
 
-    X(i,t) − X(i,t−1) = self·X(i,t−1) + peer·P(i,t−1) + agent effect + community × week effect + shock
+    X(i,t) = level(i) + slow(i,t) + fast(i,t)
+    fast(i,t) − fast(i,t−1) = self·fast(i,t−1) + peer·P(i,t−1) + community × week effect + shock
 
-X is the true score and P its mean over the agent's followees. X is seen with noise, and only in the weeks
-when the agent was scored. The estimator is the method of moments on forward orthogonal deviations (Arellano
-and Bover 1995), applied to a Kalman filter's forecast errors. Its steps are:
+X is the true score and P its mean over the agent's followees. Without the slow part, which is a drift of the
+agent's own, this is the published equation. X is seen with noise, and only in the weeks when the agent was
+scored. The estimator is the method of moments on forward orthogonal deviations (Arellano and Bover 1995),
+applied to a Kalman filter's forecast errors. Its steps are:
 
 1. `sample` picks the changes between really scored weeks.
-2. `kalman` forecasts each score from the agent's earlier ones, across silent weeks and through noise.
-3. `forward_deviations` removes the agent effect from the forecast errors, using later weeks only.
-4. `moments` makes these residuals uncorrelated with instruments from earlier weeks.
-5. `noise` repeats that along the possible amounts of noise, for Anderson-Rubin intervals.
-6. `shocks` tests for shocks that neighbours share, and if there are any, changes the instrument.
+2. A first estimate, with no slow part and no unexplained noise, takes the inputs' part out of the scores.
+3. `network.noise_profile` fits self, the slow part and the noise to the rest, by quasi-likelihood.
+4. `shocks` tests for shocks that neighbours share, and so chooses the instrument for peer.
+5. `forward_deviations` removes the agent's level from the forecast errors, using later weeks only, and
+   `moments` makes these residuals uncorrelated with the instruments, for each possible amount of noise.
+6. `intervals` gives the Anderson-Rubin intervals over all those amounts.
 """
 
 from typing import Any
 
 import numpy as np
 
+from chirplab.core.errors import NotEstimable
+from chirplab.core.kernels import Array
+from chirplab.core.windows import Window
+from chirplab.influence.adjusted.equation import Equation, Filters
+from chirplab.influence.adjusted.intervals import ProfiledCoefficient
 from chirplab.influence.adjusted.moments import MomentConditions
-from chirplab.influence.adjusted.noise import NoiseProfile, fit_over_shares
 from chirplab.influence.adjusted.sample import InfluenceData, WindowChanges
-from chirplab.influence.adjusted.shocks import SharedShocks
-from chirplab.influence.inference import LEVEL, Rows, critical_t, p_value
+from chirplab.influence.adjusted.shocks import Diagnostics
+from chirplab.influence.inference import Coefficient, WindowFit, critical_t
+from chirplab.network.noise_profile import NoiseProfile, fit_noise_profile
+from chirplab.network.score_likelihood import ScoreLikelihood
 
-PEER = 1  # its place among the coefficients
-LARGE_EFFECT = 0.2  # in score units; "none found" needs an interval that rules this out
 OVERID_LEVEL = 0.001
-UNBOUNDED = "The data cannot tell: the instruments are too weak to bound this effect."
+MOST_NOISE = 0.98
+ALL_NOISE = (
+    "The measured or stated noise is as large as all of the scores' weekly movement, so no true movement is "
+    "left to follow. More text for each score, or a longer period, would help."
+)
+SHARED_SHOCKS = {
+    "directed": "Neighbours share shocks, so only the followees' pull beyond the followers' is counted.",
+    "timed": "Neighbours share shocks and ties are mutual, so only timing tells influence from them, and its "
+    "size is approximate.",
+}
 
 
-def fit_adjusted(
-    data: InfluenceData, first_week: int, last_week: int, standardize: bool, reliability: float | None
-) -> tuple[Rows, dict[str, Any]]:
-    """Return the rows, and what the guards found."""
-    sample = WindowChanges(data, first_week, last_week)
-    noise_variance = None if reliability is None else (1 - reliability) * float(np.nanvar(sample.scores))
-    fits = fit_over_shares(MomentConditions(sample), noise_variance)
-    profile = NoiseProfile.from_fits(fits, noise_variance, directed=False)
-    shocks = SharedShocks.check(sample, profile.estimates, profile.share)
-    if directed := shocks.same_week_p < LEVEL:
-        profile = NoiseProfile.from_fits(fits, noise_variance, directed=True)
+def fit_adjusted(data: InfluenceData, window: Window, standardize: bool) -> WindowFit:
+    sample = WindowChanges(data, *window)
+    equation = Equation(sample, sample.community)
+    equation.pushed = _first_estimate(equation)
+    profile = fit_noise_profile(equation.scores - equation.pushed, sample.noise, sample.is_described)
+    if profile.model.noise_share > MOST_NOISE:
+        raise NotEstimable(ALL_NOISE)
+    filters = Filters(sample, profile.model)
+    conditions = MomentConditions(equation, filters, "followees")
+    columns = [equation.columns(Filters(sample, fit.model)) for fit in profile.fits]
+    coefficients = _coefficients(conditions, columns, profile)
+    diagnostics = Diagnostics.check(
+        equation, filters, [term.at_best.fuller_estimate for term in coefficients[1:]]
+    )
+    instrument = diagnostics.instrument
+    if instrument != "followees":
+        coefficients = _coefficients(MomentConditions(equation, filters, instrument), columns, profile)
 
-    scales = sample.term_sds / sample.change_sd if standardize else np.ones(len(sample.term_sds))
-    rows = {term: _row(profile, place, scales[place]) for place, term in enumerate(data.terms)}
-    guards = {
-        "communities": int(sample.community.max()) + 1,
-        "placebo_estimate": shocks.placebo_estimate and shocks.placebo_estimate * scales[PEER],
-        "placebo_p": shocks.placebo_p,
-        "same_week_p": shocks.same_week_p,
-        "directed": directed,
-        "noise_share": profile.share,
-        "noise_low": profile.shares[0],
-        "noise_high": profile.shares[-1],
-        "misfit_p": p_value(profile.least_j_statistic, sample.n_agents - 1),
+    scales = sample.term_sds / sample.change_sd if standardize else np.ones(len(data.terms))
+    rows = dict(zip(data.terms, map(_row, coefficients, scales), strict=True))
+    placebo = {
+        "placebo_estimate": diagnostics.placebo_estimate and diagnostics.placebo_estimate * scales[1],
+        "placebo_p": diagnostics.placebo_p,
     }
-    warnings = _warnings(profile, directed)
-    if guards["misfit_p"] < OVERID_LEVEL:
-        model = "the model's one-week memory"
-        if reliability is not None:
-            model += " at the reliability given"
-        warnings.append(f"Scores do not follow {model}, so the sizes are approximate.")
-    if not fits[0].converged:
-        warnings.append("Scores hardly return to a usual level here, so self is poorly determined.")
-    guards["note"] = " ".join(warnings) or None
+    shares = profile.along([fit.model.noise_share for fit in profile.fits])
+    note = " ".join(_warnings(profile, diagnostics, shares[-1])) or None
+    guards = placebo | {
+        "communities": int(sample.community.max()) + 1,
+        "same_week_p": diagnostics.same_week_p,
+        "directed": instrument == "directed",
+        "slow_sd": np.sqrt(profile.model.slow_variance),
+        "noise_source": sample.noise.source,
+        "noise_share": shares[profile.best],
+        "noise_low": shares[0],
+        "noise_high": shares[-1],
+        "misfit_p": diagnostics.overid_p,
+        "note": note,
+    }
     for row in rows.values():
         row |= {"n_obs": sample.n_obs, "first_stage_f": rows["peer"]["conditional_f"]}
-    verdict, reason = _verdict(*profile.interval(PEER))
-    rows["peer"] |= {name: guards[name] for name in ("placebo_estimate", "placebo_p")}
-    rows["peer"] |= {"verdict": verdict, "note": " ".join([*reason, *warnings]) or None}
-    return rows, guards
+    rows["peer"] |= placebo | {"note": note}
+    return WindowFit(rows, guards, coefficients[1].interval(), sample.shortage())
 
 
-def _row(profile: NoiseProfile, term: int, scale: float) -> dict[str, Any]:
-    coefficient, zero = profile.coefficients[term], float(term == 0)  # self is persistence − 1
-    low, high = ((end - zero) * scale for end in profile.interval(term))
-    bounded = np.isfinite(high)
-    sandwich = np.sqrt(coefficient.variance[profile.best]) * scale
+def _first_estimate(equation: Equation) -> Array:
+    """The inputs' part of the scores. Uncertain coefficients are shrunk, lest they add noise of their own."""
+    likelihood = ScoreLikelihood(equation.scores, equation.sample.noise, equation.sample.is_described)
+    filters = Filters(equation.sample, likelihood.fit(likelihood.start, slow=False).model)
+    inputs = equation.inputs(filters)
+    (coefficients,) = MomentConditions(equation, filters, "followees").solve(
+        equation.columns(filters, inputs)
+    )
+    slopes = [term.estimate * term.statistic(0) / (1 + term.statistic(0)) for term in coefficients]
+    slopes[0] = np.clip(slopes[0], -1, 1) if coefficients[0].is_bounded(4) else 0
+    return np.tensordot(slopes, inputs, 1)
+
+
+def _coefficients(
+    conditions: MomentConditions, columns: list[Array], profile: NoiseProfile
+) -> list[ProfiledCoefficient]:
+    """Self, peer and the covariates' coefficients, from the `columns` under each of the profile's fits."""
+    equation, fits = conditions.equation, profile.fits
+    n_agents = equation.sample.n_agents
+    own = [
+        [Coefficient(*np.array([fit.model.persistence - 1, fit.persistence_error**2, 0, 0]))] for fit in fits
+    ]
+    terms = [ProfiledCoefficient.from_fits(own, [0.0] * len(fits), profile, n_agents)]
+    solved = list(map(conditions.solve, columns))
+    for term in range(1 + len(equation.covariates)):
+        # Noise shrinks only peer, whose input is itself a score.
+        errors = [np.hypot(fit.persistence_error, fit.signal_error if term == 0 else 0) for fit in fits]
+        fitted = [[coefficients[term] for coefficients in sets] for sets in solved]
+        terms.append(ProfiledCoefficient.from_fits(fitted, errors, profile, n_agents))
+    return terms
+
+
+def _row(coefficient: ProfiledCoefficient, scale: float) -> dict[str, Any]:
+    best, n_agents = coefficient.at_best, coefficient.n_agents
+    low, high = (end * scale for end in coefficient.interval())
+    bounded = np.isfinite(high - low)
     return {
-        "estimate": (coefficient.estimate[profile.best] - zero) * scale,
-        "std_error": (high - low) / 2 / critical_t(profile.n_agents) if bounded else sandwich,
+        "estimate": best.fuller_estimate * scale,
+        "std_error": (high - low) / 2 / critical_t(n_agents) if bounded else np.sqrt(best.variance) * scale,
         "ci_low": low,
         "ci_high": high,
-        "p_value": profile.p_value(term, zero),
-        "n_agents": profile.n_agents,
-        "conditional_f": 1 / (coefficient.weakness[profile.best] - 1 / profile.n_agents),
+        "p_value": coefficient.p_value(),
+        "n_agents": n_agents,
+        "conditional_f": 1 / (best.weakness - 1 / n_agents) if best.weakness else None,
         "ar_low": low,
         "ar_high": high,
-        "ar_shape": "interval" if bounded else "whole line",
-        "note": None if bounded else UNBOUNDED,
+        "ar_shape": "whole line" if np.isinf([low, high]).all() else "interval",
     }
 
 
-def _verdict(low: float, high: float) -> tuple[str, list[str]]:
-    if low > 0 or high < 0:
-        return "positive" if low > 0 else "negative", []
-    if max(-low, high) < LARGE_EFFECT:
-        return "none found", []
-    if np.isinf(high):
-        return "cannot tell", [UNBOUNDED]
-    return "cannot tell", ["The data cannot tell: they fit both no influence and a large one."]
-
-
-def _warnings(profile: NoiseProfile, directed: bool) -> list[str]:
+def _warnings(profile: NoiseProfile, diagnostics: Diagnostics, highest_share: float) -> list[str]:
     warnings = []
-    if directed:
-        warnings.append(
-            "Neighbours share shocks, so only the followees' pull beyond the followers' is counted."
-        )
+    if diagnostics.instrument in SHARED_SHOCKS:
+        warnings.append(SHARED_SHOCKS[diagnostics.instrument])
     if profile.is_capped:
         warnings.append(
-            f"The interval assumes that scorer noise is at most {profile.shares[-1]:.0%} of a week's random "
-            "movement; more noise would hide a larger effect."
+            f"The interval assumes that noise is at most {highest_share:.0%} of a week's random movement; "
+            "more would hide a larger effect."
+        )
+    if diagnostics.overid_p < OVERID_LEVEL:
+        warnings.append(
+            "Scores do not quite follow the model of their movement, so the sizes are approximate."
         )
     return warnings

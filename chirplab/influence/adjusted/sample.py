@@ -7,16 +7,19 @@ import numpy as np
 from chirplab.core.errors import InputError, NotEstimable
 from chirplab.core.kernels import Array, kernel
 from chirplab.core.tables import Table, check_attributes
+from chirplab.core.wording import counted
 from chirplab.influence.fixed_effects import week_effects
 from chirplab.influence.ties import Ties, divide
 from chirplab.network.communities import find_communities
 from chirplab.network.graph import Graph
 from chirplab.network.ids import align
+from chirplab.network.noise import KnownNoise
 from chirplab.network.panel import ScoredNetwork
 from chirplab.network.weekly import WeeklyNetwork
 
 LOOK_BACK = 8  # weeks before a window that give its first rows their history
 FEWEST_AGENTS = 10
+FEWEST_WAVES = 4  # two for a followee's news, one for the response, and a later one for the level
 FEWEST_WEEKLY_SCORES = 8  # in a community with effects of its own
 
 
@@ -26,9 +29,10 @@ class InfluenceData:
 
     network: WeeklyNetwork
     scores: Array
+    noise: KnownNoise
     carried: Array
     peers: Array
-    n_followees: Array
+    followee_weight: Array
     covariates: dict[str, Array]
     community: Array
 
@@ -38,44 +42,49 @@ class InfluenceData:
 
     @classmethod
     def build(
-        cls, data: ScoredNetwork, covariates: dict[str, Array], communities: Table | None
+        cls, data: ScoredNetwork, noise: KnownNoise, covariates: dict[str, Array], communities: Table | None
     ) -> "InfluenceData":
         network = data.network
         scores, carried = (np.ascontiguousarray(a.T) for a in (data.panel.observed, data.panel.carried))
         ties = Ties.between(network, 0, network.n_weeks)
         community = _found(network, scores) if communities is None else _given(network, communities)
-        n_followees = ties.followee_sum(np.ones(scores.shape))
-        return cls(network, scores, carried, ties.followee_mean(carried), n_followees, covariates, community)
+        peers, weight = ties.followee_mean(carried), ties.followee_sum(np.ones(scores.shape))
+        return cls(network, scores, noise, carried, peers, weight, covariates, community)
 
 
 class WindowChanges:
-    """Changes between two really scored weeks. The rows are each agent's changes but its last."""
+    """Changes between two really scored weeks. The rows are each agent's changes but its last.
+
+    `is_described` marks the window's scores that the equation covers. `is_change` leaves out those that are
+    their agent's only one.
+    """
 
     def __init__(self, data: InfluenceData, first_week: int, last_week: int) -> None:
         origin = max(first_week - LOOK_BACK, 1)
         weeks = np.s_[:, origin : last_week + 1]
-        self.scores = data.scores[weeks].copy()
+        self.scores, self.noise = data.scores[weeks].copy(), data.noise.within(weeks[1])
+        _check_waves(np.isfinite(self.scores).any(axis=0))
+        self.has_two_scores = np.isfinite(self.scores).cumsum(axis=1) >= 2  # one alone holds no news
         self.covariates = {name: values[weeks] for name, values in data.covariates.items()}
-        n_followees = data.n_followees[weeks]
-        self.share = divide(np.ones(self.scores.shape), n_followees)  # each followee's part of the mean
+        self.share = divide(np.ones(self.scores.shape), data.followee_weight[weeks])
 
-        has_inputs = lagged(n_followees > 0)
+        has_covariates = np.ones(self.scores.shape, bool)
         for values in self.covariates.values():
-            has_inputs &= np.isfinite(values)
-        self.is_change = usable_changes(self.scores, has_inputs)
-        self.is_change[:, : first_week - origin] = False
+            has_covariates &= np.isfinite(values)
+        self.is_described = usable_changes(self.scores, has_covariates) & lagged(self.share > 0)
+        self.is_described[:, : first_week - origin] = False
+        self.is_change = self.is_described.copy()
         self.is_change[self.is_change.sum(axis=1) < 2] = False
         agent, week = np.nonzero(self.is_change)
         is_row = np.diff(agent, append=-1) == 0
         self.agent, self.week = agent[is_row], week[is_row]
-        self.cell = self.agent * self.scores.shape[1] + self.week
         self.start = np.flatnonzero(np.diff(self.agent, prepend=-1, append=-1))
         self.n_obs, self.n_agents = len(agent), max(len(self.start) - 1, 0)
         if self.n_agents < FEWEST_AGENTS:
             needs = "a followee and the covariates" if self.covariates else "a followee"
             raise NotEstimable(
                 f"Too few agents have two changes between scored weeks, with {needs}: {self.n_agents} of the "
-                f"{FEWEST_AGENTS} needed."
+                f"{FEWEST_AGENTS} needed. More scored weeks, or a longer period, would help."
             )
 
         self.ties = Ties.between(data.network, origin, last_week)
@@ -97,13 +106,30 @@ class WindowChanges:
         cell = group[self.agent] * self.scores.shape[1] + self.week
         return rows - divide(np.bincount(cell, rows), np.bincount(cell))[cell]
 
-    def at_rows(self, values: Array, lag: int = 0) -> Array:
-        return values.ravel()[self.cell - lag]
+    def shortage(self) -> str:
+        """What the estimate rests on, and what would help."""
+        cure = "More scored weeks of agents and their followees would help"
+        if self.noise.variance is None:
+            cure += ", and so would the scores' standard errors or reliability"
+        return f"The estimate rests on {counted(self.n_obs, 'change')} of {self.n_agents:,} agents. {cure}."
+
+
+def _check_waves(has_scores: Array) -> None:
+    if (n_waves := int(has_scores.sum())) < FEWEST_WAVES:
+        raise NotEstimable(
+            f"Influence needs at least four waves, and these data have scores in {counted(n_waves, 'week')}. "
+            "Add waves, or use a shorter period."
+        )
+    if not (has_scores[1:] & has_scores[:-1]).any():
+        raise NotEstimable(
+            "No two successive weeks have scores. If the scores come in waves, number these 1, 2, 3, … or "
+            "use their spacing as the period."
+        )
 
 
 def lagged(values: Array) -> Array:
-    """Last week's values, with zeros in the first week."""
-    earlier = np.zeros(values.shape, values.dtype)
+    """Last week's values, with the first week's own in that week."""
+    earlier = values.copy()
     earlier[:, 1:] = values[:, :-1]
     return earlier
 
@@ -150,13 +176,13 @@ def _spread(values: Array) -> float:
 
 
 @kernel
-def usable_changes(scores: Array, has_inputs: Array) -> Array:
-    """Scored weeks that follow an earlier one, with the inputs known in every week since."""
+def usable_changes(scores: Array, has_covariates: Array) -> Array:
+    """Scored weeks that follow an earlier one, with the covariates known in every week since."""
     is_change = np.zeros(scores.shape, np.bool_)
     for agent in range(len(scores)):
         unbroken = False
         for week in range(scores.shape[1]):
-            unbroken &= has_inputs[agent, week]
+            unbroken &= has_covariates[agent, week]
             if not np.isnan(scores[agent, week]):
                 is_change[agent, week], unbroken = unbroken, True
     return is_change

@@ -1,66 +1,79 @@
-"""Do neighbours share shocks?
+"""Do neighbours share shocks, and do the scores follow their model?
 
-Both checks use the fitted coefficients on scores with week effects only. With community effects taken out,
-fellow members would be unrelated by construction.
+The checks for shocks use the fitted coefficients on scores with week effects only. With community effects
+taken out, fellow members would be unrelated by construction.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
 
 from chirplab.core.kernels import Array
-from chirplab.influence.adjusted.forward_deviations import forward_deviations
-from chirplab.influence.adjusted.kalman import expected_scores
-from chirplab.influence.adjusted.moments import PERSISTENCE_RANGE, gaps_at_own_mean, surprises
-from chirplab.influence.adjusted.sample import WindowChanges, lagged, less_group_weeks
+from chirplab.core.verdicts import LEVEL
+from chirplab.influence.adjusted.equation import Equation, Filters, accumulated
+from chirplab.influence.adjusted.moments import PeerInstrument
+from chirplab.influence.adjusted.sample import WindowChanges, lagged
 from chirplab.influence.inference import COLLINEAR, p_value, solve
 from chirplab.influence.ties import divide
 
+MOSTLY_MUTUAL = 0.75  # above this share of returned ties, too little of the directed instrument is left
+OWN_LAGS = 3
+
 
 @dataclass(frozen=True)
-class SharedShocks:
+class Diagnostics:
     """`same_week_p` tests whether tied agents' residuals of one week are positively correlated.
 
     Influence takes a week, so it leaves them uncorrelated. The placebo is the effect, beside the followees',
     of the community members whom an agent does not follow; it is None when there is only one community.
+    `overid_p` tests whether residuals are uncorrelated with the agent's own earlier ones (Hansen 1982).
     """
 
+    instrument: PeerInstrument
     same_week_p: float
     placebo_estimate: float | None
     placebo_p: float | None
+    overid_p: float
 
     @classmethod
-    def check(cls, sample: WindowChanges, estimates: Array, noise: float) -> "SharedShocks":
-        everyone = np.zeros_like(sample.community)
-        scores = less_group_weeks(sample.scores, everyone)
-        persistence = float(np.clip(estimates[0], *PERSISTENCE_RANGE))
-        expected, hindsight = expected_scores(scores, persistence, noise)
-        stand_in_surprises, stand_ins = _among_stand_ins(sample, surprises(scores)[0], expected)
-        covariates = [gaps_at_own_mean(less_group_weeks(v, everyone)) for v in sample.covariates.values()]
-
-        # A followee's score this week tells of its unseen score last week. Without that hindsight, influence
-        # itself would pass for a shared shock.
-        expected[:, :-1] += hindsight[:, 1:]
-        inputs = np.array([lagged(sample.followee_mean(expected)), *covariates, lagged(stand_ins)])
-        rows = forward_deviations(
-            scores, inputs, np.zeros(scores.shape), sample.is_change, persistence, noise
-        )
-        residuals = sample.centred(rows[:, 0] - rows[:, 1:-1] @ estimates[1:], everyone)
+    def check(cls, fitted: Equation, filters: Filters, estimates: list[Array]) -> "Diagnostics":
+        sample = fitted.sample
+        equation = Equation(sample, np.zeros_like(sample.community))
+        equation.pushed = fitted.pushed
+        deviations, pushed = filters.deviations, np.tensordot(estimates, equation.inputs(filters), 1)
+        residuals = sample.centred(deviations(equation.scores - pushed), equation.group)
         same_week_p = _same_week_p(sample, residuals)
+        instrument: PeerInstrument = "followees"
+        if same_week_p < LEVEL:
+            instrument = "timed" if sample.ties.mutual_share() > MOSTLY_MUTUAL else "directed"
 
-        instrument = sample.centred(sample.at_rows(stand_in_surprises, lag=1), everyone)
-        products = instrument[:, None] * np.column_stack([residuals, rows[:, -1]])
+        variables = _among_stand_ins(sample, equation.fast_parts(filters), equation.true_scores(filters))
+        fast, stand_ins = (accumulated(lagged(values), filters.model.persistence) for values in variables)
+        products = np.column_stack([residuals, deviations(stand_ins)])
+        products *= sample.centred(deviations.of_instrument(fast), equation.group)[:, None]
+        overid_p = _overid_p(sample, filters, fitted.scores - fitted.pushed)
         if not sample.community.any() or abs(products[:, 1].sum()) <= COLLINEAR * residuals @ residuals:
-            return cls(same_week_p, None, None)
+            return cls(instrument, same_week_p, None, None, overid_p)
         (placebo,) = solve(np.add.reduceat(products, sample.start[:-1])[:, None])
-        return cls(same_week_p, float(placebo.estimate), p_value(placebo.statistic(0), sample.n_agents - 1))
+        placebo_p = p_value(placebo.statistic(0), sample.n_agents - 1)
+        return cls(instrument, same_week_p, float(placebo.estimate), placebo_p, overid_p)
+
+
+def _overid_p(sample: WindowChanges, filters: Filters, unexplained: Array) -> float:
+    """The J statistic makes no allowance for the fitted parameters, so the test is conservative."""
+    kalman = filters.kalman
+    news = np.pad(kalman.errors(unexplained) * np.sqrt(kalman.precision), ((0, 0), (OWN_LAGS, 0)))
+    earlier = news[sample.agent[:, None], sample.week[:, None] + np.arange(OWN_LAGS)]
+    by_agent = np.add.reduceat(earlier * filters.deviations(unexplained)[:, None], sample.start[:-1])
+    j_statistic = by_agent.sum(axis=0) @ np.linalg.lstsq(by_agent, np.ones(len(by_agent)))[0]
+    return float(special.chdtrc(OWN_LAGS, max(j_statistic, 0)))
 
 
 def _among_stand_ins(sample: WindowChanges, *variables: Array) -> list[Array]:
     """Means over the other members of an agent's community whom it does not follow."""
     community, ties = sample.community, sample.ties
-    followed = ties.where(community[ties.follower] == community[ties.followee])
+    followed = replace(ties.where(community[ties.follower] == community[ties.followee]), weight=None)
 
     def total(values: Array) -> Array:
         whole = np.column_stack([np.bincount(community, week) for week in values.T])

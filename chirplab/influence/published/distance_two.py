@@ -8,7 +8,7 @@ import numpy as np
 
 from chirplab.core.executor import Executor
 from chirplab.core.kernels import Array, kernel
-from chirplab.influence.ties import Ties, divide
+from chirplab.influence.ties import Ties, divide, fetch_row
 from chirplab.network.weekly import WeeklyNetwork
 
 WEEKS_PER_WORD = 63  # the top bit stays clear, so that words are plain positive integers
@@ -74,6 +74,7 @@ def _add(sign: float, others: Array, weeks: Array, scores: Array, total: Array, 
     """Add each other agent's scores, and a count of one, in the weeks whose bits are set."""
     steps = np.zeros(len(count) + 1)
     for place in range(len(others)):
+        fetch_row(scores, others, place)
         other, left = np.uint64(others[place]), weeks[place]
         while left:
             after_run = left + (left & -left)

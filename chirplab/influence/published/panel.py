@@ -61,6 +61,7 @@ def influence_panel(
     follows: Table,
     scores: Table,
     *,
+    directed: bool = True,
     covariates: Table | None = None,
     fill: bool = True,
     executor: Executor | None = None,
@@ -69,7 +70,7 @@ def influence_panel(
 
     Parameters
     ----------
-    follows, scores, covariates, fill, executor
+    follows, scores, directed, covariates, fill, executor
         As in `estimate_influence`.
 
     Returns
@@ -79,8 +80,16 @@ def influence_panel(
         week t−1: `change` X(t) − X(t−1), `self` X(t−1), `peer` (the followees' mean in t−1), the covariates
         and `instrument` (the mean in t−1 of those two steps away). The last two are null where missing.
         Agents with a single row are still in it.
+
+    Examples
+    --------
+    >>> import chirplab
+    >>> follows = {"follower": ["a", "a"], "followee": ["b", "c"], "week": [1, 1], "weight": [3, 1]}
+    >>> scores = {"agent": ["a", "a", "b", "c"], "week": [1, 2, 1, 1], "score": [50, 55, 60, 80]}
+    >>> chirplab.influence_panel(follows, scores).rows()
+    [('a', 2, 5.0, 50.0, 65.0, None)]
     """
-    data = ScoredNetwork.from_tables(follows, scores)
+    data = ScoredNetwork.from_tables(follows, scores, directed)
     extra = covariate_arrays(covariates, data.network)
     panel = RegressionPanel.build(data, extra, fill, True, as_executor(executor))
     agent, week = np.nonzero(np.isfinite(panel.values[:3]).all(axis=0))

@@ -62,17 +62,87 @@ def test_shocks_that_the_communities_miss_are_cancelled_by_direction():
     assert rows["adjusted", "peer"]["verdict"] == "none found"
 
 
-def test_shared_shocks_on_a_ring_of_mutual_ties_leave_nothing_to_tell_by():
-    n, rng = 400, np.random.default_rng(0)
-    ahead = np.roll(np.arange(n), 1)
-    follows = {"follower": np.r_[:n, ahead], "followee": np.r_[ahead, :n], "week": np.ones(2 * n, int)}
-    shared = rng.normal(size=(n, 20)).cumsum(axis=1)
-    score = shared + shared[ahead] + rng.normal(size=(n, 20))
+@pytest.mark.parametrize(("influence", "verdict"), [(0, "none found"), (0.3, "positive")])
+def test_on_a_ring_of_mutual_ties_shared_shocks_are_told_from_influence_by_their_timing(influence, verdict):
+    n, rng = 1500, np.random.default_rng(0)
+    shared, score = np.zeros(n), np.zeros((n, 25))
+    for week in range(1, 25):
+        shared = 0.8 * shared + 0.3 * rng.normal(size=n)
+        before = score[:, week - 1]
+        peers = (np.roll(before, 1) + np.roll(before, -1)) / 2
+        score[:, week] = 0.3 * before + influence * peers + shared + np.roll(shared, 1) + rng.normal(size=n)
+    follows = {"follower": np.arange(n), "followee": np.roll(np.arange(n), 1), "week": np.ones(n, int)}
     agent, week = np.divmod(np.arange(n * 20), 20)
-    rows, _ = fit(follows, {"agent": agent, "week": week + 1, "score": score.ravel()})
-    assert rows["adjusted", "peer"]["verdict"] == "cannot tell"
-    assert rows["adjusted", "peer"]["estimate"] is None
+    scores = {"agent": agent, "week": week + 1, "score": score[:, 5:].ravel()}
+    rows, _ = fit(follows, scores, ("adjusted", "ols"), directed=False)
+    assert rows["ols", "peer"]["ci_low"] > influence
+    assert rows["adjusted", "peer"]["verdict"] == verdict
     assert "mutual" in rows["adjusted", "peer"]["note"]
+
+
+def test_a_slow_drift_is_neither_taken_for_noise_nor_for_influence():
+    rows, guards = fit(*simulated(influence=0.2, slow_sd=8))
+    assert rows["adjusted", "peer"]["estimate"] == pytest.approx(0.2, abs=0.025)
+    assert guards["slow_sd"] == pytest.approx(8, abs=2)
+    assert covers(rows["adjusted", "self"], -0.7)
+    assert fit(*simulated(selection=-0.8, slow_sd=8))[0]["adjusted", "peer"]["verdict"] == "none found"
+
+
+@pytest.mark.parametrize("column", ["n_posts", "std_error"])
+def test_each_scores_own_noise_is_used_where_the_weeks_cannot_show_it(column):
+    follows, scores = simulated(influence=0.2, persistence=0, noise=14, posts=4)
+    assert fit(follows, scores.drop("n_posts", "std_error"))[0]["adjusted", "peer"]["estimate"] < 0.14
+    rows, guards = fit(follows, scores.select("agent", "week", "score", column))
+    assert rows["adjusted", "peer"]["estimate"] == pytest.approx(0.2, abs=0.04)
+    assert guards["noise_source"] == column
+
+
+def test_the_uncertainty_of_a_reliability_widens_the_interval_but_leaves_the_test():
+    follows, scores = simulated(influence=0.2, persistence=0, noise=7, agents=1000, ties=8000)
+    exact, measured = (
+        fit(follows, scores, reliability=1 - 49 / scores["score"].var(), reliability_error=error)[0]
+        for error in (None, 0.04)
+    )
+    exact, measured = exact["adjusted", "peer"], measured["adjusted", "peer"]
+    assert 0 < measured["ci_low"] < exact["ci_low"] < 0.2 < exact["ci_high"] < measured["ci_high"]
+    assert np.log(measured["p_value"]) == pytest.approx(np.log(exact["p_value"]), rel=0.1)
+
+
+def test_a_reliability_that_leaves_no_true_movement_is_no_verdict_of_none():
+    rows, _ = fit(*simulated(agents=500, ties=4000), reliability=0.33)
+    assert rows["adjusted", "peer"]["verdict"] == "cannot tell"
+    assert "stated noise" in rows["adjusted", "peer"]["note"]
+
+
+@pytest.mark.parametrize(
+    ("weeks", "shortage"), [([1, 2, 3], "at least four waves"), ([1, 4, 7, 10], "number these 1, 2, 3")]
+)
+def test_too_few_or_spaced_waves_say_what_is_short(small, weeks, shortage):
+    follows, scores = small
+    rows, _ = fit(follows, scores.filter(pl.col("week").is_in(weeks)))
+    assert rows["adjusted", "peer"]["verdict"] == "cannot tell"
+    assert shortage in rows["adjusted", "peer"]["note"]
+
+
+def test_influence_from_recent_partners_is_recovered_on_real_replies(shared_data):
+    events = pl.read_csv(shared_data / "graphs/CollegeMsg.txt", separator=" ")
+    events.columns = ["follower", "followee", "second"]
+    events = events.with_columns(week=(pl.col("second") - pl.col("second").min()) // (7 * 86400) + 1)
+    follower, followee, _, week = events.to_numpy().T
+    n, n_weeks, rng = events["followee"].max() + 1, week.max(), np.random.default_rng(0)
+    weeks, agents = np.divmod(np.arange(n_weeks * n), n)
+
+    def estimate(memory):
+        score, level = np.zeros((n_weeks + 1, n)), rng.normal(size=n)
+        for now in range(1, n_weeks + 1):
+            recent, before = (now - 2 <= week) & (week < now), score[now - 1]
+            total, count = (np.bincount(follower[recent], w, n) for w in (before[followee[recent]], None))
+            score[now] = 0.7 * level + 0.3 * before + 0.4 * total / count.clip(1) + rng.normal(size=n)
+        scores = {"agent": agents, "week": weeks + 1, "score": score[1:].ravel()}
+        return fit(chirplab.ties_from_interactions(events, memory), scores)[0]["adjusted", "peer"]["estimate"]
+
+    assert np.mean([estimate(2) for _ in range(6)]) == pytest.approx(0.4, abs=0.04)
+    assert estimate("forever") < 0.25
 
 
 def test_a_covariate_is_estimated_and_stops_passing_for_influence():
@@ -99,8 +169,7 @@ def test_later_scores_leave_a_window_untouched(small):
         score=pl.when(pl.col("week") > 8).then(100 - pl.col("score")).otherwise("score")
     )
     before, after = (
-        estimate_influence(follows, table, methods="adjusted").tidy().drop("p_holm")
-        for table in (scores, altered)
+        estimate_influence(follows, table, 8, "adjusted").tidy().drop("p_holm") for table in (scores, altered)
     )
     assert_frame_equal(before.head(2), after.head(2), check_exact=True)
     assert before["estimate"][-1] != pytest.approx(after["estimate"][-1])
@@ -126,6 +195,7 @@ def test_intervals_p_values_and_verdicts_agree_even_on_thin_data():
         )
         if row["verdict"] == "cannot tell":
             assert row["note"].startswith("The data cannot tell")
+            assert f"rests on {row['n_obs']:,} changes" in row["note"]
 
 
 def test_standardizing_rescales_by_the_fitted_changes():
@@ -136,4 +206,4 @@ def test_standardizing_rescales_by_the_fitted_changes():
     sd = chirplab.influence_panel(follows, scores).select("self", "peer", "change").std().to_numpy()[0]
     for column in ("estimate", "std_error", "ci_low", "ci_high"):
         assert standard[column].to_numpy() == pytest.approx(raw[column].to_numpy() * sd[:2] / sd[2])
-    assert standard["p_value"].equals(raw["p_value"])
+    assert standard["p_value", "verdict"].equals(raw["p_value", "verdict"])
