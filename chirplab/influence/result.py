@@ -57,12 +57,12 @@ GUARDS = WINDOW | {
 
 ASSUMPTIONS = {
     "adjusted": (
-        "Influence acts through the mean of last week's true scores among an agent's followees.",
+        "Influence acts through the mean of last week's true scores among an agent's partners.",
         "A true score is a lasting level, a slow drift and a fast part. Influence fades as the last does.",
         "Errors of measurement are independent across weeks and agents.",
         "Whether an agent posts does not depend on that week's shock to its score.",
-        "Outside shocks hit whole communities, or both ends of a tie alike. One that reaches followees a "
-        "week before their followers cannot be told from influence.",
+        "Outside shocks hit whole communities, or both ends of a tie alike. One that reaches partners a "
+        "week before the agent cannot be told from influence.",
     ),
     "ols": (
         "Filled scores are true scores, the panel is long, ties do not respond to scores, and neighbours "
@@ -70,7 +70,7 @@ ASSUMPTIONS = {
     ),
     "iv": (
         "Filled scores are true scores, the panel is long, and agents two steps away share no shocks with "
-        "an agent and reach it only through its followees.",
+        "an agent and reach it only through its partners.",
     ),
 }
 

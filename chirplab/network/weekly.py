@@ -156,14 +156,6 @@ class WeeklyNetwork:
             raise InputError(f"weeks names week {chosen[-1]}, but the data end in week {self.n_weeks}.")
         return chosen
 
-    def windows(self, window: int | None) -> list[tuple[int, int]]:
-        """First and last week of each window, then of the whole period, which is listed once."""
-        whole = (1, max(self.n_weeks, 1))
-        if window is None or check_count("window", window, 1) >= self.n_weeks:
-            return [whole]
-        firsts = range(1, self.n_weeks + 1, window)
-        return [*((first, min(first + int(window) - 1, self.n_weeks)) for first in firsts), whole]
-
 
 def _are_contacts(table: pl.DataFrame, columns: list[str]) -> bool:
     """Whether the rows have weights and all last equally long, as `ties_from_interactions` makes them."""

@@ -86,7 +86,7 @@ def influence_section(context: Context) -> Iterator[Block]:
     unit = "standard deviations" if result.settings["standardize"] else "score points"
     yield Figure(
         "influence",
-        f"Influence by window, in {unit}, with 95% intervals. Above 0, agents move towards their followees. "
+        f"Influence by window, in {unit}, with 95% intervals. Above 0, agents move towards their partners. "
         "A hollow marker on a dotted line has an unbounded interval; very wide intervals run off the axes.",
         context.dated(result.plot),
     )
@@ -97,6 +97,7 @@ def influence_section(context: Context) -> Iterator[Block]:
 
     fits = {(row["method"], row["term"], window_name(row)): row for row in result.table.to_dicts()}
     windows = list(dict.fromkeys(window for *_, window in fits))
+    noise = {window_name(row): row["noise_share"] for row in result.tidy("guards").to_dicts()}
     adjusted = [
         {
             "Weeks": window,
@@ -105,6 +106,7 @@ def influence_section(context: Context) -> Iterator[Block]:
             "95% set": interval(peer["ci_low"], peer["ci_high"]),
             "Holm p": p_value(peer["p_holm"]),
             "F": number(peer["conditional_f"], 1),
+            "Noise": number(noise[window], 2),
             "Placebo p": p_value(peer["placebo_p"]),
             "Changes": peer["n_obs"],
             "Verdict": peer["verdict"],
@@ -114,8 +116,8 @@ def influence_section(context: Context) -> Iterator[Block]:
     yield Table(
         "influence-adjusted",
         f"Adjusted influence, in {unit}; the last row is the whole period. The Anderson-Rubin set holds even "
-        "when the conditional first-stage F is small. The placebo puts community members whom the agent does "
-        "not follow in place of its followees.",
+        "when the conditional first-stage F is small. Noise is its share of a week's random movement. The "
+        "placebo puts the other members of an agent's community in place of its partners.",
         _frame(adjusted),
         result.table.filter(method="adjusted"),
     )

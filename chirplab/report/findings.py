@@ -137,8 +137,8 @@ def influence(result: Result, _: Context) -> tuple[str, str]:
     )
     test = "" if row["p_value"] is None else f", {p_phrase(row['p_value'])}"
     evidence = (
-        f"When followees score one {unit[0]} higher, "
-        f"an agent's next change is {number(abs(row['estimate']))} "
+        f"When an agent's partners score one {unit[0]} higher, "
+        f"its next change is {number(abs(row['estimate']))} "
         f"{unit[1]} {'higher' if row['estimate'] >= 0 else 'lower'} (95% interval "
         f"{interval(row['ci_low'], row['ci_high'])}{test}). {note}{_clear_windows(result, 'peer')}{beside}"
     )

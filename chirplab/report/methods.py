@@ -130,7 +130,7 @@ def _influence(context: Context) -> Iterator[str]:
         yield (
             f"Influence was estimated for {_windows(settings)} from changes between weeks that were really "
             "scored, by the method of moments on forward orthogonal deviations, instrumented by the "
-            f"followees' earlier scores, with Anderson-Rubin intervals{covariates}. It allowed for shocks "
+            f"partners' earlier scores, with Anderson-Rubin intervals{covariates}. It allowed for shocks "
             f"that neighbours share and for noise, {NOISE_SOURCES[source]}. "
             "The published two-way fixed-effects OLS and 2SLS models were fitted to "
             f"{'filled' if settings['fill'] else 'unfilled'} scores, "

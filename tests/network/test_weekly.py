@@ -55,9 +55,3 @@ def test_gaps_fill_forward_then_backward_and_unscored_agents_leave():
         "blank scores": 1,
         "scores of agents without ties": 1,
     }
-
-
-def test_windows_end_with_the_whole_period_listed_once():
-    network = WeeklyNetwork.from_follows({"follower": [1], "followee": [2], "week": [18]})
-    assert network.windows(8) == [(1, 8), (9, 16), (17, 18), (1, 18)]
-    assert network.windows(None) == network.windows(18) == [(1, 18)]

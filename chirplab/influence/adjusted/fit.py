@@ -40,7 +40,7 @@ ALL_NOISE = (
     "left to follow. More text for each score, or a longer period, would help."
 )
 SHARED_SHOCKS = {
-    "directed": "Neighbours share shocks, so only the followees' pull beyond the followers' is counted.",
+    "directed": "Neighbours share shocks, so only an effect in the direction of the ties is counted.",
     "timed": "Neighbours share shocks and ties are mutual, so only timing tells influence from them, and its "
     "size is approximate.",
 }

@@ -108,7 +108,7 @@ class WindowChanges:
 
     def shortage(self) -> str:
         """What the estimate rests on, and what would help."""
-        cure = "More scored weeks of agents and their followees would help"
+        cure = "More scored weeks of agents and their partners would help"
         if self.noise.variance is None:
             cure += ", and so would the scores' standard errors or reliability"
         return f"The estimate rests on {counted(self.n_obs, 'change')} of {self.n_agents:,} agents. {cure}."

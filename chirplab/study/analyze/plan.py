@@ -21,10 +21,12 @@ from chirplab.scoring.options import EMBEDDED
 from chirplab.selection.estimate import estimate_selection
 from chirplab.store import tables
 from chirplab.store.folder import StudyFolder
-from chirplab.store.manifest import Analysis, Manifest, ScoreSet
+from chirplab.store.manifest import Analysis, Manifest, ScoreSet, StoredResult
+from chirplab.store.results import open_result
 from chirplab.store.scores import read_scores
 from chirplab.structure.drawing.draw import draw_network
 from chirplab.structure.weekly import measure_structure
+from chirplab.study.analyze.noise import measured_reliability, with_post_counts
 from chirplab.study.settings.analyze import ANALYSES, AnalyzeOptions
 from chirplab.study.settings.validate import DEFAULT_SAMPLE
 from chirplab.study.validate import embedded_reliability, embedded_topics
@@ -134,11 +136,8 @@ class Plan:
         scores, seed = self.score_set, self.options.seed
         assert scores
         inputs = self.manifest.inputs("documents", scores)
-        stored = self.manifest.analyses.get(scores.name, Analysis()).results.get("reliability")
         # What `chirplab validate` measured on these scores, perhaps on a larger sample, stays.
-        if "reliability" in self.options.only or not (
-            stored and not stored.request and stored.inputs == inputs
-        ):
+        if "reliability" in self.options.only or not (self._validated and self._validated.inputs == inputs):
             run = partial(embedded_reliability, self.folder, scores, seed, DEFAULT_SAMPLE)
             yield Step("reliability", inputs, {"analysis": "reliability", "seed": seed}, scores, run)
 
@@ -157,7 +156,8 @@ class Plan:
         return (
             window
             | self._direction
-            | self._settings("reliability", *names)
+            | self._settings(*names)
+            | self._reliability
             | {"standardize": not self.options.score_units}
         )
 
@@ -195,9 +195,23 @@ class Plan:
     @cached_property
     def _scores(self) -> pl.DataFrame:
         assert self.score_set
-        return read_scores(self.folder, self.score_set.trait, self.score_set.scorer).drop(
-            "rationale", "note", "text_hash"
-        )
+        scores = read_scores(self.folder, self.score_set.trait, self.score_set.scorer)
+        return with_post_counts(scores.drop("rationale", "note", "text_hash"), self.folder, self.score_set)
+
+    @cached_property
+    def _validated(self) -> StoredResult | None:
+        """The split-half check that `chirplab validate` made of these scores."""
+        assert self.score_set
+        stored = self.manifest.analyses.get(self.score_set.name, Analysis()).results.get("reliability")
+        return stored if stored and not stored.request else None
+
+    @cached_property
+    def _reliability(self) -> dict[str, Any]:
+        """The user's, or else a measured one. Standard errors, which cover every score, serve better."""
+        given = self._settings("reliability")
+        if self.options.reliability or not self._validated or "std_error" in self._scores.columns:
+            return given
+        return given | measured_reliability(open_result(self.folder, self._validated), self._scores)
 
     @cached_property
     def _attributes(self) -> pl.DataFrame:
