@@ -30,7 +30,7 @@ from chirplab.network.communities import fingerprints
 from chirplab.network.graph import Graph
 from chirplab.network.noise import KnownNoise
 from chirplab.network.panel import ScoredNetwork, ScorePanel
-from chirplab.selection.adjusted.diagnostics import Diagnostics, Guard
+from chirplab.selection.adjusted.diagnostics import Diagnostics, Guard, describe_noise, describe_staleness
 from chirplab.selection.adjusted.new_ties import list_new_ties
 from chirplab.selection.adjusted.pair_history import PairHistory
 from chirplab.selection.adjusted.sample import SwapSample
@@ -132,7 +132,7 @@ def _fit_window(whole: _WholePeriod, window: Window) -> tuple[dict[str, WindowFi
             "ends scored in the week before. More ties, or scores in more weeks, would help."
         )
         fits[method] = replace(fit, shortage=shortage)
-    return fits, [_staleness(scores, fresh), _noise(true)]
+    return fits, [describe_staleness(scores, fresh), describe_noise(true)]
 
 
 def _true_scores(
@@ -146,30 +146,4 @@ def _true_scores(
     if options.reliability is None:
         return unaided, unaided
     stated = KnownNoise.of(scores.panel, options.reliability, options.reliability_error)
-    return unaided, unaided.given(stated, agents)
-
-
-def _staleness(scores: WindowScores, fresh: float) -> Guard:
-    if not scores.ever_change:
-        return Guard("stale scores", False, 0.0, "No agent's score changes, so none is stale.")
-    if fresh == 1:
-        return Guard(
-            "stale scores", False, 0.0, "Both ends of every tie used were scored in the week before."
-        )
-    note = (
-        f"{1 - fresh:.0%} of the ties have an older score than last week's, and count for what it still says."
-    )
-    return Guard("stale scores", True, 1 - fresh, note)
-
-
-def _noise(true: TrueScores) -> Guard:
-    reliability = true.variance / true.scores.variance
-    source = (
-        "the stated noise and the scores' changes imply" if true.known.source else "the scores' changes imply"
-    )
-    if reliability > 0.995:
-        return Guard(
-            "noise", False, 1.0, "No noise is evident in the scores. The interval allows for hidden noise."
-        )
-    note = f"The estimates allow for a reliability of {reliability:.2f}, which {source}."
-    return Guard("noise", True, reliability, note)
+    return unaided, TrueScores.fit(scores, stated, agents)

@@ -86,6 +86,12 @@ class WindowScores:
     def carried(self) -> Array:
         return self.at_latest(self.centred)
 
+    @cached_property
+    def variance_within_agents(self) -> float:
+        count, total = self.scored.sum(axis=1), np.nansum(self.centred, axis=1)
+        squares = np.nansum(self.centred**2) - (total**2 / count.clip(1)).sum()
+        return float(squares / (count - 1).clip(0).sum())
+
     def fresh_share(self, ties: NewTies) -> float:
         """The share of ties whose two ends were scored in the week before."""
         column = self.column[ties.week]

@@ -26,11 +26,11 @@ CLEAR = 3.0  # standard errors
 
 @dataclass(frozen=True, eq=False)
 class TrueScores:
-    """The true scores under one `model`. `profile` has the others that fit; None if scores never change."""
+    """The true scores under one model. `profile` has the others that fit; None if scores never change."""
 
     scores: WindowScores
     known: KnownNoise
-    model: ScoreModel
+    fitted: ScoreModel
     profile: NoiseProfile | None
     noise_is_capped: bool = False
 
@@ -39,23 +39,18 @@ class TrueScores:
         """The model is fitted to the scores of `agents`."""
         if not scores.ever_change:
             return cls(scores, known, ScoreModel(0, 0, 0, 0, 0, known.variance or 0.0), None)
+        capped = known.variance is not None and known.variance > MOST_NOISE * scores.variance_within_agents
+        if capped:
+            known = replace(known, variance=MOST_NOISE * scores.variance_within_agents)
         profile = fit_noise_profile(scores.centred[agents], replace(known, pattern=known.pattern[agents]))
-        return cls(scores, known, profile.model, profile)
-
-    def given(self, stated: KnownNoise, agents: Array) -> "TrueScores":
-        """The same scores, fitted again with a stated noise variance."""
-        within = self.model.fast_variance + self.model.slow_variance + self.model.noise_variance
-        most = MOST_NOISE * min(within, self.scores.variance)
-        if self.profile is None or (stated.variance or 0) <= most:
-            return self.fit(self.scores, stated, agents)
-        return replace(self.fit(self.scores, replace(stated, variance=most), agents), noise_is_capped=True)
+        return cls(scores, known, profile.model, profile, capped)
 
     def at_extremes(self) -> list["TrueScores"]:
         """With the least and with the most noise that the scores leave possible."""
         if self.profile is None:
             return [self, self]
         models = self.profile.along([fit.model for fit in self.profile.fits])[[0, -1]]
-        return [replace(self, model=ScoreModel(*model)) for model in models]
+        return [replace(self, fitted=ScoreModel(*model)) for model in models]
 
     @property
     def changes_may_be_noise(self) -> bool:
@@ -71,7 +66,7 @@ class TrueScores:
     @cached_property
     def noise(self) -> Array:
         """Each score's noise variance."""
-        return self.model.noise(self.known.pattern)
+        return self.fitted.noise(self.known.pattern)
 
     @cached_property
     def variance(self) -> float:
@@ -79,6 +74,18 @@ class TrueScores:
         return max(
             self.scores.variance - self.scores.mean_in_steps(self.noise), LEAST_SHARE * self.scores.variance
         )
+
+    @cached_property
+    def model(self) -> ScoreModel:
+        """The fit sees only changes, so a drift may get more variance than scores have. Its pace is kept."""
+        slow, room = (
+            self.fitted.slow_variance,
+            max(self.variance - self.fitted.fast_variance, self.variance / 2),
+        )
+        if slow <= room:
+            return self.fitted
+        kept = 1 - (1 - self.fitted.slow_persistence) * slow / room
+        return self.fitted._replace(slow_variance=room, slow_persistence=max(kept, 0))
 
     @property
     def level_variance(self) -> float:
