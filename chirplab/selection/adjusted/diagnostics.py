@@ -31,7 +31,7 @@ def describe_staleness(scores: WindowScores, fresh: float) -> Guard:
     """`fresh` is the share of ties whose two ends were scored in the week before."""
     stale = 1 - fresh if scores.ever_change else 0.0
     if stale:
-        note = f"{stale:.0%} of the ties have a score older than last week's, which counts for what it still says."
+        note = f"{stale:.0%} of the ties have a score older than last week's, so they count for less."
     elif scores.ever_change:
         note = "Both ends of every tie used were scored in the week before."
     else:
