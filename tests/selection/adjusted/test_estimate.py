@@ -82,7 +82,7 @@ MISLEADING = {
     "ring": lambda: simulated(**RING),
     "ring with popular extremes": lambda: simulated(popularity_by_extremity=0.6, **RING),
     "faint communities": lambda: simulated(communities=8, within_community=0.3, community_shock=7),
-    "drift by place": lambda: simulated(neighbours=0.8, place_drift=0.4, weeks=24),
+    "drift by place": lambda: simulated(neighbours=0.8, place_drift=1),
     "shocks and stale scores": lambda: simulated(agents=3000, communities=8, community_shock=6, posting=0.5),
     "choosers in communities": lambda: choosers(0, agents=800, communities=6, boost=20, shock=0.3),
 }
