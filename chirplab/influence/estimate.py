@@ -13,11 +13,11 @@ from chirplab.core.windows import Window, WindowSetting, check_window, choose_wi
 from chirplab.core.workers import as_executor
 from chirplab.influence.adjusted.fit import fit_adjusted
 from chirplab.influence.adjusted.sample import InfluenceData
-from chirplab.influence.covariates import covariate_arrays
 from chirplab.influence.inference import WindowFit
 from chirplab.influence.published.fit import fit_published
 from chirplab.influence.published.panel import RegressionPanel
 from chirplab.influence.result import InfluenceResult, Task
+from chirplab.network.covariates import covariate_arrays
 from chirplab.network.noise import KnownNoise, check_reliability
 from chirplab.network.panel import ScoredNetwork
 

@@ -19,7 +19,7 @@ from chirplab.selection.history import TieHistory
 from chirplab.selection.result import SelectionResult
 from chirplab.selection.stergm.goodness import goodness_of_fit
 from chirplab.selection.stergm.model import MODELS, Stergm, fit_stergm
-from chirplab.selection.terms import ONE_WAY, attribute_values, parse_terms
+from chirplab.selection.terms import ONE_WAY, attribute_values, covariate_panels, parse_terms
 
 METHODS = (*SWAP_METHODS, *MODELS)
 ENGINES = ("exact", "tergm")
@@ -37,6 +37,7 @@ def estimate_selection(
     standardize: bool = True,
     terms: str | Sequence[str] = (),
     attributes: Table | None = None,
+    covariates: Table | None = None,
     carry: int | None = None,
     reliability: float | None = None,
     reliability_error: float | None = None,
@@ -98,6 +99,10 @@ def estimate_selection(
     attributes
         `agent` and a column for each attribute, used in its own units. In nodematch, a missing, blank or
         NA value matches nobody; other terms need a value for every agent.
+    covariates
+        `agent`, `week` and numeric columns, such as another trait's scores. The gap in each, in week t, is a
+        further term "absdiff.name". Gaps take the last earlier value. Ties with an end that has had none are
+        left out, except in the STERGMs, which fill as for scores, or else with the mean.
     carry
         For `adjusted` and `association`, leave out ties with a score more than so many weeks older than
         week t. By default every tie counts for what its scores still say.
@@ -142,7 +147,7 @@ def estimate_selection(
     methods = check_choices("method", methods, METHODS)
     written = [terms] if isinstance(terms, str) else list(terms)
     model_terms, ergm_terms = parse_terms(written)
-    settings = {
+    settings: dict[str, object] = {
         "window": check_window(window),
         "methods": list(methods),
         "directed": bool(directed),
@@ -164,12 +169,14 @@ def estimate_selection(
     executor, data = as_executor(executor), ScoredNetwork.from_tables(follows, scores, directed)
     history, windows = TieHistory(data.network), choose_windows(window, _usable_ties(data), TIES_IN_A_WINDOW)
     values = attribute_values(model_terms, attributes, data.network.agents)
+    panels = covariate_panels(covariates, data.network, model_terms, standardize)
+    settings["covariates"] = [term.attribute for term in panels]
 
     fits, details, dropped = {}, {}, dict(data.dropped)
     for method in [method for method in methods if method in MODELS]:
-        stergm = Stergm(
-            history, data.panel.filled, MODELS[method], model_terms, values, standardize, max_pairs, seed
-        )
+        filled = {term: np.nan_to_num(panel.filled) for term, panel in panels.items()}
+        model = MODELS[method], (*model_terms, *panels), values, filled
+        stergm = Stergm(history, data.panel.filled, *model, standardize, max_pairs, seed)
         if engine == "tergm":
             from chirplab.selection.stergm.tergm import fit_in_r
 
@@ -180,7 +187,7 @@ def estimate_selection(
             details["goodness"] = goodness_of_fit(stergm, windows, fits[method], goodness, executor)
     if by_swaps := tuple(method for method in methods if method in SWAP_METHODS):
         options = AdjustedOptions(by_swaps, standardize, carry, reliability, reliability_error)
-        swap_fits, diagnostics = fit_adjusted(data, values, windows, options, executor)
+        swap_fits, diagnostics = fit_adjusted(data, values, panels, windows, options, executor)
         fits |= swap_fits
         details["guards"] = diagnostics.guard_table()
         dropped |= {f"{reason} (adjusted)": count for reason, count in diagnostics.dropped.items()}

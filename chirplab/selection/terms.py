@@ -12,8 +12,11 @@ from chirplab.core.errors import InputError
 from chirplab.core.kernels import Array, kernel
 from chirplab.core.tables import Table, check_attributes, check_numbers
 from chirplab.network.attributes import without_markers
+from chirplab.network.covariates import covariate_arrays
 from chirplab.network.graph import Graph
 from chirplab.network.ids import align
+from chirplab.network.panel import ScorePanel
+from chirplab.network.weekly import WeeklyNetwork
 
 OF_ATTRIBUTES = ("nodematch", "nodecov", "nodeocov", "nodeicov", "absdiff")
 OF_NETWORK = ("outdegree", "indegree", "twopath")
@@ -76,6 +79,21 @@ def attribute_values(terms: Sequence[Term], attributes: Table | None, agents: pl
             )
         values[term] = column.to_numpy()
     return values
+
+
+def covariate_panels(
+    covariates: Table | None, network: WeeklyNetwork, terms: Sequence[Term], standardize: bool
+) -> dict[Term, ScorePanel]:
+    """The gap in each weekly covariate is a term. Values are centred, and standardised like the score."""
+    panels = {}
+    for name, values in covariate_arrays(covariates, network).items():
+        if (term := Term("absdiff", name)) in terms:
+            raise InputError(f"covariates: the name {name!r} is taken by the model. Rename the column.")
+        if np.isnan(values).all():
+            raise InputError(f"covariates has no {name!r} for any agent with ties. Check its ids and weeks.")
+        unit = (np.nanstd(values) or 1) if standardize else 1
+        panels[term] = ScorePanel((values.T - np.nanmean(values)) / unit)
+    return panels
 
 
 @dataclass(frozen=True, eq=False)

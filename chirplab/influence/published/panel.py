@@ -9,9 +9,9 @@ from chirplab.core.executor import Executor
 from chirplab.core.kernels import Array
 from chirplab.core.tables import Table
 from chirplab.core.workers import as_executor
-from chirplab.influence.covariates import covariate_arrays
 from chirplab.influence.published.distance_two import distance_two_mean
 from chirplab.influence.ties import Ties
+from chirplab.network.covariates import covariate_arrays
 from chirplab.network.panel import ScoredNetwork
 
 

@@ -75,6 +75,7 @@ class _WholePeriod:
 def fit_adjusted(
     data: ScoredNetwork,
     attributes: dict[Term, Array],
+    covariates: dict[Term, ScorePanel],
     windows: list[Window],
     options: AdjustedOptions,
     executor: Executor,
@@ -82,18 +83,18 @@ def fit_adjusted(
     """Fit each window. Terms of one agent alone are absorbed by the effects, so only those of pairs enter."""
     network, pairs = data.network, PairHistory.of(data.network)
     of_pairs = {term: values for term, values in attributes.items() if term.kind in ("nodematch", "absdiff")}
-    terms = ["absdiff", *(term.name for term in of_pairs), *pairs.terms]
+    terms = ["absdiff", *(term.name for term in of_pairs | covariates), *pairs.terms]
     first = pairs.is_first
     colour = fingerprints(
         Graph.from_sorted_ties(network.n_agents, pairs.follower[first], pairs.followee[first])
     )
-    ties, dropped = list_new_ties(data, pairs, colour, options.carry)
+    ties, dropped = list_new_ties(data, pairs, colour, options.carry, covariates.values())
     diagnostics = Diagnostics(dropped=dropped)
     if len(ties) < MIN_TIES:
         nothing = [WindowFit(terms, n_events=0, note=TOO_FEW.format(len(ties)))] * len(windows)
         return dict.fromkeys(options.methods, nothing), diagnostics
 
-    sample = SwapSample(ties, pair_up(ties, pairs, executor), of_pairs)
+    sample = SwapSample(ties, pair_up(ties, pairs, executor), of_pairs, covariates)
     n_compared = sample.swaps.n_ties()
     dropped["ties with none to be compared with"] = len(ties) - n_compared
 

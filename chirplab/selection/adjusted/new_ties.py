@@ -1,11 +1,12 @@
 """The new ties that the estimators learn from, in the order in which they are compared."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, fields
 
 import numpy as np
 
 from chirplab.core.kernels import Array
-from chirplab.network.panel import ScoredNetwork
+from chirplab.network.panel import ScoredNetwork, ScorePanel
 from chirplab.selection.adjusted.pair_history import PairHistory
 
 SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
@@ -28,7 +29,11 @@ class NewTies:
 
 
 def list_new_ties(
-    data: ScoredNetwork, history: PairHistory, colour: Array, carry: int | None
+    data: ScoredNetwork,
+    history: PairHistory,
+    colour: Array,
+    carry: int | None,
+    covariates: Iterable[ScorePanel],
 ) -> tuple[NewTies, dict[str, int]]:
     """Return first contacts, or for interactions all contacts, and the counts left out.
 
@@ -54,6 +59,8 @@ def list_new_ties(
     reasons["ties with an end not yet scored"] = older == 0
     if carry is not None:
         reasons["ties with a stale score"] = week - older > carry
+    if sums := [one.carried[week, follower] + one.carried[week, followee] for one in covariates]:
+        reasons["ties with an end that lacks a covariate"] = np.isnan(sums).any(axis=0)
     kept, dropped = data.network.directed | ~twin, {}
     for reason, left_out in reasons.items():
         dropped[reason] = int(np.count_nonzero(left_out & kept))

@@ -13,7 +13,6 @@ from chirplab.selection.adjusted.swap_model import SwapFit, SwapLogit
 from chirplab.selection.adjusted.timing import timing
 from chirplab.selection.adjusted.true_scores import TrueScores
 from chirplab.selection.fits import WindowFit
-from chirplab.selection.terms import GAP
 
 MIN_TIES = 20
 UNLIMITED = 10.0  # as the log of a factor
@@ -57,7 +56,7 @@ class WindowEstimator:
             raise NotEstimable(NEVER_CHANGE)
         # Lasting similarity makes some swaps far likelier than others. Without this control it would shrink
         # an effect, or feign one where popularity follows the score.
-        logit = SwapLogit(sample, [*sample.controls(), sample.contrast(GAP, self.unaided.usual_levels())])
+        logit = SwapLogit(sample, [*sample.controls(), *sample.usual_contrasts(self.unaided.usual_levels())])
         timed = timing(sample, self.unaided, sample.swaps.weight * logit.null_chance)
         n_ties = sample.swaps.n_ties(timed.instrument != 0)
         if n_ties < MIN_TIES or timed.sensitivity(true) <= 0:

@@ -31,13 +31,14 @@ MIN_DRAWS = 1_000  # in a step
 
 @dataclass(frozen=True, eq=False)
 class Stergm:
-    """A model and its data. `scores` is the filled panel."""
+    """A model and its data. `scores` is the filled panel, and `weekly` has those of the covariates."""
 
     history: TieHistory
     scores: Array
     model: str
     terms: tuple[Term, ...]
     attributes: dict[Term, Array]
+    weekly: dict[Term, Array]
     standardize: bool
     max_pairs: int
     seed: int
@@ -63,7 +64,8 @@ class Stergm:
         with_newcomers = Graph(np.pad(graph.start, (0, n_nodes - graph.n_nodes), "edge"), graph.followee)
         centre, unit = self.centre_and_unit(week, window)
         score = (self.scores[week, :n_nodes] - centre) / unit
-        return Covariates(self.terms, with_newcomers, score, self.attributes, network.directed)
+        values = self.attributes | {term: panel[week] for term, panel in self.weekly.items()}
+        return Covariates(self.terms, with_newcomers, score, values, network.directed)
 
     def count_changes(self, window: Window) -> int:
         """The number of ties that began, or ended, in the window's steps; there must be some."""

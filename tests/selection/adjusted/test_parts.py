@@ -49,8 +49,8 @@ def test_the_instrument_matches_a_regression_with_dummies(monkeypatch):
     platform = chirplab.simulate(agents=60, weeks=8, ties=200, posting=0.6, posts=3, noise=5)
     data = ScoredNetwork.from_tables(platform.follows, platform.scores)
     history = PairHistory.of(data.network)
-    ties, _ = list_new_ties(data, history, np.arange(data.network.n_agents, dtype=np.uint64), None)
-    sample = SwapSample(ties, swaps := pair_up(ties, history, Executor(1)), {})
+    ties, _ = list_new_ties(data, history, np.arange(data.network.n_agents, dtype=np.uint64), None, [])
+    sample = SwapSample(ties, swaps := pair_up(ties, history, Executor(1)), {}, {})
     scores = WindowScores.cut(data.panel, np.arange(9), 1, (1, 8))
     true = TrueScores(scores, KnownNoise.of(scores.panel), ScoreModel(0.4, 50, 0.9, 10, 2, 8), None)
 
