@@ -23,12 +23,27 @@ def ours(size, method, continuous=False, **options):
         scores = scores.with_columns(
             pl.col("score") + np.random.default_rng(0).uniform(-0.5, 0.5, scores.height)
         )
-    warm_up = chirplab.simulate(agents=200, communities=2, whole_scores=not continuous)
+    warm_up = chirplab.simulate(agents=200, whole_scores=not continuous)
     chirplab.estimate_selection(warm_up.follows, warm_up.scores, methods=method, **options)
     return lambda: chirplab.estimate_selection(follows, scores, methods=method, **options).tidy().height
 
 
+def of_kind(kind):
+    """The default methods on the paper's ties, with weights that last or fade, or without direction."""
+    follows, scores = platform("paper")
+    follows = follows.select("follower", "followee", "week")
+    if kind in ("weighted", "fading"):
+        follows = follows.with_columns(weight=np.random.default_rng(0).geometric(0.4, follows.height))
+    if kind == "fading":
+        follows = chirplab.ties_from_interactions(follows, 40)
+    chirplab.estimate_selection(follows.sample(5000, seed=0), scores, None)
+    return lambda: chirplab.estimate_selection(follows, scores, directed=kind != "undirected").tidy().height
+
+
 def comparisons():
+    for kind in ("plain", "weighted", "fading", "undirected"):
+        target = "2× the plain ties' time and memory" if kind in ("weighted", "fading") else ""
+        yield Comparison(f"Selection, all methods, {kind} ties", partial(of_kind, kind), target=target)
     for size, name in SIZES.items():
         repeats = 1 if size == "tenfold" else 3
         yield Comparison(f"STERGM, {name}", partial(ours, size, "stergm"), repeats=repeats)
