@@ -18,7 +18,7 @@ from chirplab.network.score_model import ScoreModel
 # the noise that is stated or follows the pattern, and UNEVEN the share of this that follows the pattern.
 PERSISTENCE, MOVEMENT, SLOW_SHOCK, SLOW_PERSISTENCE, EXPLAINED, UNEVEN, UNEXPLAINED = range(7)
 LOWEST = np.array([-0.9, 0.005, 0.0, 0.8, 0.0, 0.0, 0.0])
-HIGHEST = np.array([0.98, 50.0, 50.0, 0.995, np.inf, 1.0, 0.9])
+HIGHEST = np.array([0.98, 50.0, 50.0, 0.995, 50.0, 1.0, 0.9])
 
 # Short panels hardly show how slow the slow part is, so a weak prior keeps it apart from the fast one.
 USUAL_SLOW_PERSISTENCE, SLOW_PERSISTENCE_SD = 0.93, 0.06
@@ -79,13 +79,13 @@ class ScoreLikelihood:
             if np.sqrt(2 / len(changes)) < WIDEST_PATTERN_ERROR * unevenness:
                 self._noise_terms.append(EXPLAINED)
         else:
-            self.start[EXPLAINED] = known.variance / self.unit
+            self.start[EXPLAINED] = min(known.variance / self.unit, HIGHEST[EXPLAINED])
             self.start[MOVEMENT] = max(1 - self.start[EXPLAINED], 0.1)
             if known.variance and unevenness:
                 self._noise_terms.append(UNEVEN)
             if known.std_error:
                 self._noise_terms.append(EXPLAINED)
-                self._prior_weight[EXPLAINED] = (self.unit / known.std_error) ** 2
+                self._prior_weight[EXPLAINED] = max(known.std_error / self.unit, 10 * STEP) ** -2
 
     def fit(self, start: Array, slow: bool = True, find_unexplained: bool = False) -> ScoreFit:
         """Maximise from `start`, which also gives the parameters that are held fixed."""

@@ -52,10 +52,17 @@ def test_a_cluster_gives_the_same_table(small, result, cluster):
     st.integers(1, 9),
     st.sampled_from([None, 1, 3]),
     st.sampled_from([1, 30, 1000]),
+    st.sampled_from([{}, {"std_error": 0}, {"std_error": 99}, {"n_posts": pl.col("week") ** 2}]),
+    st.sampled_from(
+        [{}, {"reliability": 0.01}, {"reliability": 1, "reliability_error": 0}, {"directed": False}]
+    ),
 )
-def test_any_input_gets_an_estimate_or_a_reason(seed, n_agents, n_ties, n_weeks, window, coarseness):
+def test_any_input_gets_an_estimate_or_a_reason(
+    seed, n_agents, n_ties, n_weeks, window, coarseness, noise, options
+):
     follows, scores = random_platform(seed, n_agents, n_ties, n_weeks)
-    table = estimate_influence(follows, scores.with_columns(pl.col("score") // coarseness), window).tidy()
+    scores = scores.with_columns(pl.col("score") // coarseness, **noise)
+    table = estimate_influence(follows, scores, window, **options).tidy()
     assert not table.select(pl.any_horizontal(pl.col(pl.Float64).is_nan().any())).item()
     assert table.filter(pl.col("estimate").is_null())["note"].null_count() == 0
     estimated = table.drop_nulls("estimate").select("std_error", "ci_low", "ci_high", "p_value")

@@ -93,6 +93,8 @@ class WindowChanges:
         terms = [before, peers, *(values[agent, week] for values in self.covariates.values())]
         self.change_sd = float(np.std(self.scores[agent, week] - before, ddof=1))
         self.term_sds = np.array([_spread(values) for values in terms])
+        if not (self.change_sd > 0 and self.term_sds[:2].min() > 0):
+            raise NotEstimable("Scores hardly ever change here, and influence shows only in their changes.")
 
     def followee_mean(self, values: Array) -> Array:
         return self.ties.followee_sum(values) * self.share
