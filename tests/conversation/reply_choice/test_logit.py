@@ -37,4 +37,4 @@ def test_estimates_and_clustered_errors_match_clogit(case, tmp_path):
     command = ["Rscript", Path(__file__).with_name("clogit.R"), tmp_path / "sets.csv"]
     printed = subprocess.run(command, capture_output=True, check=True).stdout.split()
     ours = [fit.value for fit in fits] + [np.linalg.norm(fit.influence) for fit in fits]
-    np.testing.assert_allclose(ours, np.array(printed[:-1], float), atol=1e-6)
+    np.testing.assert_allclose(ours, np.array(printed, float), atol=1e-6)
