@@ -10,9 +10,9 @@ from chirplab.conversation.posts import check_posts
 from chirplab.core.kernels import Array, kernel
 from chirplab.core.tables import Table
 from chirplab.network.ids import distinct_ids, positions
+from chirplab.network.threads import reply_tree
 
 LONGEST_STRETCH = 64  # posts; longer threads are cut, so that a few huge ones still give many clusters
-UNSEEN, ON_PATH = -1, -2
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,13 +36,8 @@ class Threads:
     def from_table(cls, posts: Table) -> "Threads":
         table, dropped = check_posts(posts)
         n_posts = table.height
-        parent, n_missing = _parents(table["post_id"], table["parent_id"])
-        # A missing parent still holds its replies together in one thread.
-        root, depth, circular = (
-            values[:n_posts] for values in _climb(np.append(parent, np.full(n_missing, -1, np.int32)))
-        )
-        missing, time = parent >= n_posts, table["time"].to_numpy()
-        parent = np.where(missing | circular, -1, parent)
+        parent, root, depth, missing, circular = reply_tree(table["post_id"], table["parent_id"])
+        time = table["time"].to_numpy()
         early = (parent >= 0) & (time < time[parent])
         parent[early] = -1
         dropped["replies whose parent is missing"] = int(missing.sum())
@@ -83,36 +78,6 @@ class Threads:
             dropped[reason] = int((kept & unusable).sum())
             kept &= ~unusable
         return replies[kept], dropped
-
-
-def _parents(post_id: pl.Series, parent_id: pl.Series) -> tuple[Array, int]:
-    """Each parent's row or −1, and the number of missing parents, which are numbered after the last row."""
-    parent = positions(parent_id, post_id).copy()
-    missing = (parent < 0) & parent_id.is_not_null().to_numpy()
-    absent = parent_id.filter(missing)
-    distinct = absent.unique()
-    parent[missing] = len(post_id) + positions(absent, distinct)
-    return parent, len(distinct)
-
-
-@kernel
-def _climb(parent: Array) -> tuple[Array, Array, Array]:
-    """Each post's root and depth, and whether it lies on a circle, whose posts then share a root."""
-    root, depth = np.full(len(parent), UNSEEN, np.int32), np.zeros(len(parent), np.int32)
-    circular, path = np.zeros(len(parent), np.bool_), np.empty(len(parent), np.int64)
-    for start in range(len(parent)):
-        post, length = start, 0
-        while root[post] == UNSEEN and parent[post] >= 0:
-            root[post], path[length] = ON_PATH, post
-            post, length = parent[post], length + 1
-        if root[post] == UNSEEN:
-            root[post] = post
-        while root[post] == ON_PATH:
-            length -= 1
-            root[path[length]], circular[path[length]] = post, True
-        for below in path[:length][::-1]:
-            root[below], depth[below] = root[parent[below]], depth[parent[below]] + 1
-    return root, depth, circular
 
 
 @kernel

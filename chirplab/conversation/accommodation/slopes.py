@@ -23,7 +23,7 @@ from chirplab.core.verdicts import LEVEL
 
 WITHIN, INSTRUMENTED = "within-thread", "instrumented"
 
-DRIFT_LEVEL, AGREEMENT_LEVEL = 0.025, 0.01
+DRIFT_LEVEL, CLEAR_DRIFT_LEVEL, AGREEMENT_LEVEL = 0.025, 0.001, 0.01
 DRIFT_ALLOWANCE = 1.25  # times the slope that drift explains, since one that fades fast leaves less trace
 LOWEST_RELIABILITY = 0.5
 
@@ -45,9 +45,8 @@ class Slopes:
         self.difference: Estimate | None = None
         departure = threads.score
         # Usual scores from one half of the threads are used in the other, so no error is on both sides.
-        half = (task_rng(0).permutation(threads.thread.max(initial=0) + 1) % 2).astype(np.int32)[
-            threads.thread
-        ]
+        halves = task_rng(0).permutation(threads.thread.max(initial=0) + 1) % 2
+        half = halves.astype(np.int32)[threads.thread]
         try:
             usual = UsualScores(threads).from_other_half(half)
             departure, self.faults[INSTRUMENTED] = threads.score - usual, WEAK_INSTRUMENT
@@ -77,21 +76,19 @@ class Slopes:
         return DISAGREES if self.difference and self.difference.p_value < AGREEMENT_LEVEL else None
 
     def adjusted(self, slope: Estimate) -> Row:
-        """The row of a slope from the `basis` fit, overall or in a group.
-
-        A within-thread interval is widened towards 0 for drift that went unseen, and away from 0 for noise.
-        """
-        plain, row = slope.row(), slope.row()
-        if self.basis == INSTRUMENTED or self.drift is None:
+        """The row of a slope from the `basis` fit, overall or in a group, with its interval widened."""
+        row = slope.row()
+        if self.drift is None or self.drift.p_positive < CLEAR_DRIFT_LEVEL:
             return row
-        if row["p_value"] < LEVEL:
+        if self.objection:  # a check may fail narrowly by chance, so the within-thread slope keeps a say
+            return _allowing(row, self.fits[WITHIN].slope) if slope is self.fits[INSTRUMENTED].slope else row
+        if row["p_value"] < LEVEL:  # drift that went unseen
             doubted = slope.plus(self.drift, -np.sign(slope.value) * DRIFT_ALLOWANCE)
-            end, widest = ("ci_low", min) if slope.value > 0 else ("ci_high", max)
-            p_beyond_drift = doubted.p_value if doubted.value * slope.value > 0 else 1.0
-            row |= {end: widest(row[end], doubted.row()[end]), "p_value": max(row["p_value"], p_beyond_drift)}
-        for end, away in (("ci_low", -1), ("ci_high", 1)):
-            if away * plain[end] > 0:
-                row[end] = away * max(away * row[end], away * plain[end] / self.lowest_reliability)
+            far_end = "ci_high" if slope.value > 0 else "ci_low"
+            row = _allowing(row, doubted) | {far_end: row[far_end]}
+        plain = slope.row()  # noise that went unseen
+        row["ci_low"] = min(row["ci_low"], plain["ci_low"] / self.lowest_reliability)
+        row["ci_high"] = max(row["ci_high"], plain["ci_high"] / self.lowest_reliability)
         return row
 
     @cached_property
@@ -103,3 +100,13 @@ class Slopes:
         far_end = abs(within.value) + within.spread.margin
         free_of_noise = np.copysign(1, within.value) * instrumented.value + instrumented.spread.margin
         return max(far_end / max(far_end, free_of_noise), LOWEST_RELIABILITY)
+
+
+def _allowing(row: Row, other: Estimate) -> Row:
+    """Widen a row's interval to hold another estimate's, and raise its p-value to match."""
+    rival = other.row()
+    return row | {
+        "ci_low": min(row["ci_low"], rival["ci_low"]),
+        "ci_high": max(row["ci_high"], rival["ci_high"]),
+        "p_value": max(row["p_value"], other.p_value if other.value * row["estimate"] > 0 else 1.0),
+    }
