@@ -13,6 +13,7 @@ from chirplab.store.manifest import SUPPLIED, Manifest, ScoreSet
 
 Row = dict[str, Any]
 LEVEL = 0.05
+CANNOT_TELL = "These data cannot tell."
 UNNAMED_TRAIT = "score"
 MOST_DATES = 5  # on one axis
 METHOD_NAMES = {

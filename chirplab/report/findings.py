@@ -6,11 +6,20 @@ import polars as pl
 
 from chirplab.core.results import Result
 from chirplab.core.wording import counted, listed
-from chirplab.report.context import LEVEL, NULL_NAMES, Context, Row, sentence, whole_period, window_name
+from chirplab.report.context import (
+    CANNOT_TELL,
+    LEVEL,
+    NULL_NAMES,
+    Context,
+    Row,
+    sentence,
+    whole_period,
+    window_name,
+)
+from chirplab.report.conversation import accommodation, reply_choice
 from chirplab.report.numbers import interval, number, p_phrase
 from chirplab.report.page import Finding
 
-CANNOT_TELL = "These data cannot tell."
 SELECTION_ANSWERS = {
     "negative": "Yes, on this evidence.",
     "positive": "No: they favour dissimilar others.",
@@ -24,6 +33,12 @@ def findings(context: Context) -> Iterator[Finding]:
         ("homophily", "Are tied agents alike? (homophily)", homophily),
         ("selection", "Do agents choose similar others? (selection)", selection),
         ("influence", "Do agents move towards those they are tied to? (influence)", influence),
+        (
+            "accommodation",
+            "Do replies move towards the posts that they answer? (accommodation)",
+            accommodation,
+        ),
+        ("reply-choice", "Do agents answer posts like their own? (reply choice)", reply_choice),
         ("dynamics", "Is the trait fluid?", fluidity),
     ):
         if result := context.get(name):
@@ -219,7 +234,7 @@ def certainty(context: Context) -> tuple[str, str]:
     if absent := scores.missing + scores.unscored:
         parts.append(f"Another {counted(absent, 'agent-week')} got no score, and count as silent.")
     parts.append(
-        "The answers on selection and influence use the adjusted estimators, which were tested on simulated "
+        "The answers on what causes likeness use the adjusted estimators, which were tested on simulated "
         "platforms with known effects. Each assumes the things listed in its section. A wide interval means "
         "that the data are too thin, not that the effect is absent."
     )

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from chirplab.core.wording import counted, listed
 from chirplab.ingest.filters import describe
 from chirplab.report.context import NULL_NAMES, Context
+from chirplab.report.conversation import conversation_methods
 
 SOURCE = "Gender Dynamics and Homophily in a Social Network of LLM Agents"
 NOISE_SOURCES = {
@@ -17,7 +18,7 @@ NOISE_SOURCES = {
 
 
 def methods_paragraph(context: Context) -> str:
-    parts = (_data, _scores, _nulls, _selection, _influence, _software)
+    parts = (_data, _scores, _nulls, _selection, _influence, conversation_methods, _software)
     return " ".join(text for part in parts for text in part(context))
 
 

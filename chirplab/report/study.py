@@ -6,6 +6,7 @@ import polars as pl
 
 from chirplab.core.results import Result
 from chirplab.report.context import UNNAMED_TRAIT, Context
+from chirplab.report.conversation import conversation_section
 from chirplab.report.descriptions import (
     data_section,
     homophily_section,
@@ -33,6 +34,7 @@ def study_report(
         "Homophily": homophily_section,
         "Selection": selection_section,
         "Influence": influence_section,
+        "Conversations": conversation_section,
         "Scores": scores_section,
         "Network": network_section,
         "Mixing": mixing_section,

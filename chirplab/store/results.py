@@ -16,12 +16,14 @@ from chirplab.store.published import RESULTS, homes
 # A study stores only the kind, so these classes may move. Each is imported when a result of its kind is read.
 KINDS = {
     "table": "chirplab.core.results:Result",
+    "accommodation": "chirplab.conversation.accommodation.result:AccommodationResult",
     "agreement": "chirplab.scoring.validation.agreement:AgreementResult",
     "drawing": "chirplab.structure.drawing.draw:NetworkDrawing",
     "dynamics": "chirplab.homophily.dynamics:DynamicsResult",
     "homophily": "chirplab.homophily.weekly:HomophilyResult",
     "influence": "chirplab.influence.result:InfluenceResult",
     "reliability": "chirplab.scoring.validation.reliability:ReliabilityResult",
+    "reply choice": "chirplab.conversation.reply_choice.result:ReplyChoiceResult",
     "selection": "chirplab.selection.result:SelectionResult",
     "structure": "chirplab.structure.weekly:StructureResult",
     "topics": "chirplab.homophily.topics:TopicsResult",

@@ -14,6 +14,8 @@ RESULTS = {
     "mixing": lambda data: chirplab.measure_mixing(data.follows, data.truth.agents, by="community"),
     "selection": lambda data: chirplab.estimate_selection(data.follows, data.scores),
     "influence": lambda data: chirplab.estimate_influence(data.follows, data.scores),
+    "accommodation": lambda _: chirplab.estimate_accommodation(chirplab.simulate_forum(threads=99).posts),
+    "reply_choice": lambda _: chirplab.estimate_reply_choice(chirplab.simulate_forum(threads=99).posts),
 }
 TYPES = {"week": "Int64", "integer": "Int64", "number": "Float64", "text": "String"}
 

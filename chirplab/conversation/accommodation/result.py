@@ -21,8 +21,8 @@ GUARDS: dict[str, Any] = {
     "note": pl.String,
 }
 NOTES = {
-    "adjusted": "The within-thread slope. A subject that passes only from a post to its direct replies would "
-    "look the same, and scorer noise pulls the estimate towards 0.",
+    "adjusted": "This is the within-thread slope. A subject that drifts only from a post to its direct "
+    "replies would look the same, and scorer noise pulls the estimate towards 0.",
     "within-thread": "Resemblance to the parent, for whatever reason: it includes a subject that drifts.",
     "instrumented": "From the usual scores of the parents' authors: free of drift and of scorer noise.",
     "naive": "Not accommodation: it includes the thread's subject.",

@@ -8,6 +8,8 @@ from typing import Any
 
 import polars as pl
 
+from chirplab.conversation.accommodation.estimate import estimate_accommodation
+from chirplab.conversation.reply_choice.estimate import estimate_reply_choice
 from chirplab.core.errors import InputError, check_choice
 from chirplab.core.executor import Executor
 from chirplab.core.files import file_stems
@@ -22,6 +24,8 @@ from chirplab.selection.estimate import estimate_selection
 from chirplab.store import tables
 from chirplab.store.folder import StudyFolder
 from chirplab.store.manifest import Analysis, Manifest, ScoreSet, StoredResult
+from chirplab.store.parquet import fingerprint, read_frame
+from chirplab.store.posts import read_posts
 from chirplab.store.results import open_result
 from chirplab.store.scores import read_scores
 from chirplab.structure.drawing.draw import draw_network
@@ -33,6 +37,7 @@ from chirplab.study.validate import embedded_reliability, embedded_topics
 
 # The early drawing is of the first week that has this share of all ties.
 EARLY_SHARE = 0.1
+CONVERSATION = ("accommodation", "reply-choice")
 
 
 @dataclass(frozen=True)
@@ -59,7 +64,7 @@ class Plan:
         """Everything that the data and settings allow. What `only` names must be among it."""
         steps: list[Step] = []
         for analysis in ANALYSES:
-            found = list(getattr(self, analysis)()) if self._lacks(analysis) is None else []
+            found = list(getattr(self, analysis.replace("-", "_"))()) if self._lacks(analysis) is None else []
             if analysis in self.options.only and not found:
                 raise InputError(f"Cannot run {analysis}: {self._lacks(analysis) or 'add --mixing COLUMN'}.")
             steps += found
@@ -68,10 +73,18 @@ class Plan:
         return steps
 
     def _lacks(self, analysis: str) -> str | None:
-        if analysis not in ("dynamics", "reliability") and "follows" not in self.manifest.tables:
+        if (
+            analysis not in ("dynamics", "reliability", *CONVERSATION)
+            and "follows" not in self.manifest.tables
+        ):
             return "the study has no ties; load some with --follows"
         if self.score_set is None and analysis not in ("structure", "mixing", "drawings"):
             return "the study has no scores; load posts and run `chirplab score`, or load --scores"
+        if analysis in CONVERSATION:
+            if not self._has_replies:
+                return "no post has a parent_id; load posts with that column"
+            if not (self.score_set and "posts" in self.score_set.further_files):
+                return "it needs a score for each post; score with --each-post, or load --scores by post_id"
         if analysis in ("topics", "reliability") and not (
             self.score_set and self.score_set.scorer == EMBEDDED
         ):
@@ -95,6 +108,15 @@ class Plan:
             ("follows", "scores") if self.options.covariates is None else ("follows", "scores", "covariates")
         )
         yield self._step("influence", estimate_influence, used, settings)
+
+    def accommodation(self) -> Iterator[Step]:
+        if by := self.options.reply_groups:
+            check_choice("column of the agents table", by, self._attributes.drop("agent").columns)
+        used = ("posts", "attributes") if by else ("posts",)
+        yield self._step("accommodation", estimate_accommodation, used, {"by": by})
+
+    def reply_choice(self) -> Iterator[Step]:
+        yield self._step("reply-choice", estimate_reply_choice, ("posts",), {})
 
     def structure(self) -> Iterator[Step]:
         models = [model for model in self.options.null_models if model != "block"] or list(NULL_MODELS)
@@ -173,20 +195,23 @@ class Plan:
 
         def run(executor: Executor) -> Result:
             data = {table: getattr(self, f"_{table}") for table in used}
-            parallel = {} if analysis == "drawings" else {"executor": executor}
+            parallel = {} if analysis in ("drawings", *CONVERSATION) else {"executor": executor}
             return function(**data, **settings, **parallel)
 
         stored = {
             "follows": "follows",
             "attributes": "agents",
             "activity": "documents",
-            "scores": self.score_set,
+            "posts": "posts",
         }
-        inputs = self.manifest.inputs(*(source for table in used if (source := stored.get(table))))
+        scores = self.score_set if {"scores", "posts"} & set(used) else None
+        inputs = self.manifest.inputs(*filter(None, [*map(stored.get, used), scores]))
         request = {"analysis": analysis} | settings
         if "covariates" in used:
             request["covariates"] = hashlib.sha256(self._covariates.write_csv().encode()).hexdigest()
-        return Step(name or analysis, inputs, request, self.score_set if "scores" in used else None, run)
+        if "posts" in used:  # the set's own fingerprint covers only the weekly means
+            request["post_scores"] = fingerprint(self._posts.select("score"))
+        return Step(name or analysis, inputs, request, scores, run)
 
     @cached_property
     def _follows(self) -> pl.DataFrame:
@@ -212,6 +237,16 @@ class Plan:
         if self.options.reliability or not self._validated or "std_error" in self._scores.columns:
             return given
         return given | measured_reliability(open_result(self.folder, self._validated), self._scores)
+
+    @cached_property
+    def _has_replies(self) -> bool:
+        posts, is_reply = self.manifest.tables.get("posts"), pl.col("parent_id").is_not_null()
+        return bool(posts and read_frame(self.folder, posts.file, ["parent_id"], is_reply).height)
+
+    @cached_property
+    def _posts(self) -> pl.DataFrame:
+        assert self.score_set
+        return read_posts(self.folder, self.score_set.trait, self.score_set.scorer, text=False)
 
     @cached_property
     def _attributes(self) -> pl.DataFrame:

@@ -13,6 +13,8 @@ from chirplab.study.settings.unset import Unsetting
 ANALYSES = (
     "selection",  # first, since these two are quick and have the most settings to get wrong
     "influence",
+    "accommodation",
+    "reply-choice",
     "homophily",
     "structure",
     "dynamics",
@@ -42,8 +44,8 @@ class AnalyzeOptions(Unsetting):
     allow_unscored
         Go on although some documents have no score yet; their weeks count as silent.
     only
-        Run only these: homophily, selection, influence, structure, dynamics, mixing, drawings, topics,
-        reliability.
+        Run only these: homophily, selection, influence, accommodation, reply-choice, structure, dynamics,
+        mixing, drawings, topics, reliability.
     measure_weeks
         Measure homophily, structure and mixing in these weeks only, such as 4,35-52.
     null_models
@@ -52,6 +54,8 @@ class AnalyzeOptions(Unsetting):
         Structure measures by name, or all, which adds modularity and degree-distribution fits.
     mixing
         Columns of the agents table whose mixing to measure in each week, such as gender.
+    reply_groups
+        A column of the agents table by which to split accommodation, in place of newcomers and regulars.
     terms
         Further STERGM terms, such as nodematch(gender), indegree or twopath.
     engine
@@ -87,6 +91,7 @@ class AnalyzeOptions(Unsetting):
     null_models: Sequence[str] = ("configuration", "joint_degree")
     measures: Sequence[str] = ()
     mixing: Sequence[str] = ()
+    reply_groups: str | None = None
     terms: Sequence[str] = ()
     engine: Literal["exact", "tergm"] = "exact"
     tergm_method: Literal["CMLE", "CMPLE"] = "CMLE"
