@@ -16,8 +16,23 @@ def ours(size, methods):
     chirplab.estimate_influence(*platform("small"))
     tables = platform(size)
     return lambda: (
-        chirplab.estimate_influence(*tables, methods=methods).tidy()[["estimate", "std_error"]].to_numpy()
+        chirplab.estimate_influence(*tables, WINDOW, methods).tidy()[["estimate", "std_error"]].to_numpy()
     )
+
+
+def with_ties(kind):
+    """The paper's ties as they are, with weights of mean 2.5, or with those and fading after four weeks."""
+
+    def call(follows, scores):
+        ties = follows.select("follower", "followee", "week")
+        if kind != "plain":
+            ties = ties.with_columns(weight=np.random.default_rng(0).geometric(0.4, ties.height))
+        chirplab.estimate_influence(
+            chirplab.ties_from_interactions(ties, 4) if kind == "fading" else ties, scores
+        )
+
+    call(*platform("small"))
+    return partial(call, *platform("paper"))
 
 
 def sparse_panel(follows, scores):
@@ -88,3 +103,6 @@ def comparisons():
     everything = ("adjusted", *PUBLISHED)
     yield Comparison("Influence, all methods, a hub", partial(ours, "hub", everything))
     yield Comparison("Influence, all methods, 600 weeks", partial(ours, "long", everything))
+    for kind in ("plain", "weighted", "fading"):
+        target = "" if kind == "plain" else "2× the plain ties' time and memory"
+        yield Comparison(f"Influence, all methods, {kind} ties", partial(with_ties, kind), target=target)

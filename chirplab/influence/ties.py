@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from chirplab.core.kernels import Array, kernel, prefetch
+from chirplab.network.spells import NEVER
 from chirplab.network.weekly import WeeklyNetwork
 
 AHEAD = 8  # rows
@@ -26,11 +27,13 @@ class Ties:
     weight: Array | None
 
     @classmethod
-    def between(cls, network: WeeklyNetwork, first_week: int, last_week: int) -> "Ties":
-        """The ties of these weeks, with `first_week` as column 0."""
-        spells = network.weighted or network
-        first = np.maximum(spells.first_week, first_week) - first_week
-        end = np.minimum(spells.end_week, last_week + 1) - first_week
+    def in_weeks(cls, network: WeeklyNetwork, weeks: Array) -> "Ties":
+        """The ties of these weeks, which are in order and become the columns."""
+        spells, column = (
+            network.weighted or network,
+            weeks.searchsorted(np.arange(NEVER + 1)).astype(np.int32),
+        )
+        first, end = column.take(spells.first_week), column.take(spells.end_week, mode="clip")
         weight = network.weighted.weight if network.weighted else None
         return cls(spells.follower, spells.followee, first, end, weight).where(first < end)
 

@@ -56,9 +56,9 @@ class KnownNoise:
             is_complete=reliability_error is None,
         )
 
-    def within(self, weeks: slice) -> "KnownNoise":
+    def within(self, weeks: Array) -> "KnownNoise":
         """The same for some weeks, whose scores may be noisier than the rest."""
-        pattern = self.pattern[:, weeks]
+        pattern = self.pattern.take(weeks, axis=1)
         if self.variance is None or self.source == "reliability" or not np.isfinite(pattern).any():
             return replace(self, pattern=_with_mean_one(pattern))
         variance = self.variance * float(np.nanmean(pattern))
@@ -79,9 +79,9 @@ def check_reliability(reliability: object, reliability_error: object) -> dict[st
 
 
 def _silent_share(scored: Array) -> Array:
-    """The share of weeks without a score so far, since the agent's first."""
+    """The share of weeks since an agent's first score in which others were scored and it was not."""
     count = scored.cumsum(axis=1)
-    return 1 - count / np.maximum((count > 0).cumsum(axis=1), 1)
+    return 1 - count / np.maximum(((count > 0) & scored.any(axis=0)).cumsum(axis=1), 1)
 
 
 def _gaps_at_mean(values: Array) -> Array:

@@ -71,7 +71,7 @@ def fit_adjusted(data: InfluenceData, window: Window, standardize: bool) -> Wind
         "placebo_p": diagnostics.placebo_p,
     }
     shares = profile.along([fit.model.noise_share for fit in profile.fits])
-    note = " ".join(_warnings(profile, diagnostics, shares[-1])) or None
+    note = " ".join(_warnings(sample, profile, diagnostics, shares[-1])) or None
     guards = placebo | {
         "communities": int(sample.community.max()) + 1,
         "same_week_p": diagnostics.same_week_p,
@@ -140,8 +140,12 @@ def _row(coefficient: ProfiledCoefficient, scale: float) -> dict[str, Any]:
     }
 
 
-def _warnings(profile: NoiseProfile, diagnostics: Diagnostics, highest_share: float) -> list[str]:
+def _warnings(
+    sample: WindowChanges, profile: NoiseProfile, diagnostics: Diagnostics, highest_share: float
+) -> list[str]:
     warnings = []
+    if sample.is_in_waves:
+        warnings.append("Scores come in waves, so effects are from one wave to the next.")
     if diagnostics.instrument in SHARED_SHOCKS:
         warnings.append(SHARED_SHOCKS[diagnostics.instrument])
     if profile.is_capped:

@@ -1,6 +1,7 @@
 """What the adjusted estimator sees of one window: nothing from a later week's score."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -40,13 +41,19 @@ class InfluenceData:
     def terms(self) -> list[str]:
         return ["self", "peer", *self.covariates]
 
+    @cached_property
+    def steps(self) -> Array:
+        """The weeks of the equation: all, unless scores come in waves that are never a week apart."""
+        waves = np.flatnonzero(np.isfinite(self.scores).any(axis=0))
+        return np.arange(1, self.scores.shape[1]) if (np.diff(waves) == 1).any() else waves
+
     @classmethod
     def build(
         cls, data: ScoredNetwork, noise: KnownNoise, covariates: dict[str, Array], communities: Table | None
     ) -> "InfluenceData":
         network = data.network
         scores, carried = (np.ascontiguousarray(a.T) for a in (data.panel.observed, data.panel.carried))
-        ties = Ties.between(network, 0, network.n_weeks)
+        ties = Ties.in_weeks(network, np.arange(scores.shape[1]))
         community = _found(network, scores) if communities is None else _given(network, communities)
         peers, weight = ties.followee_mean(carried), ties.followee_sum(np.ones(scores.shape))
         return cls(network, scores, noise, carried, peers, weight, covariates, community)
@@ -60,19 +67,24 @@ class WindowChanges:
     """
 
     def __init__(self, data: InfluenceData, first_week: int, last_week: int) -> None:
-        origin = max(first_week - LOOK_BACK, 1)
-        weeks = np.s_[:, origin : last_week + 1]
-        self.scores, self.noise = data.scores[weeks].copy(), data.noise.within(weeks[1])
-        _check_waves(np.isfinite(self.scores).any(axis=0))
+        first, end = data.steps.searchsorted([first_week, last_week + 1])
+        weeks = data.steps[max(first - LOOK_BACK, 0) : end]
+        self.scores = data.scores.take(weeks, axis=1)
+        if (n_waves := int(np.isfinite(self.scores).any(axis=0).sum())) < FEWEST_WAVES:
+            raise NotEstimable(
+                f"Influence needs at least four waves, and has scores in {counted(n_waves, 'week')} here. "
+                "More waves, or a shorter period, would help."
+            )
+        self.is_in_waves = bool(weeks[1] > weeks[0] + 1)
         self.has_two_scores = np.isfinite(self.scores).cumsum(axis=1) >= 2  # one alone holds no news
-        self.covariates = {name: values[weeks] for name, values in data.covariates.items()}
-        self.share = divide(np.ones(self.scores.shape), data.followee_weight[weeks])
+        self.covariates = {name: values.take(weeks, axis=1) for name, values in data.covariates.items()}
+        self.share = divide(np.ones(self.scores.shape), data.followee_weight.take(weeks, axis=1))
 
         has_covariates = np.ones(self.scores.shape, bool)
         for values in self.covariates.values():
             has_covariates &= np.isfinite(values)
         self.is_described = usable_changes(self.scores, has_covariates) & lagged(self.share > 0)
-        self.is_described[:, : first_week - origin] = False
+        self.is_described[:, weeks < first_week] = False
         self.is_change = self.is_described.copy()
         self.is_change[self.is_change.sum(axis=1) < 2] = False
         agent, week = np.nonzero(self.is_change)
@@ -87,9 +99,10 @@ class WindowChanges:
                 f"{FEWEST_AGENTS} needed. More scored weeks, or a longer period, would help."
             )
 
-        self.ties = Ties.between(data.network, origin, last_week)
+        self.ties = Ties.in_weeks(data.network, weeks)
         self.community = _pool_small(data.community, np.isfinite(self.scores).mean(axis=1))
-        before, peers = (values[agent, origin + week - 1] for values in (data.carried, data.peers))
+        self.noise = _left_by_group_weeks(data.noise.within(weeks), self.community)
+        before, peers = (values[agent, weeks[week - 1]] for values in (data.carried, data.peers))
         terms = [before, peers, *(values[agent, week] for values in self.covariates.values())]
         self.change_sd = float(np.std(self.scores[agent, week] - before, ddof=1))
         self.term_sds = np.array([_spread(values) for values in terms])
@@ -116,17 +129,13 @@ class WindowChanges:
         return f"The estimate rests on {counted(self.n_obs, 'change')} of {self.n_agents:,} agents. {cure}."
 
 
-def _check_waves(has_scores: Array) -> None:
-    if (n_waves := int(has_scores.sum())) < FEWEST_WAVES:
-        raise NotEstimable(
-            f"Influence needs at least four waves, and these data have scores in {counted(n_waves, 'week')}. "
-            "Add waves, or use a shorter period."
-        )
-    if not (has_scores[1:] & has_scores[:-1]).any():
-        raise NotEstimable(
-            "No two successive weeks have scores. If the scores come in waves, number these 1, 2, 3, … or "
-            "use their spacing as the period."
-        )
+def _left_by_group_weeks(noise: KnownNoise, group: Array) -> KnownNoise:
+    """Each group's weekly effect takes one score's worth of the stated noise with it."""
+    if noise.variance is None:
+        return noise
+    agent, week = np.nonzero(np.isfinite(noise.pattern))
+    n_effects = np.count_nonzero(np.bincount(week * (group.max() + 1) + group[agent]))
+    return replace(noise, variance=noise.variance * (1 - n_effects / len(agent)))
 
 
 def lagged(values: Array) -> Array:

@@ -41,7 +41,7 @@ class _Block:
 
     def __init__(self, network: WeeklyNetwork, scores: Array, first_week: int) -> None:
         n_agents, n_weeks = scores.shape
-        ties = Ties.between(network, first_week, first_week + n_weeks - 1)
+        ties = Ties.in_weeks(network, first_week + np.arange(n_weeks))
         weeks = ((1 << ties.end.astype(np.uint64)) - (1 << ties.first.astype(np.uint64))).astype(np.int64)
         pairs = np.flatnonzero(np.diff(ties.follower, prepend=-1) | np.diff(ties.followee, prepend=-1))
         follower, self.followee = ties.follower[pairs], ties.followee[pairs]

@@ -33,7 +33,8 @@ class RegressionPanel:
         values = np.full((3 + len(covariates) + iv, *scores.shape), np.nan)
         values[0, :, 1:] = np.diff(scores, axis=1)
         values[1, :, 1:] = scores[:, :-1]
-        values[2, :, 1:] = Ties.between(data.network, 0, data.network.n_weeks).followee_mean(scores)[:, :-1]
+        ties = Ties.in_weeks(data.network, np.arange(scores.shape[1]))
+        values[2, :, 1:] = ties.followee_mean(scores)[:, :-1]
         for place, covariate in enumerate(covariates.values(), start=3):
             values[place] = covariate
         if iv:

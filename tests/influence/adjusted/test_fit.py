@@ -114,14 +114,21 @@ def test_a_reliability_that_leaves_no_true_movement_is_no_verdict_of_none():
     assert "stated noise" in rows["adjusted", "peer"]["note"]
 
 
-@pytest.mark.parametrize(
-    ("weeks", "shortage"), [([1, 2, 3], "at least four waves"), ([1, 4, 7, 10], "number these 1, 2, 3")]
-)
-def test_too_few_or_spaced_waves_say_what_is_short(small, weeks, shortage):
-    follows, scores = small
-    rows, _ = fit(follows, scores.filter(pl.col("week").is_in(weeks)))
-    assert rows["adjusted", "peer"]["verdict"] == "cannot tell"
-    assert shortage in rows["adjusted", "peer"]["note"]
+def test_dated_waves_give_what_numbered_ones_do_and_three_are_too_few(small):
+    def of_waves(weeks):
+        ties = [
+            small[0].filter(pl.col("week") <= wave).with_columns(week=week) for wave, week in weeks.items()
+        ]
+        follows = chirplab.ties_from_snapshots(pl.concat(ties).drop("end_week"))
+        scores = small[1].with_columns(pl.col("week").replace_strict(weeks, default=None)).drop_nulls()
+        return fit(follows, scores)[0]["adjusted", "peer"]
+
+    numbered, dated = (of_waves({wave: wave**power for wave in range(1, 7)}) for power in (1, 2))
+    for column in ("estimate", "ci_low", "p_value", "n_obs"):
+        assert dated[column] == pytest.approx(numbered[column])
+    assert "from one wave to the next" in dated["note"]
+    three = of_waves({1: 1, 2: 2, 3: 3})
+    assert (three["verdict"], "at least four waves" in three["note"]) == ("cannot tell", True)
 
 
 def test_influence_from_recent_partners_is_recovered_on_real_replies(shared_data):
