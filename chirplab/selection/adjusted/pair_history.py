@@ -29,6 +29,7 @@ class PairHistory:
     week: Array
     weight_so_far: Array
     start: Array
+    maybe_tied: Array  # a bit for each hash of a pair, which spares most pairs the search
     terms: tuple[str, ...]  # none unless contacts are renewed
 
     @classmethod
@@ -39,7 +40,15 @@ class PairHistory:
         weight = weight / weight.min(initial=np.inf)  # so that the weights' unit does not matter
         terms = () if network.contacts is None else HISTORY_TERMS[: 4 if network.directed else 3]
         start = follower.searchsorted(np.arange(network.n_agents + 1, dtype=follower.dtype))
-        return cls(follower, followee, rows.first_week, _running(follower, followee, weight), start, terms)
+        return cls(
+            follower,
+            followee,
+            rows.first_week,
+            _running(follower, followee, weight),
+            start,
+            _hashed(follower, followee),
+            terms,
+        )
 
     @cached_property
     def is_first(self) -> Array:
@@ -47,8 +56,8 @@ class PairHistory:
         return (np.diff(self.follower, prepend=-1) != 0) | (np.diff(self.followee, prepend=-1) != 0)
 
     def past(self, follower: Array, followee: Array, week: Array) -> Past:
-        rows = self.start, self.followee, self.week, self.weight_so_far
-        return Past(*_look_up(*rows, follower, followee, week))
+        rows = self.maybe_tied, self.start, self.followee, self.week, self.weight_so_far
+        return Past(*_look_up(rows, follower, followee, week))
 
     def values(self, follower: Array, followee: Array, week: Array) -> tuple[Array, Array]:
         """The `terms` of each pair in week t, and whether it is at risk of a tie that did not form.
@@ -75,12 +84,32 @@ def _running(follower: Array, followee: Array, weight: Array) -> Array:
 
 
 @kernel
+def _bit(follower: int, followee: int, n_words: int) -> tuple[int, int]:
+    """A pair's word, and its bit in that."""
+    mixed = ((follower << 32) + followee) * 0x2545F4914F6CDD1D
+    return (mixed >> 38) & (n_words - 1), 1 << ((mixed >> 32) & 63)
+
+
+@kernel
+def _hashed(follower: Array, followee: Array) -> Array:
+    words = np.zeros(2 ** int(np.log2(len(follower) / 2 + 1)), np.int64)
+    for row in range(len(follower)):
+        word, bit = _bit(follower[row], followee[row], len(words))
+        words[word] |= bit
+    return words
+
+
+@kernel
 def _look_up(
-    start: Array, receiver: Array, began: Array, so_far: Array, follower: Array, followee: Array, week: Array
+    rows: tuple[Array, Array, Array, Array, Array], follower: Array, followee: Array, week: Array
 ) -> tuple[Array, Array, Array]:
+    maybe_tied, start, receiver, began, so_far = rows
     weight, last_week = np.zeros(len(week), np.float32), np.zeros(len(week), np.int32)
     begins_next = np.zeros(len(week), np.bool_)
     for pair in range(len(week)):
+        word, bit = _bit(follower[pair], followee[pair], len(maybe_tied))
+        if not maybe_tied[word] & bit:
+            continue
         first, stop, other = start[follower[pair]], start[follower[pair] + 1], followee[pair]
         low, high = first, stop
         while low < high:  # find the first row past this pair's week

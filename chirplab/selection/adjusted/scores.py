@@ -32,7 +32,7 @@ class WindowScores:
         """`weeks` are those with any data, from week 0."""
         lags = spacing * LAGS
         first, stop = weeks.searchsorted([window[0] + 1, window[1]]) - [1, 0]
-        start = max(first - lags[-1] - spacing * LAGS[-3], 0)
+        start = max(first - lags[-1], 0)
         kept = weeks[start:stop]
         noise = (None if one is None else one[kept] for one in (panel.std_error, panel.n_posts))
         column = kept.searchsorted(np.arange(window[1]), "right") - 1
