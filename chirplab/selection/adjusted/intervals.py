@@ -10,35 +10,42 @@ import numpy as np
 from scipy.special import stdtr, stdtrit
 
 from chirplab.core.kernels import Array
+from chirplab.network.noise_profile import CRITICAL
 from chirplab.selection.adjusted.swap_model import SwapFit
 from chirplab.selection.fits import Inference, wald
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Scale:
-    """The 95% range of the log of the factor by which the true effect may differ from the estimate."""
+    """The `factors` by which the true effect may differ from the estimate, each with its χ² `deviance`.
 
-    down: float = 0.0
-    up: float = 0.0
+    `relative_error` is a further standard error of their logarithm, from noise that was measured.
+    """
 
-    @classmethod
-    def spanning(cls, factors: list[float], relative_error: float) -> "Scale":
-        logs = np.log(factors)
-        return cls(
-            *(np.hypot(end, 1.96 * relative_error) for end in (logs.min(initial=0), logs.max(initial=0)))
-        )
+    factors: Array
+    deviance: Array
+    relative_error: float
+
+    def up_to(self, factor: float) -> "Scale":
+        """With a further factor, against which the scores say nothing."""
+        return Scale(np.append(self.factors, factor), np.append(self.deviance, 0.0), self.relative_error)
+
+    def without_further_noise(self) -> "Scale":
+        return Scale(self.factors.clip(max=1), self.deviance, self.relative_error)
 
 
 def interval(fit: SwapFit, scale: Scale) -> Array:
-    """The extremes of estimate × factor, as the two errors share out their 5% between them."""
+    """The extremes of estimate × factor, as the sources of error share out the critical χ²."""
     size, critical = abs(fit.coefficients[0]), stdtrit(fit.degrees_of_freedom, 0.975)
     outward = inward = critical * fit.errors[0]
     if abs(fit.z) > 1e-3:  # towards 0, the error passes smoothly into the one that the score test implies
         at_zero = critical * size / abs(fit.z)
         inward = at_zero if at_zero >= size else outward / (1 - (at_zero - outward) / size)
-    angle = np.linspace(-np.pi / 2, np.pi / 2, 181)
-    factor = np.exp(np.sin(angle) * np.where(angle > 0, scale.up, scale.down))
-    ends = (factor * (size - inward * np.cos(angle))).min(), (factor * (size + outward * np.cos(angle))).max()
+    left = np.sqrt(1 - scale.deviance / CRITICAL)[:, None]
+    angle = np.linspace(-np.pi / 2, np.pi / 2, 61)
+    factor = scale.factors[:, None] * np.exp(np.sqrt(CRITICAL) * scale.relative_error * left * np.sin(angle))
+    sampling = left * np.cos(angle)
+    ends = (factor * (size - inward * sampling)).min(), (factor * (size + outward * sampling)).max()
     return np.sort(np.copysign(1, fit.coefficients[0]) * np.array(ends))
 
 

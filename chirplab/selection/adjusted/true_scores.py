@@ -6,6 +6,7 @@ attenuation from both noise and staleness (regression calibration).
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -16,6 +17,7 @@ from chirplab.network.kalman import FAST, LEVEL, SLOW, KalmanFilter
 from chirplab.network.noise import KnownNoise
 from chirplab.network.noise_profile import NoiseProfile, fit_noise_profile
 from chirplab.network.score_model import ScoreModel
+from chirplab.selection.adjusted.intervals import Scale
 from chirplab.selection.adjusted.sample import SwapSample
 from chirplab.selection.adjusted.scores import WindowScores
 
@@ -45,12 +47,16 @@ class TrueScores:
         profile = fit_noise_profile(scores.centred[agents], replace(known, pattern=known.pattern[agents]))
         return cls(scores, known, profile.model, profile, capped)
 
-    def at_extremes(self) -> list["TrueScores"]:
-        """With the least and with the most noise that the scores leave possible."""
+    def scale(self, correction: Callable[["TrueScores"], float], relative_error: float) -> Scale:
+        """How an effect changes over the amounts of noise that fit, given what it is proportional to."""
         if self.profile is None:
-            return [self, self]
-        models = self.profile.along([fit.model for fit in self.profile.fits])[[0, -1]]
-        return [replace(self, fitted=ScoreModel(*model)) for model in models]
+            return Scale(np.ones(1), np.zeros(1), relative_error)
+        factors = self.profile.along([correction(one) for one in self._at_each_fit])
+        return Scale(factors / factors[self.profile.best], self.profile.deviance, relative_error)
+
+    @cached_property
+    def _at_each_fit(self) -> list["TrueScores"]:
+        return [replace(self, fitted=fit.model) for fit in self.profile.fits] if self.profile else []
 
     @property
     def changes_may_be_noise(self) -> bool:

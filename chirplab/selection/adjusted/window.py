@@ -15,7 +15,7 @@ from chirplab.selection.adjusted.true_scores import TrueScores
 from chirplab.selection.fits import WindowFit
 
 MIN_TIES = 20
-UNLIMITED = 10.0  # as the log of a factor
+UNLIMITED = 1e4  # as a factor
 NEVER_CHANGE = (
     "No agent's score changes before these ties, so their timing says nothing. The association can be "
     "given, but its cause cannot be told: that needs scores that change, over at least three waves."
@@ -63,18 +63,14 @@ class WindowEstimator:
             raise NotEstimable(NO_HISTORY)
         fit = logit.solve(self._gap, timed.instrument, len(self.terms) - 1)
 
-        extremes = true.at_extremes()
-        weakest = np.exp(-UNLIMITED) * timed.sensitivity(true)
-        scale = Scale.spanning(
-            [
-                timed.sensitivity(true) / max(timed.sensitivity(one), weakest) * self._units(one)
-                for one in extremes
-            ],
+        weakest = timed.sensitivity(true) / UNLIMITED
+        scale = true.scale(
+            lambda one: self._unit(one) / max(timed.sensitivity(one), weakest),
             max(one.signal_error for one in true.profile.fits) if true.profile else 0.0,
         )
         notes = [FEW_WAVES] if true.scores.scored.any(axis=0).sum() < 3 else []
         if true.changes_may_be_noise:
-            scale, notes = replace(scale, up=UNLIMITED), [*notes, MAY_BE_NOISE]
+            scale, notes = scale.up_to(UNLIMITED), [*notes, MAY_BE_NOISE]
         estimate, ends = self._within_association(fit, scale)
         return replace(self._window_fit(fit, estimate, ends, n_ties), note=" ".join(notes) or None)
 
@@ -86,8 +82,8 @@ class WindowEstimator:
         except NotEstimable:
             return estimate, ends
         if estimate * association[0] > 0 and estimate * association[1] > 0:
-            estimate = np.clip(estimate, *_span(association, estimate * np.exp(-scale.down), 0.0))
-        return estimate, ends.clip(*_span(association, interval(fit, replace(scale, up=0.0))))
+            estimate = np.clip(estimate, *_span(association, estimate * scale.factors.min(), 0.0))
+        return estimate, ends.clip(*_span(association, interval(fit, scale.without_further_noise())))
 
     @cached_property
     def _gap(self) -> Array:
@@ -103,17 +99,18 @@ class WindowEstimator:
     def _association_scale(self) -> Scale:
         """Noise shrinks the association, for each standard deviation, by at most reliability^1.5."""
         true = self.true
-        factors = [(true.variance / one.variance) ** 1.5 * self._units(one) for one in true.at_extremes()]
-        if true.changes_may_be_noise:
-            factors.append((true.variance / true.level_variance) ** 1.5)
-        return Scale.spanning(factors, 1.5 * true.known.std_error / true.variance)
+        error = 1.5 * true.known.std_error / true.variance
+        scale = true.scale(lambda one: self._unit(one) / one.variance**1.5, error)
+        return (
+            scale.up_to((true.variance / true.level_variance) ** 1.5) if true.changes_may_be_noise else scale
+        )
 
-    def _units(self, other: TrueScores) -> float:
-        """A score unit is more standard deviations where there is more noise."""
-        return 1.0 if self.standardize else np.sqrt(self.true.variance / other.variance)
+    def _unit(self, true: TrueScores) -> float:
+        """The unit of the result, in standard deviations of the true score."""
+        return 1.0 if self.standardize else true.variance**-0.5
 
     def _window_fit(self, fit: SwapFit, estimate: float, ends: Array, n_ties: int) -> WindowFit:
-        unit = 1.0 if self.standardize else self.true.variance**-0.5
+        unit = self._unit(self.true)
         return WindowFit(self.terms, inference(fit, estimate, ends, unit), fit.faults, n_ties, gap_unit=unit)
 
 

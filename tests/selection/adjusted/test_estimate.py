@@ -267,4 +267,5 @@ def test_intervals_cover_on_another_simulator(options):
     )
     assert ((rows["ci_low"] < truth) & (truth < rows["ci_high"])).mean() >= 0.9
     assert abs(rows["estimate"].mean() - truth) < 0.03
-    assert_allclose(rows["std_error"].mean(), rows["estimate"].std(), rtol=0.25)
+    # So small a panel leaves much noise possible, which widens the interval beyond the sampling error.
+    assert 0.8 < rows["std_error"].mean() / rows["estimate"].std() < 1.5

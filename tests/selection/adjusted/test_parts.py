@@ -85,6 +85,9 @@ def test_the_instrument_matches_a_regression_with_dummies(monkeypatch):
 
 @given(st.floats(0.01, 3), st.floats(0.01, 3), st.floats(0.01, 6), st.floats(0, 2), st.floats(0, 2))
 def test_the_interval_leaves_out_zero_just_when_the_test_rejects(size, error, z, down, up):
-    low, high = interval(SwapFit(np.array([-size]), np.array([error]), {}, -z, np.inf), Scale(down, up))
+    low, high = interval(
+        SwapFit(np.array([-size]), np.array([error]), {}, -z, np.inf),
+        Scale(np.exp([-down, 0, up]), np.array([3.0, 0.5, 0]), 0.1),
+    )
     assert low < -size < high
     assert (high < 0) == (z > 1.96) or abs(z - 1.96) < 1e-3
