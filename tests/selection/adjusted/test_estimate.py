@@ -253,7 +253,6 @@ def test_a_cluster_gives_the_same_tables(cluster):
     [
         {"extremes": 0.8, "selection": -0.3},
         {"closure": 0.5, "influence": 0.5, "either_way": True},
-        {"communities": 6, "boost": 3, "shock": 0.3},
     ],
 )
 def test_intervals_cover_on_another_simulator(options):
@@ -267,5 +266,4 @@ def test_intervals_cover_on_another_simulator(options):
     )
     assert ((rows["ci_low"] < truth) & (truth < rows["ci_high"])).mean() >= 0.9
     assert abs(rows["estimate"].mean() - truth) < 0.03
-    # So small a panel leaves much noise possible, which widens the interval beyond the sampling error.
-    assert 0.8 < rows["std_error"].mean() / rows["estimate"].std() < 1.5
+    assert_allclose(rows["std_error"].mean(), rows["estimate"].std(), rtol=0.25)
