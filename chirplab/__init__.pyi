@@ -38,13 +38,15 @@ from .network.nulls.models import null_networks as null_networks
 from .network.ties import tie_memory as tie_memory
 from .network.ties import ties_from_interactions as ties_from_interactions
 from .network.ties import ties_from_snapshots as ties_from_snapshots
-from .scoring.embedded.model import ModelUnavailableError as ModelUnavailableError
+from .scoring.documents import document_scores as document_scores
+from .scoring.embedded.download import ModelUnavailableError as ModelUnavailableError
 from .scoring.scorers import score_texts as score_texts
+from .scoring.training.train import TrainedScorer as TrainedScorer
 from .scoring.traits import Trait as Trait
 from .scoring.traits import load_trait as load_trait
+from .scoring.validation.accuracy import ValidationResult as ValidationResult
 from .scoring.validation.agreement import AgreementResult as AgreementResult
 from .scoring.validation.agreement import compare_scores as compare_scores
-from .scoring.validation.labels import ValidationResult as ValidationResult
 from .scoring.validation.reliability import ReliabilityResult as ReliabilityResult
 from .scoring.validation.reliability import measure_reliability as measure_reliability
 from .selection.estimate import estimate_selection as estimate_selection
@@ -66,6 +68,7 @@ from .structure.weekly import StructureResult as StructureResult
 from .structure.weekly import measure_structure as measure_structure
 from .study.demo import run_demo as run_demo
 from .study.study import Study as Study
+from .study.train.labelled import train_scorer as train_scorer
 from .study.validate import validate_scorer as validate_scorer
 
 __version__: str

@@ -21,6 +21,7 @@ COMMANDS = {
     "report": ("study", "Write the report, with its figures and tables."),
     "status": ("study", "Say what is done and what comes next."),
     "export": ("study", "Write a week's network for Gephi."),
+    "train": ("study", "Learn a scorer from labelled texts, or from an LLM."),
     "validate": ("study", "Check a scorer against labelled texts or another scorer."),
     "simulate": ("simulate", "Write simulated logs with planted effects."),
     "generate": ("experiments", "Have personas choose their friends."),

@@ -14,10 +14,14 @@ from chirplab.study.settings.load import LoadOptions
 from chirplab.study.settings.report import ReportOptions
 from chirplab.study.settings.run import RunOptions
 from chirplab.study.settings.score import ScoreOptions
+from chirplab.study.settings.train import TrainOptions
 from chirplab.study.settings.validate import ValidateOptions
 from chirplab.study.study import Study
 
 Folder = Annotated[Path, Parameter(help="The study's folder.")]
+StudyOrLabelled = Annotated[
+    Path, Parameter(help="A study's folder, or a file with a text and a label in each row.")
+]
 NewFolder = Annotated[Path, Parameter(help="The study's folder, which is made if it is new.")]
 
 
@@ -31,6 +35,9 @@ class ScoreFlags(OnlyNamed, ScoreOptions): ...
 
 
 class AnalyzeFlags(OnlyNamed, AnalyzeOptions): ...
+
+
+class TrainFlags(OnlyNamed, TrainOptions): ...
 
 
 class ReportFlags(OnlyNamed, ReportOptions): ...
@@ -94,15 +101,29 @@ def export(
     print(f"Wrote {Study(study).export(file, week, trait, scorer)}")
 
 
+def train(path: StudyOrLabelled, /, *, flags: Annotated[TrainFlags | None, FLAGS] = None) -> None:
+    """Learn a scorer, report its cross-validated accuracy, and save it as a trait file.
+
+    On a file: learn its labels, which are two classes or numbers. On a study: the LLM named by --model
+    scores a sample of the documents, and the scorer that learns from those scores the study.
+    """
+    from chirplab.study.train.step import train_path
+
+    print(summary := train_path(path, named(flags)))
+    if not getattr(summary, "finished", True):
+        sys.exit(BATCHES_PENDING)
+
+
 def validate(
-    path: Annotated[Path, Parameter(help="A study's folder, or a file with a text and a label in each row.")],
+    path: StudyOrLabelled,
     /,
     *,
     options: Annotated[ValidateOptions | None, FLAGS] = None,
 ) -> None:
     """Check the embedded scorer, or the LLM named by --model.
 
-    On a file of labelled texts: accuracy, precision, recall, F, AUC and the agreement between two runs.
+    On a file of labelled texts: accuracy, precision, recall, F, AUC and the agreement between two runs;
+    for ratings, correlations.
     On a study: split-half reliability, and whether homophily is style or just topic; or with --compare,
     the agreement between two scorers.
     """

@@ -27,14 +27,17 @@ def plot_labelled(scores: pl.DataFrame, poles: tuple[str, str], ax: Axes | None 
 
 
 @styled
-def plot_pairs(pairs: pl.DataFrame, labels: tuple[str, str], ax: Axes | None = None) -> Axes:
-    """Draw `second` against `first`, with the line on which they agree. Many rows are thinned evenly."""
+def plot_pairs(
+    pairs: pl.DataFrame, labels: tuple[str, str], ax: Axes | None = None, same_scale: bool = True
+) -> Axes:
+    """Draw `second` against `first`; on the `same_scale`, with the line of agreement. Thin many rows."""
     ax = axes_or_new(ax)
     if pairs.is_empty():
         return say_empty(ax, "No document has both scores")
     shown = pairs.gather_every(-(-pairs.height // MOST_POINTS))
     opacity = float(np.clip(15 / np.sqrt(shown.height), 0.15, 0.9))
     ax.scatter(shown["first"], shown["second"], s=9, color=BLUE, alpha=opacity, linewidths=0, rasterized=True)
-    ax.axline((shown["first"][0],) * 2, slope=1, color=GREY, linewidth=0.8)
+    if same_scale:
+        ax.axline((shown["first"][0],) * 2, slope=1, color=GREY, linewidth=0.8)
     ax.set(xlabel=labels[0], ylabel=labels[1])
     return ax

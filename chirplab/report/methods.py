@@ -7,6 +7,7 @@ from chirplab.core.wording import counted, listed
 from chirplab.ingest.filters import describe
 from chirplab.report.context import NULL_NAMES, Context
 from chirplab.report.conversation import conversation_methods
+from chirplab.scoring.wording import describe_fast
 
 SOURCE = "Gender Dynamics and Homophily in a Social Network of LLM Agents"
 NOISE_SOURCES = {
@@ -38,12 +39,24 @@ def _scores(context: Context) -> Iterator[str]:
     if "low" not in provenance:
         yield f"We used {counted(scores.scored, 'ready-made weekly score')} of the trait “{context.trait}”."
         return
-    yield (
-        "Each agent's posts of a week were joined into one document, "
-        f"and {counted(scores.scored, 'document')} "
-        f"were scored for {context.trait}, from 0 ({provenance['low']}) to 100 ({provenance['high']}), by "
-        f"{context.scorer}."
+    scale = (
+        f"scored for {context.trait}, from 0 ({provenance['low']}) to 100 ({provenance['high']}), by "
+        f"{context.scorer}"
     )
+    documents = counted(scores.scored, "document")
+    if scores.by_post:
+        yield (
+            f"Each post was {scale}. An agent's posts of a week form one document, whose score is their "
+            f"mean, with a standard error from the pooled variance within documents; {documents} got a score."
+        )
+    else:
+        yield f"Each agent's posts of a week were joined into one document, and {documents} were {scale}."
+    for reason, count in scores.details.get("posts_left_out", {}).items():
+        yield f"We left out {counted(count, 'post')} ({reason})."
+    if "origin" in provenance:
+        yield provenance["origin"]
+    if "fast" in scores.details:
+        yield describe_fast(scores.details["fast"])
     if "revision" in provenance:
         yield f"The model's revision was {provenance['revision'][:12]}."
     if "parameters" in provenance:

@@ -26,7 +26,7 @@ def open_scorer(
     if options.model is None:
         from chirplab.scoring.embedded.scorer import EmbeddedScorer
 
-        yield EmbeddedScorer(trait)
+        yield EmbeddedScorer(trait, options.encoder)
         return
     from chirplab.llm.client import LLMClient
     from chirplab.scoring.llm_scorer import DEFAULT_PARAMETERS, LLMScorer
@@ -45,7 +45,7 @@ def score_texts(
     Parameters
     ----------
     texts
-        One document for each score.
+        One text for each score. The embedded scorer reads each as one post.
     journal
         The file that keeps an LLM's answers, so that none is bought twice. The embedded scorer makes none.
     **options

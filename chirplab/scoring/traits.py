@@ -1,15 +1,30 @@
 """What is scored: a scale from one pole at 0 to another at 100."""
 
+import math
 import re
-from dataclasses import dataclass, fields
+from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 
 from chirplab.core.errors import InputError
-from chirplab.core.files import PathLike, read_toml
+from chirplab.core.files import PathLike, atomic_write, read_toml
 
 BUILT_IN = {path.stem: path for path in Path(__file__).with_name("builtin_traits").glob("*.toml")}
 DEFAULT_TRAIT = "gender_style"
 MAX_EXAMPLES = 5_000
+
+
+@dataclass(frozen=True)
+class Weights:
+    """A trained scale: the log odds of the high pole, from an `encoder`'s embedding and from word pieces.
+
+    `origin` says in a sentence what it was learned from, and how well.
+    """
+
+    origin: str
+    encoder: str
+    intercept: float
+    embedding: list[float]
+    words: dict[str, float]
 
 
 @dataclass(frozen=True)
@@ -26,6 +41,8 @@ class Trait:
         Texts typical of each pole. The embedded scorer learns the scale from them.
     description
         What the scale means, for an LLM's prompt.
+    weights
+        What `chirplab train` learned. The embedded scorer then uses these in place of the examples.
     """
 
     name: str
@@ -34,6 +51,7 @@ class Trait:
     low_examples: tuple[str, ...] = ()
     high_examples: tuple[str, ...] = ()
     description: str = ""
+    weights: Weights | None = field(default=None, repr=False, hash=False)
 
     def __post_init__(self) -> None:
         for key in ("name", "low", "high", "description"):
@@ -61,15 +79,45 @@ def load_trait(trait: Trait | PathLike = DEFAULT_TRAIT) -> Trait:
         )
     path = BUILT_IN.get(str(trait), trait)
     settings = read_toml(path)
-    keys = [field.name for field in fields(Trait)]
+    keys = [setting.name for setting in fields(Trait)]
     if unknown := [key for key in settings if key not in keys]:
         raise InputError(f"{path}: unknown setting {unknown[0]!r}. Choose from: {', '.join(keys)}.")
     if missing := [key for key in keys[:3] if key not in settings]:
         raise InputError(f'{path} has no {missing[0]}. Add a line {missing[0]} = "…".')
     try:
+        if "weights" in settings:
+            settings["weights"] = _checked_weights(settings["weights"])
         return Trait(**settings)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
+
+
+def save_trait(trait: Trait, path: PathLike) -> None:
+    """Write a trait file."""
+    import tomli_w  # tomlkit takes seconds over thousands of words
+
+    settings = {key: value for key, value in asdict(trait).items() if value}
+    with atomic_write(Path(path)) as scratch:
+        scratch.write_text(tomli_w.dumps(settings), encoding="utf-8")
+
+
+def check_replaceable(path: Path) -> None:
+    """Training may replace its own earlier work, and nothing that a person wrote."""
+    if path.exists() and not (path.suffix == ".toml" and "weights" in read_toml(path)):
+        raise InputError(f"{path} exists and is no trained trait. Name another file with --out.")
+
+
+def _checked_weights(settings: object) -> Weights:
+    import msgspec
+
+    cure = "Only `chirplab train` writes this table: train again."
+    try:
+        weights = msgspec.convert(settings, Weights)
+    except msgspec.ValidationError as error:
+        raise InputError(f"weights: {error}. {cure}") from error
+    if not all(map(math.isfinite, [weights.intercept, *weights.embedding, *weights.words.values()])):
+        raise InputError(f"weights: a number is not finite. {cure}")
+    return weights
 
 
 def _checked_examples(key: str, examples: object) -> tuple[str, ...]:

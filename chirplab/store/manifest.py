@@ -8,6 +8,7 @@ from typing import Any
 from chirplab.core.errors import InputError
 
 SUPPLIED = "supplied"  # the scorer of ready-made scores
+POSTS = "posts"  # in a set's further files, the scores of single posts
 NO_SCORES = ""  # the key of the analysis of a network alone
 
 
@@ -95,7 +96,8 @@ class ScoreSet:
     """One scorer's scores of one trait.
 
     `scored` rows have a score, `missing` rows have a reason instead, and `unscored` documents have no row.
-    `further_files` may hold the scores of single `posts`, by `post_id` or by `text_hash`.
+    `further_files` may hold the scores of single `posts`, by `post_id` or by `key`. `details` may
+    count the `posts_left_out` for each reason, and say how closely `fast` scores match the full model's.
     """
 
     trait: str
@@ -107,6 +109,12 @@ class ScoreSet:
     missing: int
     unscored: int
     further_files: dict[str, str] = field(default_factory=dict)
+    details: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def by_post(self) -> bool:
+        """Whether chirplab scored single posts, and each document's score is their mean."""
+        return POSTS in self.further_files and self.scorer != SUPPLIED
 
     @property
     def name(self) -> str:
@@ -192,6 +200,7 @@ class Manifest:
     sources: list[Copy] = field(default_factory=list)
     tables: dict[str, StoredTable] = field(default_factory=dict)
     score_sets: list[ScoreSet] = field(default_factory=list)
+    embeddings: dict[str, list[str]] = field(default_factory=dict)  # the files of each kind
     analyses: dict[str, Analysis] = field(default_factory=lambda: {NO_SCORES: Analysis()})
     main: str = NO_SCORES
     unfinished: dict[str, StoredResult] = field(default_factory=dict)
@@ -240,7 +249,9 @@ class Manifest:
         holders: list[Any] = [*extended, *self.tables.values(), *results, *reports]
         details = {file for result in results for file in result.details.values()}
         further = {file for holder in extended for file in holder.further_files.values()}
-        return {holder.file for holder in holders if holder.file} | details | further
+        return {holder.file for holder in holders if holder.file}.union(
+            details, further, *self.embeddings.values()
+        )
 
     def find_scores(self, trait: str, scorer: str) -> ScoreSet | None:
         """The set with exactly this trait and scorer, if there is one."""

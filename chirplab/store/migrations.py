@@ -39,6 +39,8 @@ def _from_format_1(stored: dict[str, Any], folder: Path) -> dict[str, Any]:
         name: result | {"kind": _KINDS_OF_FORMAT_1[result["kind"].partition(":")[2]]}
         for name, result in stored["results"].items()
     }
+    if "reliability" in results:  # it cannot be measured again, so it stays as one that was asked for
+        results["reliability"]["request"] = {}
     analysed = sorted(results.values(), key=lambda result: "analysis" not in result["request"])
     used = (name for result in analysed for name in result["inputs"] if name.startswith("scores of "))
     main = next(used, "").removeprefix("scores of ")

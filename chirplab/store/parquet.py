@@ -2,13 +2,16 @@
 
 import hashlib
 import io
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 import polars as pl
 
 from chirplab.core.errors import ChirplabError
 from chirplab.core.files import atomic_write
 from chirplab.store.folder import StudyFolder
+
+ROWS_PER_BATCH = 8_192
 
 
 def write_frame(folder: StudyFolder, stem: str, frame: pl.DataFrame) -> str:
@@ -19,6 +22,39 @@ def write_frame(folder: StudyFolder, stem: str, frame: pl.DataFrame) -> str:
     with atomic_write(path) as scratch:
         scratch.write_bytes(content.getbuffer())
     return path.name
+
+
+def write_frames(folder: StudyFolder, stem: str, frames: Iterable[pl.DataFrame]) -> str | None:
+    """As `write_frame`, for frames of one schema, in flat memory. Without any row there is no file."""
+    import pyarrow.parquet as pq
+
+    tables = (frame.rechunk().to_arrow() for frame in frames if frame.height)
+    if (first := next(tables, None)) is None:
+        return None
+    path = folder.new_file(stem)
+    with (
+        atomic_write(path) as scratch,
+        scratch.open("wb") as opened,
+        pq.ParquetWriter(opened, first.schema, compression="zstd", write_statistics=False) as writer,
+    ):
+        for table in chain([first], tables):
+            writer.write_table(table, ROWS_PER_BATCH)
+    return path.name
+
+
+def stream_frames(folder: StudyFolder, file: str, columns: list[str] | None = None) -> Iterator[pl.DataFrame]:
+    """Read a stored file in flat memory. It is opened at the first batch, so this is for the writer."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    with (folder.store / file).open("rb") as opened:
+        try:
+            stored = pq.ParquetFile(opened, pre_buffer=False)
+            yield from map(
+                pl.DataFrame, stored.iter_batches(ROWS_PER_BATCH, columns=columns, use_threads=False)
+            )
+        except pa.ArrowInvalid as error:
+            raise damaged(folder, file) from error
 
 
 def read_frame(

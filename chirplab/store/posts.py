@@ -3,7 +3,8 @@
 import polars as pl
 
 from chirplab.store.folder import StudyFolder
-from chirplab.store.manifest import Manifest
+from chirplab.store.keyed import KEY
+from chirplab.store.manifest import POSTS, Manifest
 from chirplab.store.parquet import read_frame
 from chirplab.store.tables import stored_table
 
@@ -17,20 +18,22 @@ def read_posts(
     shown = [name for name in SHOWN if text or name != "text"]
 
     def read(manifest: Manifest) -> pl.DataFrame:
-        posts = stored_table(folder, manifest, "posts", [*shown, "text_hash"]).sort(
+        posts = stored_table(folder, manifest, "posts", [*shown, "text_hash", "language"]).sort(
             "time", maintain_order=True
         )
-        scoring_posts = [held for held in manifest.score_sets if "posts" in held.further_files]
+        scoring_posts = [held for held in manifest.score_sets if POSTS in held.further_files]
         if not (trait or scorer or scoring_posts):
             return posts.select(shown)
         usual = scoring_posts[0].name if len(scoring_posts) == 1 else manifest.main
         chosen = manifest.pick_scores(trait, scorer, prefer=usual)
-        if "posts" not in chosen.further_files:
+        if POSTS not in chosen.further_files:
             return posts.select(shown)
-        scores = read_frame(folder, chosen.further_files["posts"])
-        key = "post_id" if "post_id" in scores.columns else "text_hash"
-        return posts.join(scores.select(key, "score"), on=key, how="left", maintain_order="left").select(
-            *shown, "score"
-        )
+        if not chosen.by_post:
+            scores = read_frame(folder, chosen.further_files[POSTS], ["post_id", "score"])
+            return posts.join(scores, on="post_id", how="left", maintain_order="left").select(*shown, "score")
+        scores = read_frame(folder, chosen.further_files[POSTS], ["key", "score", "note"])
+        posts = posts.select(*shown, KEY).join(scores, on="key", how="left", maintain_order="left")
+        noted = ["note"] if posts["note"].count() else []
+        return posts.select(*shown, pl.col("score").cast(pl.Float64), *noted)
 
     return folder.read(read)

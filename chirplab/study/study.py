@@ -14,8 +14,10 @@ from chirplab.study.settings.load import LoadOptions
 from chirplab.study.settings.report import ReportOptions
 from chirplab.study.settings.run import RunOptions
 from chirplab.study.settings.score import ScoreKeywords
+from chirplab.study.settings.train import Teaching
 from chirplab.study.settings.validate import StudyChecks
 from chirplab.study.status import Status
+from chirplab.study.train.summary import TrainingSummary
 
 if TYPE_CHECKING:
     import polars as pl
@@ -68,6 +70,17 @@ class Study:
         from chirplab.study.score.step import score_step
 
         return score_step(self.folder, named)
+
+    @takes_named(Teaching)
+    def train(self, named: Named) -> TrainingSummary | ScoreEstimate:
+        """Have the LLM `model` score a sample of documents, train the embedded scorer on it, and score all.
+
+        The trained trait is saved as a file, and becomes the study's. Its agreement with the LLM is
+        cross-validated over agents. The dry run, the cap and the journal work as in `score`.
+        """
+        from chirplab.study.train.teach import teach
+
+        return teach(self.folder, named)
 
     @takes(StudyChecks)
     def validate(self, options: StudyChecks) -> "ValidationSummary | Usage":
@@ -122,7 +135,8 @@ class Study:
     def posts(self, trait: str | None = None, scorer: str | None = None) -> "pl.DataFrame":
         """Each post: `post_id`, `agent`, `time`, `parent_id`, and `text` as it is scored.
 
-        Once posts have scores there is also `score`. A post that is kept only for its place in a thread
+        Once posts have scores there is also `score`, with a `note` if some post could not be scored.
+        A post that is kept only for its place in a thread
         has no text.
         """
         from chirplab.store.posts import read_posts

@@ -1,7 +1,8 @@
 """Takes a study or a labelled file through the checks of a scorer."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,25 +13,26 @@ from chirplab.core.executor import Executor
 from chirplab.core.files import atomic_write
 from chirplab.core.options import fields_of, takes
 from chirplab.core.results import Result
-from chirplab.homophily.topics import measure_topics
-from chirplab.ingest.columns import column_maps
 from chirplab.llm.cost import Usage
 from chirplab.llm.questions import Question
 from chirplab.scoring.embedded.scorer import EmbeddedScorer
 from chirplab.scoring.llm_scorer import LLMScorer
 from chirplab.scoring.scorers import JOURNAL_FILE, open_scorer
 from chirplab.scoring.traits import DEFAULT_TRAIT, Trait, load_trait
+from chirplab.scoring.validation.accuracy import ValidationResult
 from chirplab.scoring.validation.agreement import compare_scores
-from chirplab.scoring.validation.labels import ValidationResult, evaluate_scorer
-from chirplab.scoring.validation.reliability import sampled_reliability
-from chirplab.scoring.validation.scorer import Scorer
+from chirplab.scoring.validation.labels import evaluate_scorer
+from chirplab.scoring.validation.reliability import sampled_reliability, score_halves
+from chirplab.scoring.validation.scorer import Scorer, scorer_settings
 from chirplab.store import tables
 from chirplab.store.folder import StudyFolder
 from chirplab.store.manifest import Manifest, ScoreSet
 from chirplab.store.results import save_result
 from chirplab.store.scores import read_scores
+from chirplab.study.checks import obstacle_to, stored_reliability, stored_topics
+from chirplab.study.labelled import read_labelled
 from chirplab.study.load_state import require_loaded
-from chirplab.study.settings.validate import DEFAULT_SAMPLE, LabelChecks, StudyChecks, ValidateOptions
+from chirplab.study.settings.validate import LabelChecks, StudyChecks, ValidateOptions
 
 Checked = TypeVar("Checked", bound=Result)
 
@@ -41,6 +43,7 @@ class ValidationSummary:
 
     results: Mapping[str, Result]
     paths: Mapping[str, Path]
+    notes: Sequence[str] = ()
 
     def __repr__(self) -> str:
         parts = []
@@ -50,7 +53,7 @@ class ValidationSummary:
             parts.append(
                 "\n".join(filter(None, [shown, conclusion, f"Stored as {self.paths[name].as_posix()}"]))
             )
-        return "\n\n".join(parts)
+        return "\n\n".join([*parts, *self.notes])
 
 
 @takes(LabelChecks)
@@ -58,15 +61,12 @@ def validate_scorer(labelled: Any, options: LabelChecks) -> ValidationResult | U
     """Measure how well a scorer recovers the labels of a file or table of texts.
 
     Gives accuracy, each pole's precision, recall and F, AUC with an interval, and the agreement between
-    two runs. Above 50 counts as the high pole; exactly 50 is counted apart.
+    two runs. Above 50 counts as the high pole; exactly 50 is counted apart. Labels that are ratings get
+    Pearson's and Spearman's correlation with the scores instead.
     """
-    from chirplab.ingest.readers.reader import read_table  # DuckDB, which a study's checks do without
-
-    name = str(labelled) if isinstance(labelled, str | Path) else "labelled"
+    table, name = read_labelled(labelled, options.columns, options.encoding)
     if options.out and Path(options.out).resolve() == Path(name).resolve():
         raise InputError(f"--out would replace {name}. Name another file.")
-    [columns] = column_maps(options.columns or {}, ["labelled_texts"]).values()
-    table = read_table(labelled, "labelled_texts", columns=columns, encoding=options.encoding)
 
     def check(scorer: Scorer) -> ValidationResult:
         low, high = options.low_label, options.high_label
@@ -86,11 +86,14 @@ def validate_scorer(labelled: Any, options: LabelChecks) -> ValidationResult | U
 
 def validate_study(folder: StudyFolder, options: StudyChecks) -> ValidationSummary | Usage:
     require_loaded(folder)
+    if options.encoder:
+        raise InputError("A study's checks use its stored scores. Leave out --encoder.")
     if options.dry_run:
         with open_scorer(options, folder.journal / JOURNAL_FILE, read_only=True) as scorer:
             return _price(lambda scorer: _reliability(folder, scorer, options.sample, options.seed), scorer)
     results: dict[str, Result] = {}
     paths: dict[str, Path] = {}
+    notes: list[str] = []
 
     def store(name: str, result: Result, *used: str | ScoreSet) -> None:
         paths[name] = save_result(folder, name, result, manifest.inputs(*used)).relative_to(folder.path)
@@ -109,36 +112,16 @@ def validate_study(folder: StudyFolder, options: StudyChecks) -> ValidationSumma
                 results["reliability"] = _with_spending(results["reliability"], scorer)
         else:
             scores = _embedded_scores(manifest, options)
-            reliability = embedded_reliability(folder, scores, options.seed, options.sample)
-            store("reliability", reliability, "documents", scores)
-            if "follows" in manifest.tables:
-                store("topics", embedded_topics(folder, scores), "follows", scores)
-    return ValidationSummary(results, paths)
-
-
-def embedded_reliability(
-    folder: StudyFolder,
-    scores: ScoreSet,
-    seed: int,
-    sample: int = DEFAULT_SAMPLE,
-    executor: Executor | None = None,
-) -> Result:
-    """The split-half reliability of the embedded scorer that made `scores`."""
-    scorer = EmbeddedScorer.from_provenance(scores.trait, scores.provenance)
-    return _reliability(folder, scorer, sample, seed, executor)
-
-
-def embedded_topics(folder: StudyFolder, scores: ScoreSet, executor: Executor | None = None) -> Result:
-    """The topic check, from the directions stored with the embedded scorer's `scores`."""
-    rows = read_scores(folder, scores.trait, scores.scorer, directions=True)
-    result = measure_topics(
-        tables.follows(folder), rows, directed=folder.manifest().ties.directed, executor=executor
-    )
-    return replace(
-        result,
-        settings={"trait": scores.trait, "scorer": scores.scorer, **result.settings},
-        dropped={"documents not yet scored": scores.unscored, **result.dropped},
-    )
+            if obstacle := obstacle_to("reliability", scores):
+                notes.append(f"No reliability: {obstacle}.")
+            else:
+                reliability = stored_reliability(folder, scores, options.seed, options.sample)
+                store("reliability", reliability, "documents", scores)
+            if obstacle := obstacle_to("topics", scores):
+                notes.append(f"No topic check: {obstacle}.")
+            elif "follows" in manifest.tables:
+                store("topics", stored_topics(folder, scores), "follows", scores)
+    return ValidationSummary(results, paths, notes)
 
 
 def _embedded_scores(manifest: Manifest, options: StudyChecks) -> ScoreSet:
@@ -157,15 +140,14 @@ def _trait(manifest: Manifest, options: StudyChecks) -> str | None:
     return None if options.trait == DEFAULT_TRAIT else load_trait(options.trait).name
 
 
-def _reliability(
-    folder: StudyFolder, scorer: Scorer, sample: int, seed: int, executor: Executor | None = None
-) -> Result:
+def _reliability(folder: StudyFolder, scorer: Scorer, sample: int, seed: int) -> Result:
     def with_posts(chosen: pl.DataFrame) -> pl.DataFrame:
         return pl.concat(tables.stream_documents(folder, chosen.select("agent", "week")))
 
     if "documents" not in folder.manifest().tables:
         raise InputError(f"{folder.path} has no posts to split. Load some with `chirplab load --posts`.")
-    return sampled_reliability(tables.document_keys(folder), with_posts, scorer, sample, seed, executor)
+    keys, score = tables.document_keys(folder), partial(score_halves, scorer, None)
+    return sampled_reliability(keys, with_posts, score, scorer_settings(scorer), sample, seed)
 
 
 def _agreement(folder: StudyFolder, first: ScoreSet, second: ScoreSet) -> Result:

@@ -4,6 +4,7 @@ import pytest
 
 from chirplab.core.errors import InputError
 from tests.llm.conftest import study_of
+from tests.scoring.test_embedded import FEMININE, MASCULINE
 from tests.support.llama import CONTEXT_TOKENS
 
 pytestmark = pytest.mark.external
@@ -34,3 +35,13 @@ def test_documents_that_fit_only_one_at_a_time_are_scored_whole(llama_url, tmp_p
 def test_batches_are_refused_clearly(llama_url, tmp_path):
     with pytest.raises(InputError, match="no Batch API"):
         study_of(tmp_path, {"a": "Hello."}).score(model="smollm2", base_url=llama_url, batch=True)
+
+
+def test_a_real_model_teaches_the_embedded_scorer(llama_url, tmp_path):
+    texts = [*MASCULINE[:10], *FEMININE[:10]]
+    study = study_of(tmp_path, {f"a{number}": text for number, text in enumerate(texts)})
+    options = {"model": "smollm2", "base_url": llama_url, "concurrency": 2, "sample": 12}
+    summary = study.train(**options)
+    assert summary.usage.requests >= 12 and summary.scorer.accuracy.tidy("scores").height >= 10
+    assert study.scores()["score"].count() == 20
+    assert study.train(**options).usage.requests == 0

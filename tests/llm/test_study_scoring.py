@@ -1,5 +1,3 @@
-from types import SimpleNamespace
-
 import polars as pl
 import pytest
 
@@ -8,7 +6,6 @@ from chirplab.cli.main import main
 from chirplab.core.errors import ChirplabError, InputError
 from chirplab.llm.errors import CapReached
 from chirplab.scoring.embedded.scorer import EmbeddedScorer
-from chirplab.study.score import job as scoring_job
 from chirplab.study.settings.score import parse_weeks
 from tests.llm.conftest import assert_true_scores, honest, posts_of, study_of
 from tests.support.llm_server import Completion, error
@@ -154,53 +151,6 @@ def test_the_parameters_that_were_really_sent_are_recorded(study, server, llm):
     assert "left out: temperature" in str(study.score(**llm, weeks=[2]))
     assert "temperature" not in study.folder.manifest().pick_scores().provenance["parameters"]
     assert_true_scores(study, 8)
-
-
-def test_the_embedded_scorer_keeps_finished_work_and_does_only_the_rest(study, monkeypatch):
-    given = []
-
-    def stop_on_the_second(scorer, texts, executor, score=EmbeddedScorer.score):
-        given.append(len(texts))
-        if len(given) == 2:
-            raise KeyboardInterrupt
-        return score(scorer, texts, executor)
-
-    monkeypatch.setattr(scoring_job, "DOCUMENTS_PER_WORKER", 5)
-    monkeypatch.setattr(EmbeddedScorer, "score", stop_on_the_second)
-    with pytest.raises(KeyboardInterrupt):
-        study.score(workers=1)
-    assert study.scores().height == 5
-    assert "Would score 7 documents" in str(study.score(dry_run=True))
-    assert "Scored 7 documents for gender_style with the embedded" in str(
-        study.score(executor=chirplab.Executor(1))
-    )
-    assert study.score().scored == 0
-    assert given == [5, 5, 5, 2]
-    assert (
-        study.scores()["score"].to_list()
-        == EmbeddedScorer().score(study.documents()["text"], None)["score"].to_list()
-    )
-
-
-@pytest.mark.parametrize(("seconds_to_save", "saves"), [(0, [2] * 6), (2, [2, 6, 4])])
-def test_the_embedded_scorer_saves_less_often_when_saving_is_slow(study, monkeypatch, seconds_to_save, saves):
-    clock, saved = [0], []
-
-    def score_in_ten_seconds(scorer, texts, executor):
-        clock[0] += 10
-        return pl.DataFrame({"score": [50], "note": [None]}, {"score": pl.Int32, "note": pl.String})
-
-    def timed_save(folder, trait, scorer, rows, provenance, save=scoring_job.save_scores):
-        clock[0] += seconds_to_save
-        saved.append(rows.height)
-        save(folder, trait, scorer, rows, provenance)
-
-    monkeypatch.setattr(scoring_job, "time", SimpleNamespace(monotonic=lambda: clock[0]))
-    monkeypatch.setattr(scoring_job, "DOCUMENTS_PER_WORKER", 1)
-    monkeypatch.setattr(scoring_job, "save_scores", timed_save)
-    monkeypatch.setattr(EmbeddedScorer, "score", score_in_ten_seconds)
-    assert study.score(workers=1).scored == 12
-    assert saved == saves
 
 
 @pytest.mark.slow

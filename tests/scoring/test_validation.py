@@ -211,3 +211,25 @@ def test_too_little_to_split_says_why(table, reason):
     result = measure_reliability(table, Averaging())
     assert result.value("within_reliability") is None
     assert reason in result.conclusion
+
+
+def test_ratings_get_correlations_with_scipys_interval():
+    rng = np.random.default_rng(0)
+    ratings = rng.integers(-4, 5, 60) / 2
+    scores = (50 + 5 * ratings + rng.normal(0, 8, 60)).round()
+    table = {"text": [*scores.astype(str), "?", "1"], "label": [*ratings.astype(str), "2", "NA"]}
+    result = evaluate_scorer(table, Averaging(), repeat=False)
+    pearson, ours = stats.pearsonr(ratings, scores), row(result, "correlation")
+    assert [ours[name] for name in ("value", "ci_low", "ci_high", "n")] == pytest.approx(
+        [pearson.statistic, *pearson.confidence_interval(), 60]
+    )
+    assert result.value("rank_correlation") == pytest.approx(stats.spearmanr(ratings, scores).statistic)
+    assert list(result.dropped.values()) == [1, 1]
+    assert len(result.plot().collections[0].get_offsets()) == 60
+
+
+def test_one_word_among_ratings_is_named_and_two_ratings_can_be_classes():
+    table = {"text": list(map(str, range(12))), "label": [*map(str, range(11)), "unsure"]}
+    with pytest.raises(InputError, match="Its labels are: 'unsure', '0'"):
+        evaluate_scorer(table, Averaging())
+    assert evaluate_scorer(table, Averaging(), low_label=1, high_label=9).value("auc") == 1

@@ -61,7 +61,7 @@ def test_scores_top_up_but_never_mix_two_ways_of_scoring(study):
     rows = tables.document_keys(study.folder).with_columns(score=pl.Series([1, None, 3, 4]))
 
     def save(part, version=1):
-        held = scores.save_scores(study.folder, "t", "s", part, {"version": version})
+        held = scores.save_scores(study.folder, "t", "s", [part], {"version": version})
         return held.scored, held.missing, held.unscored
 
     assert save(rows[:2]) == (1, 1, 2)

@@ -1,5 +1,6 @@
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 
 from chirplab import simulate
 from chirplab.cli.main import main
@@ -93,9 +94,13 @@ def test_a_studys_checks_equal_the_plain_functions_and_need_no_trait_file(study,
 
     reliability = measure_reliability(tables.document_posts(study.folder), scorer, sample=20)
     assert read_result(study.folder, "reliability").tidy().equals(reliability.tidy())
-    documents = tables.documents(study.folder)
-    topics = measure_topics(tables.follows(study.folder), documents.hstack(scorer.score(documents["text"])))
-    assert pl.read_parquet(study.path / "results" / "topics.parquet").equals(topics.tidy())
+    posts = tables.document_posts(study.folder).explode("posts")
+    directions = scorer.score(posts["posts"])["directions"].list.to_array(39).to_numpy()
+    means = pl.Series(directions.reshape(-1, 4, 39).mean(axis=1)).cast(pl.List(pl.Float64))
+    topics = measure_topics(tables.follows(study.folder), study.scores().with_columns(directions=means))
+    assert_frame_equal(
+        pl.read_parquet(study.path / "results" / "topics.parquet"), topics.tidy(), abs_tol=1e-5
+    )
 
 
 def test_an_llm_is_asked_only_when_named_and_stored_scores_are_compared_for_nothing(study, server):

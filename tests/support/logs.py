@@ -66,7 +66,7 @@ def score_by_posts(study, scorer="counter"):
         .with_columns(score=pl.col("n_posts"), rationale=pl.lit("counted"))
         .drop("n_posts")
     )
-    return save_scores(study.folder, "length", scorer, rows, {"version": 1})
+    return save_scores(study.folder, "length", scorer, [rows], {"version": 1})
 
 
 def snapshot(folder):

@@ -18,6 +18,7 @@ from chirplab.ingest.settings import LoadSettings
 from chirplab.store.folder import StudyFolder
 from chirplab.store.manifest import SUPPLIED, Copy, Funnel, Manifest, StoredTable, Ties
 from chirplab.store.parquet import fingerprint, read_frame, write_frame
+from chirplab.store.post_scores import match_posts
 from chirplab.store.scores import match_documents
 
 PLACEHOLDERS = ["[deleted]", "[removed]", "[deleted by user]", "[removed by reddit]", "[ removed by reddit ]"]
@@ -59,6 +60,7 @@ class Builder:
         if self._copies("scores"):
             self._count("scores", supplied.store(agents, self.settings.filters.end))
         match_documents(self.folder, manifest)
+        match_posts(self.folder, manifest)
         return tie_weeks
 
     def _copies(self, table: str) -> list[Copy]:

@@ -12,7 +12,7 @@ from chirplab.ingest.database import Database
 from chirplab.store.folder import StudyFolder
 from chirplab.store.manifest import SUPPLIED, Manifest
 from chirplab.store.parquet import read_frame, write_frame
-from chirplab.store.scores import conform, put_scores
+from chirplab.store.scores import put_scores
 from chirplab.store.tables import stored_table
 
 ROWS = pl.Schema(
@@ -84,7 +84,7 @@ class SuppliedScores:
             weekly = _by_week(of_trait).with_columns(
                 note=pl.when(SCORE.is_null()).then(pl.lit("blank in the file"))
             )
-            put_scores(self.folder, self.manifest, trait, SUPPLIED, conform(weekly), {}, further_files=files)
+            put_scores(self.folder, self.manifest, trait, SUPPLIED, [weekly], {}, further_files=files)
         self.manifest.reach(kept["week"].max())
         return Counter(dict(rows["dropped"].value_counts().iter_rows()))
 

@@ -7,12 +7,12 @@ import polars as pl
 
 from chirplab.core.results import Result
 from chirplab.core.tables import Table, check_scores, common_ids
+from chirplab.scoring.documents import KEYS
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MIDPOINT = 50
-KEYS = ["agent", "week"]
 COLUMNS = pl.Schema({"measure": pl.String, "value": pl.Float64, "n": pl.Int64, "note": pl.String})
 
 

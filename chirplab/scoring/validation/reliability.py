@@ -1,7 +1,8 @@
 """Is fluidity just noise? Two halves of a week's posts, scored apart."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
@@ -11,8 +12,9 @@ from chirplab.core.executor import Executor
 from chirplab.core.kernels import Array, task_rng
 from chirplab.core.results import Result
 from chirplab.core.tables import Table, as_frame, check_scores
-from chirplab.scoring.validation.agreement import KEYS
-from chirplab.scoring.validation.scorer import Scorer, score_with_progress, scorer_settings
+from chirplab.scoring.documents import KEYS
+from chirplab.scoring.embedded.scorer import EmbeddedScorer
+from chirplab.scoring.validation.scorer import Scorer, scorer_settings
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -98,30 +100,45 @@ def measure_reliability(
     table = keys.with_columns(table["posts"].list.drop_nulls()).with_columns(
         n_posts=pl.col("posts").list.len()
     )
-    return sampled_reliability(table, lambda chosen: chosen, scorer, sample, seed, executor)
+    scoring = partial(score_halves, scorer, executor)
+    return sampled_reliability(table, lambda chosen: chosen, scoring, scorer_settings(scorer), sample, seed)
+
+
+def score_halves(scorer: Scorer, executor: Executor | None, halves: pl.Series) -> pl.Series:
+    """Score lists of posts as a study does: post by post if embedded, or else as one text."""
+    if not isinstance(scorer, EmbeddedScorer):
+        return scorer.score(halves.list.join("\n").to_list(), executor)["score"]
+    posts = halves.to_frame("text").with_row_index("half").explode("text")
+    scored = posts.with_columns(scorer.score(posts["text"], executor)["score"])
+    return scored.group_by("half", maintain_order=True).agg(pl.col("score").mean())["score"]
 
 
 def sampled_reliability(
     keys: pl.DataFrame,
     with_posts: Callable[[pl.DataFrame], pl.DataFrame],
-    scorer: Scorer,
+    score: Callable[[pl.Series], pl.Series],
+    settings: dict[str, Any],
     sample: int,
     seed: int,
-    executor: Executor | None,
 ) -> ReliabilityResult:
-    """As `measure_reliability`, from `agent`, `week` and `n_posts`; `with_posts` reads only those sampled."""
+    """As `measure_reliability`, from `agent`, `week` and `n_posts`.
+
+    `with_posts` adds the list `posts` to the sampled documents, and `score` scores such lists.
+    """
     sample, seed = check_count("sample", sample, 1), check_count("seed", seed)
     splittable = keys.filter(pl.col("n_posts") > 1)
     chosen = _sample(splittable, sample, task_rng(seed, 0))
-    documents = with_posts(chosen).sort(KEYS) if chosen.height else chosen.with_columns(posts=None)
-    scores = score_with_progress(scorer, _halves(documents["posts"], task_rng(seed, 1)), executor)["score"]
-    halves = documents.select(KEYS).with_columns(first=scores[::2], second=scores[1::2]).drop_nulls()
+    halves = chosen.select(*KEYS, first=pl.lit(None, pl.Float64), second=pl.lit(None, pl.Float64)).clear()
+    if chosen.height:
+        documents = with_posts(chosen).sort(KEYS)
+        scores = score(_halves(documents["posts"], task_rng(seed, 1))).cast(pl.Float64)
+        halves = documents.select(KEYS).with_columns(first=scores[::2], second=scores[1::2]).drop_nulls()
     dropped = {
         "documents with one post, which cannot be split": keys.height - splittable.height,
         "documents outside the sample": splittable.height - chosen.height,
         "documents with an unscored half": chosen.height - halves.height,
     }
-    settings = scorer_settings(scorer) | {"sample": sample, "seed": seed}
+    settings = settings | {"sample": sample, "seed": seed}
     return ReliabilityResult(_estimates(halves, task_rng(seed, 2)), settings, dropped, {"halves": halves})
 
 
@@ -133,12 +150,12 @@ def _sample(keys: pl.DataFrame, size: int, rng: np.random.Generator) -> pl.DataF
     return shuffled[np.argsort(rng.permutation(keys.height)[group], kind="stable")[:size]]
 
 
-def _halves(documents: pl.Series, rng: np.random.Generator) -> list[str]:
-    texts = []
+def _halves(documents: pl.Series, rng: np.random.Generator) -> pl.Series:
+    halves = []
     for posts in documents.to_list():
         side = (rng.permutation(len(posts)) + rng.integers(2)) % 2  # an odd post may go to either half
-        texts += ["\n".join(posts[place] for place in np.flatnonzero(side == half)) for half in (0, 1)]
-    return texts
+        halves += [[posts[place] for place in np.flatnonzero(side == half)] for half in (0, 1)]
+    return pl.Series(halves, dtype=documents.dtype)
 
 
 def _estimates(halves: pl.DataFrame, rng: np.random.Generator) -> pl.DataFrame:

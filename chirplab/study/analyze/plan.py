@@ -19,7 +19,6 @@ from chirplab.homophily.mixing.measure import measure_weekly_mixing
 from chirplab.homophily.weekly import measure_homophily
 from chirplab.influence.estimate import estimate_influence
 from chirplab.network.nulls.models import NULL_MODELS
-from chirplab.scoring.options import EMBEDDED
 from chirplab.selection.estimate import estimate_selection
 from chirplab.store import tables
 from chirplab.store.folder import StudyFolder
@@ -31,9 +30,9 @@ from chirplab.store.scores import read_scores
 from chirplab.structure.drawing.draw import draw_network
 from chirplab.structure.weekly import measure_structure
 from chirplab.study.analyze.noise import measured_reliability, with_post_counts
+from chirplab.study.checks import obstacle_to, stored_reliability, stored_topics
 from chirplab.study.settings.analyze import ANALYSES, AnalyzeOptions
 from chirplab.study.settings.validate import DEFAULT_SAMPLE
-from chirplab.study.validate import embedded_reliability, embedded_topics
 
 # The early drawing is of the first week that has this share of all ties.
 EARLY_SHARE = 0.1
@@ -85,10 +84,8 @@ class Plan:
                 return "no post has a parent_id; load posts with that column"
             if not (self.score_set and "posts" in self.score_set.further_files):
                 return "it needs a score for each post; score with --each-post, or load --scores by post_id"
-        if analysis in ("topics", "reliability") and not (
-            self.score_set and self.score_set.scorer == EMBEDDED
-        ):
-            return "it needs the embedded scorer's scores"
+        if analysis in ("topics", "reliability"):
+            return obstacle_to(analysis, self.score_set)
         return None
 
     def homophily(self) -> Iterator[Step]:
@@ -151,7 +148,7 @@ class Plan:
     def topics(self) -> Iterator[Step]:
         scores = self.score_set
         assert scores
-        run = partial(embedded_topics, self.folder, scores)
+        run = partial(stored_topics, self.folder, scores)
         yield Step("topics", self.manifest.inputs("follows", scores), {"analysis": "topics"}, scores, run)
 
     def reliability(self) -> Iterator[Step]:
@@ -160,7 +157,7 @@ class Plan:
         inputs = self.manifest.inputs("documents", scores)
         # What `chirplab validate` measured on these scores, perhaps on a larger sample, stays.
         if "reliability" in self.options.only or not (self._validated and self._validated.inputs == inputs):
-            run = partial(embedded_reliability, self.folder, scores, seed, DEFAULT_SAMPLE)
+            run = partial(stored_reliability, self.folder, scores, seed, DEFAULT_SAMPLE)
             yield Step("reliability", inputs, {"analysis": "reliability", "seed": seed}, scores, run)
 
     @property

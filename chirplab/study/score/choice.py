@@ -17,7 +17,8 @@ from chirplab.study.settings.recipe import Recipe, Section, changed, of_this_cal
 from chirplab.study.settings.score import ScoreKeywords
 from chirplab.study.settings.servers import is_named, record_named
 
-FOR_AN_LLM = ("base_url", "parameters", "prompt", "context_tokens", "batch")
+FOR_AN_LLM = ("base_url", "parameters", "prompt", "context_tokens", "batch", "each_post")
+FOR_THE_EMBEDDED = ("encoder", "fast")
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class ScorerChoice:
 
     @property
     def scorer(self) -> str:
-        return self.options.model or EMBEDDED
+        return self.options.set_name(self.options.model or EMBEDDED)
 
     @property
     def name(self) -> str:
@@ -54,11 +55,8 @@ def choose_scorer(
     manifest, known = folder.manifest(), recipe["scorer"].get("embedded_traits", [])
     section = changed(recipe, "scorer", _as_stored(folder, named, known), unset)
     given = {name: named[name] for name in ("base_url", "parameters") if named.get(name)}
-    settings = {
-        name: value
-        for name, value in section.items()
-        if name != "embedded_traits" and ("model" in section or name in named or name not in FOR_AN_LLM)
-    }
+    idle = ("embedded_traits", *(FOR_THE_EMBEDDED if "model" in section else FOR_AN_LLM))
+    settings = {name: value for name, value in section.items() if name in named or name not in idle}
     if "prompt" in settings:
         settings["prompt"] = located(settings["prompt"], folder.path)
     trait, obstacle = _trait(folder, section.get("trait", DEFAULT_TRAIT)), None
@@ -72,7 +70,9 @@ def choose_scorer(
         name = section["trait"]
         obstacle = f"The study has scores of {name}, but not its trait file. Name that with --trait."
     else:
-        name = load_trait(trait).name
+        name = (loaded := load_trait(trait)).name
+        if loaded.weights and "encoder" not in named:  # a trained trait has its own
+            settings.pop("encoder", None)
     settings["trait"] = trait
     options = ScoreKeywords(**settings | given | of_this_call(ScoreKeywords, named))
     if options.model is None:

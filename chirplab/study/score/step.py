@@ -22,7 +22,9 @@ def score_and_remember(folder: StudyFolder, choice: ScorerChoice) -> ScoreSummar
         return score_study(folder, choice.options)
     recipe = read_recipe(folder)
     analysis = recipe["analysis"]
-    if any(choice.section.get(name) != recipe["scorer"].get(name) for name in ("trait", "model")):
+    if any(
+        choice.section.get(name) != recipe["scorer"].get(name) for name in ("trait", "model", "each_post")
+    ):
         analysis = {name: value for name, value in analysis.items() if name not in ("trait", "scorer")}
     with remembering(folder, scorer=choice.section, analysis=analysis):
         return score_study(folder, choice.options)

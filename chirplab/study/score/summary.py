@@ -2,17 +2,26 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from chirplab.core.wording import counted
 from chirplab.llm.cost import Usage
 from chirplab.scoring.traits import DEFAULT_TRAIT, Trait
+from chirplab.scoring.wording import describe_fast
 
 BATCHES_PENDING = 6  # the exit code
 
 
+def on_order_line(requests: int) -> str:
+    return f"On order in batches: {requests:,}. Run the same command later to collect them."
+
+
 @dataclass(frozen=True, repr=False)
 class ScoreSummary:
-    """This call's work. `missing` counts failed documents by reason; `unscored` ones are not yet tried."""
+    """This call's work. `missing` counts failed documents by reason; `unscored` ones are not yet tried.
+
+    `details` are those of the whole set: its `posts_left_out` by reason, and the check of `fast` scores.
+    """
 
     trait: Trait
     scorer: str
@@ -24,6 +33,7 @@ class ScoreSummary:
     usage: Usage | None = None
     left_out: tuple[str, ...] = ()
     on_order: int = 0
+    details: Mapping[str, Any] = field(default_factory=dict)
 
     @property
     def finished(self) -> bool:
@@ -37,6 +47,10 @@ class ScoreSummary:
             + (f"; {self.already_scored:,} already had a score." if self.already_scored else ".")
         ]
         lines += [f"Missing, {reason}: {count:,}" for reason, count in self.missing.items()]
+        left_out = self.details.get("posts_left_out", {})
+        lines += [f"Posts without a score, {reason}: {count:,}" for reason, count in left_out.items()]
+        if "fast" in self.details:
+            lines.append(describe_fast(self.details["fast"]))
         if self.split:
             lines.append(f"Too long for the model, so scored in parts: {self.split:,}")
         if self.left_out:
@@ -46,11 +60,9 @@ class ScoreSummary:
         if self.unscored:
             lines.append(f"Not yet scored: {counted(self.unscored, 'document')}.")
         if self.on_order:
-            lines.append(
-                f"On order in batches: {self.on_order:,}. Run the same command later to collect them."
-            )
+            lines.append(on_order_line(self.on_order))
         scale = f"Scores run from 0 ({self.trait.low}) to 100 ({self.trait.high})."
-        if self.trait.name == DEFAULT_TRAIT:
+        if self.trait.name.startswith(DEFAULT_TRAIT):
             return "\n".join(
                 [*lines, f"{scale} They describe a text's stereotyped style, not anyone's gender."]
             )

@@ -12,11 +12,14 @@ from chirplab.study.settings.unset import Unsetting
 
 
 @dataclass(frozen=True, kw_only=True)
-class ScoreOptions(Unsetting, ScorerOptions):
+class ScoringOptions(ScorerOptions):
     """Which documents to score, and where.
 
     Parameters
     ----------
+    fast
+        For very large studies: the embedded scorer's model scores a sample, and a table of word pieces,
+        fitted to that, scores every post. How closely the two agree is printed and stored.
     weeks
         Only these weeks, such as 3-5 or 1,4,9-12.
     dry_run
@@ -35,6 +38,7 @@ class ScoreOptions(Unsetting, ScorerOptions):
         Threads for the embedded scorer. By default, one for each core.
     """
 
+    fast: bool = False
     weeks: Iterable[int] | str | None = None
     dry_run: bool = False
     batch: bool = False
@@ -47,6 +51,7 @@ class ScoreOptions(Unsetting, ScorerOptions):
     def __post_init__(self) -> None:
         super().__post_init__()
         self.refuse_without_model("batch", "forget_batches")
+        self.refuse_with_model("fast")
         if not (isinstance(self.wait, int | float) and self.wait >= 0):
             raise InputError(f"wait must be a number of seconds, not {self.wait!r}.")
         if self.batch_tokens is not None:
@@ -57,6 +62,28 @@ class ScoreOptions(Unsetting, ScorerOptions):
     @property
     def chosen_weeks(self) -> tuple[int, ...] | None:
         return None if self.weeks is None else parse_weeks(self.weeks)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScoreOptions(Unsetting, ScoringOptions):
+    """The options of `chirplab score`.
+
+    Parameters
+    ----------
+    each_post
+        Have the LLM score single posts in place of documents, with a request for each. Price it first
+        with --dry-run.
+    """
+
+    each_post: bool = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.refuse_without_model("each_post")
+
+    def set_name(self, scorer: str) -> str:
+        """An LLM's scores of single posts stand beside its scores of documents."""
+        return f"{scorer}+posts" if self.each_post else scorer
 
 
 @dataclass(frozen=True, kw_only=True)
