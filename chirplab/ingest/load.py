@@ -45,7 +45,7 @@ def load(folder: StudyFolder, before: Manifest, request: Request) -> tuple[Manif
     held = [] if request.afresh else list(before.sources)
     found, notes = _find(folder, inputs, held, request)
     reload = Reload(folder, inputs, found, held, request.update, request.named)
-    if request.recipe == before.loaded and not reload.is_needed(settings) and not lacks_posts(before):
+    if request.recipe == before.loaded and not reload.is_needed(settings) and not before.lacks_posts:
         return before, notes
     with connect(folder.scratch, settings.time_zone) as database:
         reload.run(database, settings, LoadSettings.of(before.loaded) if held else settings)
@@ -80,11 +80,6 @@ def rebuild(folder: StudyFolder, before: Manifest) -> Manifest:
             folder, database, before, Reload(folder, inputs, {}, before.sources, None, ()), settings, ()
         )
     return replace(manifest, loaded=before.loaded)
-
-
-def lacks_posts(manifest: Manifest) -> bool:
-    """Format 1 had no table of single posts."""
-    return "documents" in manifest.tables and "posts" not in manifest.tables
 
 
 def _find(

@@ -227,6 +227,11 @@ class Manifest:
         """The main analysis's results."""
         return self.analyses[self.main].results
 
+    @property
+    def lacks_posts(self) -> bool:
+        """Format 1 had no table of single posts."""
+        return "documents" in self.tables and "posts" not in self.tables
+
     def analysis_of(self, key: str) -> Analysis:
         """The analysis of a set of scores, begun if need be. The first one takes over the network's."""
         if key not in self.analyses and self.main == NO_SCORES:

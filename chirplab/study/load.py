@@ -8,7 +8,7 @@ from chirplab.core.errors import InputError, check_choice, check_count
 from chirplab.core.options import Named
 from chirplab.ingest.filters import Filters, check_date
 from chirplab.ingest.inputs import Input
-from chirplab.ingest.load import Request, lacks_posts, load, rebuild
+from chirplab.ingest.load import Request, load
 from chirplab.ingest.readers.bad_rows import write_rejects
 from chirplab.ingest.reload import Key
 from chirplab.store.folder import StudyFolder
@@ -91,13 +91,6 @@ def load_and_remember(folder: StudyFolder, named: Named, unset: Sequence[str]) -
             folder.commit(manifest, text)
         write_rejects(folder, manifest)
     return LoadSummary(manifest, is_new, notes, list(describe_changes(recipe, after)))
-
-
-def ensure_posts(folder: StudyFolder) -> None:
-    """Give a study from format 1 its table of single posts."""
-    if lacks_posts(folder.manifest()):
-        with folder.writing():
-            folder.commit(rebuild(folder, folder.manifest()))
 
 
 def _as_stored(named: Named) -> Named:

@@ -21,3 +21,12 @@ def require_loaded(folder: StudyFolder) -> Recipe:
             "Run `chirplab load` or `chirplab run` first."
         )
     return recipe
+
+
+def ensure_posts(folder: StudyFolder) -> None:
+    """Give a study from format 1 its table of single posts."""
+    if folder.manifest().lacks_posts:
+        from chirplab.ingest.load import rebuild
+
+        with folder.writing():
+            folder.commit(rebuild(folder, folder.manifest()))

@@ -1,5 +1,6 @@
 """Every step in turn, for every set of scores, repeating no finished work."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from chirplab.core.options import Named, fields_in
@@ -79,13 +80,13 @@ def _update_other_scores(folder: StudyFolder, named: Named) -> None:
     """Only the remembered LLM is ever asked, so another LLM's scores wait until it is named."""
     recipe = read_recipe(folder)
     for trait in recipe["scorer"].get("embedded_traits", []):
-        local = recipe | {"scorer": {"trait": trait, "fast": recipe["scorer"].get("fast")}}
-        choice = choose_scorer(
-            folder, local, {name: named[name] for name in ("scheduler", "workers") if name in named}
-        )
+        local: Named = {name: named[name] for name in ("scheduler", "workers") if name in named}
+        choice = choose_scorer(folder, recipe | {"scorer": {"trait": trait}}, local)
         held = folder.manifest().find_scores(choice.trait, choice.scorer)
         if not choice.obstacle and (held is None or held.behind):
-            print(score_study(folder, choice.options))
+            made = held.provenance if held else {}  # each set goes on as it was made
+            options = replace(choice.options, fast="fast" in made, encoder=made.get("model"))
+            print(score_study(folder, options))
     manifest = folder.manifest()
     for scores in manifest.score_sets:
         if scores.name != manifest.main and scores.scored and not scores.behind:

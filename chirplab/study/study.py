@@ -140,7 +140,7 @@ class Study:
         has no text.
         """
         from chirplab.store.posts import read_posts
-        from chirplab.study.load import ensure_posts
+        from chirplab.study.load_state import ensure_posts
 
         ensure_posts(self.folder)
         return read_posts(self.folder, trait, scorer)

@@ -64,9 +64,13 @@ def validate_scorer(labelled: Any, options: LabelChecks) -> ValidationResult | U
     two runs. Above 50 counts as the high pole; exactly 50 is counted apart. Labels that are ratings get
     Pearson's and Spearman's correlation with the scores instead.
     """
+    if (
+        options.out
+        and isinstance(labelled, str | Path)
+        and Path(options.out).resolve() == Path(labelled).resolve()
+    ):
+        raise InputError(f"--out would replace {labelled}. Name another file.")
     table, name = read_labelled(labelled, options.columns, options.encoding)
-    if options.out and Path(options.out).resolve() == Path(name).resolve():
-        raise InputError(f"--out would replace {name}. Name another file.")
 
     def check(scorer: Scorer) -> ValidationResult:
         low, high = options.low_label, options.high_label

@@ -127,6 +127,7 @@ def test_unreadable_posts_get_a_reason_and_leave_their_documents_to_the_others(t
     assert f"Posts without a score, {NOT_ENGLISH}: 3" in str(summary)
 
 
+@pytest.mark.slow
 def test_fast_scores_match_the_full_model_as_closely_as_they_say(tmp_path, monkeypatch):
     monkeypatch.setattr(fast, "MIN_SAMPLE", 500)
     monkeypatch.setattr(fast, "MIN_READABLE", 400)

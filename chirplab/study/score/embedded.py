@@ -20,7 +20,7 @@ from chirplab.store.folder import StudyFolder
 from chirplab.store.keyed import distinct, post_keys, stream_posts
 from chirplab.store.post_scores import save_post_scores, unscored_posts
 from chirplab.store.scores import unscored_documents
-from chirplab.study.load import ensure_posts
+from chirplab.study.load_state import ensure_posts
 from chirplab.study.score.summary import ScoreEstimate
 from chirplab.study.settings.score import ScoreKeywords
 

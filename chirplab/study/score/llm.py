@@ -13,7 +13,7 @@ from chirplab.store.keyed import stream_posts
 from chirplab.store.post_scores import save_post_scores, unscored_posts
 from chirplab.store.scores import matching_set, save_scores, unscored_documents
 from chirplab.store.tables import stream_documents
-from chirplab.study.load import ensure_posts
+from chirplab.study.load_state import ensure_posts
 from chirplab.study.score.summary import ScoreEstimate
 from chirplab.study.settings.score import ScoreKeywords
 

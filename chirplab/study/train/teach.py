@@ -24,8 +24,7 @@ from chirplab.store.folder import StudyFolder
 from chirplab.store.keyed import distinct, post_keys
 from chirplab.store.post_scores import count_reasons
 from chirplab.store.tables import document_keys, stream_documents
-from chirplab.study.load import ensure_posts
-from chirplab.study.load_state import require_loaded
+from chirplab.study.load_state import ensure_posts, require_loaded
 from chirplab.study.score.choice import choose_scorer
 from chirplab.study.score.embedded import embedded_posts
 from chirplab.study.score.job import check_documents
