@@ -151,7 +151,8 @@ def refuse_unless_follows(rows: pl.DataFrame, name: str) -> None:
     raise InputError(
         f"{name} does not look like follows, which are made once and last: {sign}. If it lists the whole "
         "network at each wave, load it with --ties snapshots, or pass it through ties_from_snapshots. If its "
-        "rows are replies or other contacts, use --ties interactions, or ties_from_interactions."
+        "rows are replies or other contacts, use --ties interactions, or ties_from_interactions. If they "
+        "are follows after all, give --ties follows, or keep only the first row of each pair."
     )
 
 

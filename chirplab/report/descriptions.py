@@ -10,8 +10,10 @@ from chirplab.core.wording import counted
 from chirplab.ingest.filters import describe
 from chirplab.plots.colours import score_scale
 from chirplab.report.context import NULL_NAMES, Context
+from chirplab.report.methods import tie_definition
 from chirplab.report.page import Block, Figure, Table
 from chirplab.store.describe import describe_texts
+from chirplab.store.manifest import Ties
 
 NULL_BANDS = "Bands show the mean of the null networks, plus and minus one standard deviation."
 NULLS_KEEP = {
@@ -20,6 +22,7 @@ NULLS_KEEP = {
     "block": "The block null keeps the ties between communities.",
     "permutation": "The permutation null keeps the ties and shuffles the scores.",
 }
+TIE_ROWS = {"interactions": "weekly contact", "snapshots": "tie observation"}
 HEADLINE_MEASURES = {
     "nodes": "Agents",
     "edges": "Ties",
@@ -35,17 +38,19 @@ def data_section(context: Context) -> Iterator[Block]:
     sizes = [counted(manifest.agents, "agent"), counted(manifest.weeks, "week")]
     sizes += [
         counted(manifest.tables[table].rows, noun)
-        for table, noun in (("documents", "document"), ("follows", "tie"))
+        for table, noun in (("documents", "document"), ("follows", TIE_ROWS.get(manifest.ties.kind, "tie")))
         if table in manifest.tables
     ]
     text = f"The study holds {', '.join(sizes)}."
     if "documents" in manifest.tables:
         text += " A document is one agent's posts of one week."
+    if manifest.ties != Ties():
+        text = " ".join([text, *tie_definition(manifest.ties)])
     yield text + (f" Filters: {describe(manifest.filters)}." if manifest.filters else "")
     if cleaning := " ".join(describe_texts(manifest)):
         yield cleaning
     funnel = [
-        (log.capitalize(), fate, count)
+        ("Ties" if log == "follows" and manifest.ties != Ties() else log.capitalize(), fate, count)
         for log, rows in manifest.funnels.items()
         for fate, count in (
             ("came in", rows.rows_in),
@@ -219,9 +224,10 @@ def mixing_section(context: Context) -> Iterator[Block]:
     for name, result in context.results.items():
         if name.startswith("mixing-"):
             by = result.settings["by"]
+            weights = ", each tie counting by its weight" if "weights" in result.settings else ""
             yield Figure(
                 name,
-                f"Mixing by {by}. The band shows the mean after shuffling {by} among the agents, "
+                f"Mixing by {by}{weights}. The band shows the mean after shuffling {by} among the agents, "
                 "plus and minus one standard deviation.",
                 context.dated(result.plot),
             )

@@ -8,6 +8,7 @@ from chirplab.ingest.filters import describe
 from chirplab.report.context import NULL_NAMES, Context
 from chirplab.report.conversation import conversation_methods
 from chirplab.scoring.wording import describe_fast
+from chirplab.store.manifest import Ties
 
 SOURCE = "Gender Dynamics and Homophily in a Social Network of LLM Agents"
 NOISE_SOURCES = {
@@ -15,6 +16,10 @@ NOISE_SOURCES = {
     "n_posts": "estimated with the number of posts behind each score",
     "std_error": "taken to be at least the scores' standard errors",
     "reliability": "taken from the scores' reliability",
+}
+WEIGHTS = {
+    "homophily": "Assortativity counts each tie by its weight, and rewiring keeps the observed weights.",
+    "structure": "Measures of structure and drawings count each tie once, whatever its weight.",
 }
 
 
@@ -29,7 +34,31 @@ def _data(context: Context) -> Iterator[str]:
     if calendar := manifest.calendar:
         text += f" of {counted(calendar.period, 'day')}, from {calendar.start} ({calendar.time_zone})"
     yield text + (f", with the filters {describe(manifest.filters)}." if manifest.filters else ".")
-    yield "Each week's network holds the ties in force at its end, without self-ties or repeats."
+    if "follows" in manifest.tables:
+        yield from tie_definition(manifest.ties)
+        if manifest.ties.kind == "interactions" and "tie_memory" not in manifest.loaded["ties"]:
+            yield "A tie's duration was set to the upper quartile of the gaps between a pair's contact weeks."
+
+
+def tie_definition(ties: Ties) -> Iterator[str]:
+    """What makes a tie in this study."""
+    contact, contacts = ("reply", "replies") if ties.from_replies else ("contact", "contacts")
+    if ties.kind == "interactions":
+        lasting = (
+            f"for {counted(ties.memory, 'week')} from when it was made" if ties.memory else "from then on"
+        )
+        ends = (
+            "its author to the agent who was answered" if ties.from_replies else "its sender to its receiver"
+        )
+        yield f"Each {contact} tied {ends} {lasting}."
+        yield f"A tie's weight in a week is the sum over the pair's {contacts} that still count."
+    elif ties.kind == "snapshots":
+        yield "The network was observed in waves, and each week has the ties of the latest wave."
+    else:
+        yield "Each week's network holds the ties in force at its end."
+    if not ties.directed:
+        yield "Ties have no direction."
+    yield "Self-ties are left out." if ties.weighted else "Self-ties and repeats are left out."
 
 
 def _scores(context: Context) -> Iterator[str]:
@@ -69,7 +98,10 @@ def _scores(context: Context) -> Iterator[str]:
 def _nulls(context: Context) -> Iterator[str]:
     for name, subject in (
         ("homophily", "Scalar assortativity was"),
-        ("structure", "Clustering and reciprocity were"),
+        (
+            "structure",
+            "Clustering and reciprocity were" if context.manifest.ties.directed else "Clustering was",
+        ),
     ):
         if result := context.get(name):
             settings = result.settings
@@ -84,6 +116,8 @@ def _nulls(context: Context) -> Iterator[str]:
                     f"{subject} compared with {settings['nulls']:,} draws a week of the {models} "
                     f"null models (seed {settings['seed']})."
                 )
+            if "weights" in settings:
+                yield WEIGHTS[name]
 
 
 def _windows(settings: dict) -> str:

@@ -63,8 +63,13 @@ def follows(folder: StudyFolder) -> pl.DataFrame:
 
 
 def agents(folder: StudyFolder) -> pl.DataFrame:
-    """`agent` and any attributes, for everyone who passed the filters."""
-    return folder.read(lambda manifest: stored_table(folder, manifest, "agents"))
+    """`agent` and any attributes, for everyone who passed the filters.
+
+    A value NA, which loading kept, makes its column categorical, so that no estimator takes it for a gap.
+    """
+    table = folder.read(lambda manifest: stored_table(folder, manifest, "agents"))
+    texts = table.drop("agent").select(pl.col(pl.String))
+    return table.with_columns(column.cast(pl.Categorical) for column in texts if "NA" in column)
 
 
 def documents(folder: StudyFolder, weeks: Iterable[int] | None = None) -> pl.DataFrame:

@@ -89,7 +89,11 @@ class Plan:
         return None
 
     def homophily(self) -> Iterator[Step]:
-        settings = self._weekly_settings("nulls", "null_models")
+        ties = self.manifest.ties
+        # Replies and named friends are often returned, which only the permutation null allows for.
+        often_returned = ties.directed and ties.kind in ("interactions", "snapshots")
+        default = [*NULL_MODELS, "permutation"] if often_returned else list(NULL_MODELS)
+        settings = self._weekly_settings("nulls") | {"null_models": self.options.null_models or default}
         yield self._step("homophily", measure_homophily, ("follows", "scores"), settings)
 
     def selection(self) -> Iterator[Step]:
@@ -116,7 +120,7 @@ class Plan:
         yield self._step("reply-choice", estimate_reply_choice, ("posts",), {})
 
     def structure(self) -> Iterator[Step]:
-        models = [model for model in self.options.null_models if model != "block"] or list(NULL_MODELS)
+        models = [model for model in self.options.null_models if model in NULL_MODELS] or list(NULL_MODELS)
         settings = self._weekly_settings("nulls") | {
             "null_models": models,
             "measures": self.options.measures or None,
@@ -128,13 +132,18 @@ class Plan:
         yield self._step("dynamics", measure_dynamics, used, {})
 
     def mixing(self) -> Iterator[Step]:
-        for column in self.options.mixing:
+        for named in self.options.mixing:
+            column, _, kind = named.rpartition(":")
+            if named in self._attributes.columns or kind not in ("groups", "number"):
+                column, kind = named, ""
             check_choice("column of the agents table", column, self._attributes.drop("agent").columns)
             settings = self._weekly_settings() | {
                 "by": column,
                 "directed": self.manifest.ties.directed,
                 "permutations": self.options.nulls,
             }
+            if kind:
+                settings["numeric"] = kind == "number"
             name = f"mixing-{file_stems(self._attributes.columns)[column]}"
             yield self._step("mixing", measure_weekly_mixing, ("follows", "attributes"), settings, name)
 

@@ -49,11 +49,13 @@ class AnalyzeOptions(Unsetting):
     measure_weeks
         Measure homophily, structure and mixing in these weeks only, such as 4,35-52.
     null_models
-        Any of configuration, joint_degree and block. Block is for homophily, needs graph-tool and is slow.
+        Any of configuration, joint_degree and, for homophily, permutation and block, which needs graph-tool.
+        By default the first two, and permutation too for directed interactions and snapshots.
     measures
         Structure measures by name, or all, which adds modularity and degree-distribution fits.
     mixing
-        Columns of the agents table whose mixing to measure in each week, such as gender.
+        Columns of the agents table whose mixing to measure in each week, such as gender. Write
+        party:groups if its numbers are codes, and rating:number if they are a quantity.
     reply_groups
         A column of the agents table by which to split accommodation, in place of newcomers and regulars.
     terms
@@ -88,7 +90,7 @@ class AnalyzeOptions(Unsetting):
     allow_unscored: bool = False
     only: Sequence[str] = ()
     measure_weeks: str | None = None
-    null_models: Sequence[str] = ("configuration", "joint_degree")
+    null_models: Sequence[str] = ()
     measures: Sequence[str] = ()
     mixing: Sequence[str] = ()
     reply_groups: str | None = None
