@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from chirplab.core.errors import NotEstimable
 from chirplab.core.kernels import Array, kernel
 
 # Of the normal equations. Both sides of a regression are cleared, so its error is about the square of this.
 TOLERANCE = 1e-5
-MAX_ITERATIONS = 10_000
+# Where few threads link the authors, the rest would go to effects that change so slowly from one thread to the
+# next that thread effects take them up.
+MAX_ITERATIONS = 60
 
 
 class AuthorEffects:
@@ -31,10 +32,9 @@ class AuthorEffects:
         """Replace a variable with its residuals, and return the author effects, which `ridge` shrinks."""
         sum_of_squares = variable @ variable
         self.centre(variable)
-        effect, totals = np.zeros(self.n_authors), np.bincount(self.author, variable, self.n_authors)
+        totals = np.bincount(self.author, variable, self.n_authors)
         cells = self.cell_ends, self.cell_author, self.cell_size
-        if not _solve(effect, totals, sum_of_squares, self.author_information, ridge, *cells):
-            raise NotEstimable("Too few threads link the authors, so their effects did not converge.")
+        effect = _solve(totals, sum_of_squares, self.author_information, ridge, *cells)
         variable -= effect.take(self.author)
         self.centre(variable)
         return effect
@@ -71,7 +71,6 @@ def _centre(variable: Array, ends: Array) -> None:
 
 @kernel
 def _solve(
-    effect: Array,
     gap: Array,
     sum_of_squares: float,
     information: Array,
@@ -79,14 +78,14 @@ def _solve(
     ends: Array,
     author: Array,
     size: Array,
-) -> bool:
-    """Fill `effect` by conjugate gradients, and say whether it converged. `gap` has the authors' totals."""
+) -> Array:
+    """The effects, by conjugate gradients. `gap` begins as the authors' totals, and is used up."""
     scale = np.where(information + ridge > 0, 1 / (information + ridge), 0.0)
-    direction = scale * gap
+    effect, direction = np.zeros(len(gap)), scale * gap
     left = gap @ direction
     for _ in range(MAX_ITERATIONS):
         if left <= TOLERANCE**2 * sum_of_squares:
-            return True
+            break
         moved, start = ridge * direction, 0
         for end in ends:
             total = count = 0.0
@@ -101,4 +100,4 @@ def _solve(
         gap -= step * moved
         before, left = left, gap @ (scale * gap)
         direction = scale * gap + left / before * direction
-    return False
+    return effect

@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import sparse
+from scipy.sparse import linalg
 
 from chirplab.conversation.effects import AuthorEffects
 
@@ -21,3 +23,13 @@ def test_residuals_match_a_regression_on_dummies(ridge, seed, n_authors):
     expected = values - dummies @ fit
     AuthorEffects(thread.astype(np.int32), author.astype(np.int32)).absorb(values, ridge)
     np.testing.assert_allclose(values, expected, atol=1e-3)
+
+
+def test_authors_who_come_and_go_leave_nearly_the_exact_residuals():
+    rng = np.random.default_rng(0)
+    thread, author = np.arange(6000) // 4, np.arange(6000) // 4 + rng.integers(12, size=6000)
+    values = rng.normal(size=1512)[author] + author / 100 + rng.normal(size=6000)
+    dummies = sparse.hstack([sparse.eye_array(1512).tocsr()[author], sparse.eye_array(1500).tocsr()[thread]])
+    expected = values - dummies @ linalg.lsqr(dummies, values, atol=1e-10, btol=1e-10)[0]
+    AuthorEffects(thread.astype(np.int32), author.astype(np.int32)).absorb(values)
+    assert np.var(values - expected) < 0.005 * np.var(expected)

@@ -105,7 +105,7 @@ def _headline(slopes: Slopes, threads: Threads) -> Row:
     fit = slopes.fits.get(slopes.basis)
     if fit is None:
         reasons = [slopes.objection, slopes.faults[INSTRUMENTED] if WITHIN in slopes.fits else None, HELP]
-        return with_verdict(counts(threads, threads.parent[:0]), " ".join(filter(None, reasons)))
+        return with_verdict(counts(threads, np.empty(0, int)), " ".join(filter(None, reasons)))
     row = slopes.adjusted(fit.slope) | counts(threads, fit.sample.replies)
     note = f"{slopes.objection} So this is the instrumented slope." if slopes.objection else NOTES["adjusted"]
     return with_verdict(row, HELP, note)
@@ -122,17 +122,11 @@ def _by_group(slopes: Slopes, threads: Threads, replies: Array, names: list[str]
     """The adjusted and naive slopes for each group of replier and of parent."""
     fit, adjusted, naive = slopes.fits.get(slopes.basis), [], []
     used = fit.sample.replies if fit else replies[:0]
-    pair, used_pair = (
-        np.where(
-            (group[rows] < 0) | (group[threads.parent[rows]] < 0),
-            -1,
-            len(names) * group[rows] + group[threads.parent[rows]],
-        )
-        for rows in (replies, used)
-    )
+    of_parent = group[threads.parent]
+    pair = np.where((group < 0) | (of_parent < 0), -1, len(names) * group + of_parent)
     for number, (replier, parent) in enumerate(product(names, repeat=2)):
-        label, member = {"replier": replier, "parent": parent, "term": "parent"}, used_pair == number
-        naive.append(label | {"method": "naive"} | _naive(threads, replies[pair == number]))
+        label, member = {"replier": replier, "parent": parent, "term": "parent"}, pair[used] == number
+        naive.append(label | {"method": "naive"} | _naive(threads, replies[pair[replies] == number]))
         row = label | {"method": "adjusted"} | counts(threads, used[member])
         if fit and member.all():
             row |= slopes.adjusted(fit.slope)
@@ -141,10 +135,11 @@ def _by_group(slopes: Slopes, threads: Threads, replies: Array, names: list[str]
                 inside, outside = fit.in_group(member)
                 row |= slopes.adjusted(inside) | {"p_differs": inside.plus(outside, -1).p_value}
         adjusted.append(row)
-    for column in ("p_value", "p_differs"):
-        corrected = holm(np.array([row.get(column, np.nan) for row in adjusted]))
-        for row, p_value in zip(adjusted, corrected, strict=True):
-            row["p_holm" if column == "p_value" else column] = p_value if np.isfinite(p_value) else None
+    for column, corrected in {"p_value": "p_holm", "p_differs": "p_differs"}.items():
+        for row, p in zip(
+            adjusted, holm(np.array([row.get(column, np.nan) for row in adjusted])), strict=True
+        ):
+            row[corrected] = p if np.isfinite(p) else None
     return [with_verdict(row, HELP) for row in adjusted] + naive
 
 
