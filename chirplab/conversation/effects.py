@@ -6,8 +6,8 @@ from chirplab.core.kernels import Array, kernel
 
 # Of the normal equations. Both sides of a regression are cleared, so its error is about the square of this.
 TOLERANCE = 1e-5
-# Where few threads link the authors, the rest would go to effects that change so slowly from one thread to the
-# next that thread effects take them up.
+# Where few threads link the authors, the rest would go to effects that change so slowly from one thread to
+# the next that thread effects take them up.
 MAX_ITERATIONS = 60
 
 

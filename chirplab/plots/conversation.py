@@ -1,13 +1,11 @@
 """Accommodation slopes, overall and by group, and the terms of reply choice."""
 
-import numpy as np
 import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
-from matplotlib.ticker import NullLocator
 
 from chirplab.plots.colours import shortened
-from chirplab.plots.style import BLUE, GREEN, GREY, ORANGE, SKY, axes_or_new, say_empty, styled
+from chirplab.plots.style import BLUE, GREEN, GREY, ORANGE, SKY, axes_or_new, ratio_ticks, say_empty, styled
 
 STYLES = {
     "adjusted": ("Adjusted", BLUE, "o"),
@@ -76,11 +74,7 @@ def plot_reply_choice(table: pl.DataFrame, ax: Axes | None = None) -> Axes:
     ax.set_yticks(range(rows.height), [TERMS[term] for term in rows["term"]])
     ax.tick_params(axis="y", length=0)
     ax.set(ylim=(rows.height - 0.5, -0.5), xscale="log", xlabel="Rate ratio of answering a post")
-    low, high = np.log2(ax.get_xlim())
-    step = 2 ** np.ceil(np.log2((high - low) / 7))
-    ticks = 2 ** (step * np.arange(np.ceil(low / step), np.floor(high / step) + 1))
-    ax.set_xticks(ticks, [f"{tick:.3g}" for tick in ticks])
-    ax.xaxis.set_minor_locator(NullLocator())
+    ratio_ticks(ax.xaxis, *ax.get_xlim())
     return ax
 
 

@@ -7,10 +7,11 @@ from typing import Any, ParamSpec
 from cycler import cycler
 from matplotlib import rcParams
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import FigureBase
 from matplotlib.font_manager import FontProperties, fontManager
 from matplotlib.text import Text
-from matplotlib.ticker import LogFormatter, MaxNLocator, NullFormatter
+from matplotlib.ticker import LogFormatter, LogLocator, MaxNLocator, NullFormatter, NullLocator
 from noto_cjk_sans_otc import FONT_PATH
 
 Arguments = ParamSpec("Arguments")
@@ -85,6 +86,16 @@ def week_axis(ax: Axes) -> None:
     """Mark x as week numbers; a report relabels them with dates."""
     ax.set_xlabel("Week")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+
+
+def ratio_ticks(axis: Axis, low: float, high: float) -> None:
+    """Put round numbers on a logarithmic axis that runs from `low` to `high`."""
+    axis.set_major_locator(
+        MaxNLocator(7, steps=[1, 2, 5, 10])
+        if high < 5 * low
+        else LogLocator(subs=(1, 2, 5) if high < 1e3 * low else (1,))
+    )
+    axis.set_minor_locator(NullLocator())
 
 
 def say_empty(ax: Axes, reason: str) -> Axes:

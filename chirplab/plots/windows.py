@@ -5,9 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 import polars as pl
 from matplotlib.axes import Axes
-from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
-from chirplab.plots.style import GREY, axes_or_new, say_empty, styled, week_axis
+from chirplab.plots.style import GREY, axes_or_new, ratio_ticks, say_empty, styled, week_axis
 
 WIDEST_SHOWN = 4  # times the median width; a wider interval runs off the axes rather than flatten the rest
 
@@ -56,12 +55,7 @@ def plot_by_window(
 
     if as_ratios:
         ax.set_yscale("log")
-        ax.yaxis.set_major_locator(
-            MaxNLocator(7, steps=[1, 2, 5, 10])
-            if top < 5 * bottom
-            else LogLocator(subs=(1, 2, 5) if top < 1e3 * bottom else (1,))
-        )
-        ax.yaxis.set_minor_locator(NullLocator())
+        ratio_ticks(ax.yaxis, bottom, top)
     ax.set(ylim=(bottom, top), ylabel=label)
     if windows.is_empty():
         ax.set(xlim=(whole_at - width / 2, whole_at + width / 2), xticks=[], xlabel="Whole period")
