@@ -10,6 +10,7 @@ import polars as pl
 from scipy.special import ndtr
 
 from chirplab.conversation.threads import Threads
+from chirplab.core.errors import InputError
 from chirplab.core.files import PathLike
 from chirplab.core.kernels import Array, task_rng
 from chirplab.core.options import keywords_of
@@ -91,6 +92,13 @@ def simulate_forum_on(posts: Table, **options: Any) -> Forum:
     Authors, parents and the order of the posts are kept, so only the options of `simulate_forum` that concern
     scores have an effect. A thread's subject goes with the usual score of its first author, by `sorting`.
 
+    Parameters
+    ----------
+    posts
+        As for `estimate_accommodation`. Its scores are not used, and may all be null.
+    **options
+        Those of `simulate_forum`, except `reply_choice`.
+
     Examples
     --------
     >>> import chirplab
@@ -98,7 +106,11 @@ def simulate_forum_on(posts: Table, **options: Any) -> Forum:
     >>> chirplab.simulate_forum_on(real, accommodation=0.2).posts.height == real.height
     True
     """
-    settings, threads = ForumOptions(**options, reply_choice=0), Threads.from_table(posts)
+    settings, threads = ForumOptions(**options), Threads.from_table(posts)
+    if settings.reply_choice:
+        raise InputError("reply_choice cannot be planted on given parents. Use simulate_forum.")
+    if len(threads.thread) < 2:
+        raise InputError("posts needs at least two rows with an id and a time.")
     rng, agent = task_rng(settings.seed, 0), threads.agent + 1
     usual, starter = _centred(rng, len(threads.agents) + 1), agent[threads.position == 0]
     subject = settings.sorting * usual[starter] + np.sqrt(1 - settings.sorting**2) * _centred(

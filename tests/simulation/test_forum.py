@@ -36,6 +36,8 @@ def test_given_threads_keep_their_shape_and_get_new_scores():
 
     assert shape(planted) == shape(real) and abs(planted["score"].sort() - real["score"].sort()).max() > 0
     assert_frame_equal(planted, chirplab.simulate_forum_on(real, seed=1).posts)
+    with pytest.raises(chirplab.InputError, match="given parents"):
+        chirplab.simulate_forum_on(real, reply_choice=-1)
 
 
 def test_the_command_writes_a_forum_over_an_earlier_platform(tmp_path, capsys):
