@@ -42,7 +42,9 @@ class Result:
         raise NotImplementedError(f"{type(self).__name__} has no plot; use tidy().")
 
     def _shown(self) -> pl.DataFrame:
-        shown = self.table.select(self.shown_columns or self.table.columns)
+        # A result that another version stored may lack some.
+        held = [column for column in self.shown_columns if column in self.table.columns]
+        shown = self.table.select(held or self.table.columns)
         if "note" in shown.columns and shown["note"].null_count() == shown.height:
             return shown.drop("note")
         return shown

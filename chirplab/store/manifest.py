@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import date, timedelta
 from typing import Any
 
+from chirplab import __version__
 from chirplab.core.errors import InputError
 
 SUPPLIED = "supplied"  # the scorer of ready-made scores
@@ -174,6 +175,12 @@ class Analysis:
     def awaits_new_data(self) -> bool:
         """Whether results have gone out of date since the last analysis."""
         return bool(self.outdated.keys() - set(self.missing))
+
+    @property
+    def of_other_versions(self) -> dict[str, StoredResult]:
+        """What `analyze` made in another version, whose estimators and columns may differ from today's."""
+        made = {name: result for name, result in self.results.items() if "analysis" in result.request}
+        return {name: result for name, result in made.items() if result.version != __version__}
 
     def result_files(self) -> dict[str, str]:
         return {name: result.file for name, result in self.results.items()}

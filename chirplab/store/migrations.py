@@ -22,6 +22,7 @@ _KINDS_OF_FORMAT_1 = {
     "TopicsResult": "topics",
     "WeeklyMixingResult": "weekly mixing",
 }
+_REPLY_PLATFORMS_OF_FORMAT_1 = {"moltbook", "stackexchange"}
 # Format 1 did not read these, so a study from then goes on without them.
 _UNREAD_IN_FORMAT_1 = {"posts": ["parent_id"], "follows": ["weight", "end_time"]}
 
@@ -51,10 +52,11 @@ def _from_format_1(stored: dict[str, Any], folder: Path) -> dict[str, Any]:
         "settings": {"hide_names": True},
     }
     analysis = {"results": results, "settings": _analysis_settings(results), "report": report or None}
+    platforms = {copy["reading"]["file"].get("platform") for copy in copies if copy["table"] == "follows"}
     kept = ("calendar", "weeks", "agents", "filters", "funnels", "tables", "score_sets")
     return {name: stored[name] for name in kept} | {
         "loaded": _load_settings(stored, copies),
-        "ties": {},
+        "ties": {"from_replies": platforms <= _REPLY_PLATFORMS_OF_FORMAT_1} if platforms else {},
         "text_changes": {},
         "sources": copies,
         "analyses": {main: analysis},

@@ -28,8 +28,7 @@ def report_step(folder: StudyFolder, named: Named) -> Path:
 
 def write_report(folder: StudyFolder, key: str) -> Path:
     """Report on the analysis of the scores named `key`, under the remembered settings."""
-    manifest, settings = folder.manifest(), report_settings(read_recipe(folder))
-    analysis = manifest.analyses[key]
+    analysis = folder.manifest().analyses[key]
     if analysis.awaits_new_data:
         raise ChirplabError(
             f"The data have changed since these results were made: {', '.join(analysis.outdated)}. "
@@ -38,7 +37,11 @@ def write_report(folder: StudyFolder, key: str) -> Path:
     if not any("analysis" in stored.request for stored in analysis.results.values()):
         raise ChirplabError(f"{folder.path} has no results yet. Run `chirplab analyze` first.")
     from chirplab.report.study import study_report
+    from chirplab.study.remake import remake_results
 
+    remake_results(folder, key)
+    manifest, settings = folder.manifest(), report_settings(read_recipe(folder))
+    analysis = manifest.analyses[key]
     results = {name: open_result(folder, stored) for name, stored in analysis.results.items()}
     files = study_report(
         folder.path.name, replace(manifest, main=key), results, ReportOptions(**settings).hide_names

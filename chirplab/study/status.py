@@ -52,7 +52,8 @@ class Status:
         return None if self.report_is_current(manifest.main) else "report"
 
     def report_is_current(self, key: str) -> bool:
-        report = self.manifest.analyses[key].report
+        analysis = self.manifest.analyses[key]
+        report = None if analysis.of_other_versions else analysis.report
         written = (homes(self.path.expanduser(), self.manifest)[key] / PAGE).exists()
         return bool(report and written and report.settings == report_settings(self.settings))
 
@@ -101,6 +102,8 @@ class Status:
         if analysis.results or not analysis.outdated:
             yield f"Results{of}: {', '.join(analysis.results) or 'none'}"
         yield from _describe_outdated(analysis)
+        if analysis.of_other_versions:
+            yield f"{describe_other_versions(analysis)}. `chirplab report` first makes them again."
         if missing := [name for name in analysis.missing if name not in analysis.outdated]:
             yield f"Results missing: {', '.join(missing)}"
         if analysis.settings not in (None, settings_for(self.settings, key)):
@@ -150,6 +153,12 @@ def describe_outdated(manifest: Manifest) -> list[str]:
     """What a load has left to be done again."""
     behind = [f"Scores: {_describe_scores(held)}" for held in manifest.score_sets if held.behind]
     return [*behind, *_describe_outdated(manifest.analyses[manifest.main])]
+
+
+def describe_other_versions(analysis: Analysis) -> str:
+    results = analysis.of_other_versions
+    versions = sorted({result.version for result in results.values()})
+    return f"Made by chirplab {' and '.join(versions)}, not by this version: {', '.join(results)}"
 
 
 def _describe_scores(held: ScoreSet) -> str:
