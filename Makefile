@@ -37,6 +37,7 @@ lint: .venv/installed-dev
 
 benchmark: .conda/installed
 	.conda/bin/python -m pip install --quiet -r benchmarks/requirements.txt
+	.conda/bin/python -m pip install --quiet --no-deps convokit # its own list brings PyTorch, which coordination does not use
 	$(IN_CONDA) .conda/bin/python -m benchmarks $(STEPS)
 
 $(BIN)/python:
