@@ -1,7 +1,8 @@
 -- A reply is a contact from its author to the author of its parent, whichever load brought either.
 CREATE TABLE reply_rows AS
 WITH
-    posts AS NOT MATERIALIZED (FROM logged_posts ANTI JOIN repeated_posts USING (id) WHERE NOT replaced AND $wanted),
+    posts AS NOT MATERIALIZED (FROM logged_posts ANTI JOIN repeated_posts USING (id) WHERE NOT replaced
+        AND $wanted AND getvariable('has_replies')),
     parents AS (
         SELECT post_id AS parent_id, min(agent) AS author, min(agent) <> max(agent) AS is_shared
         FROM posts

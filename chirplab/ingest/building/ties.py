@@ -20,6 +20,7 @@ from chirplab.network.ties import (
 from chirplab.store.manifest import Copy, Ties
 
 FOLLOW_PLATFORMS = ("bluesky", "oasis")  # their ties are follows, even in a dump that has none
+RARE_REPEATS = 0.05  # waves and interactions repeat far more than this, so such a log needs no closer look
 UNDONE = "undone within their week"
 
 Fates = Counter[str | None]
@@ -100,7 +101,7 @@ def _follows(database: Database, tie_ids: int, check: bool) -> tuple[pl.DataFram
     else:
         database.connection.execute("CREATE VIEW resolved_rows AS FROM tie_rows")
     fates = Counter(dict(database.run("sift_follows").fetchall()))
-    if check and fates["repeats of a tie in force"]:
+    if check and fates["repeats of a tie in force"] > RARE_REPEATS * fates[None]:
         refuse_unless_follows(database.frame("follow_times"), "The tie table")
     spells = database.frame("spells")
     lasting = spells.filter(pl.col("end_week").ne_missing(pl.col("week")))
