@@ -2,13 +2,13 @@
 CREATE TABLE everyone AS
 WITH
     posters AS (
-        SELECT agent, count(*) AS posts
+        SELECT agent, count(*) AS posts, bool_or(wanted OR parent_id IS NOT NULL) AS any_wanted
         FROM logged_posts ANTI JOIN repeated_posts USING (id)
         WHERE NOT replaced
         GROUP BY agent
     ),
     named AS (
-        SELECT agent FROM posters
+        SELECT agent FROM posters WHERE any_wanted OR $min_posts > 0
         UNION SELECT agent FROM active
         UNION SELECT follower FROM logged_follows WHERE NOT replaced
         UNION SELECT followee FROM logged_follows WHERE NOT replaced

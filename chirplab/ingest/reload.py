@@ -12,6 +12,7 @@ from chirplab.ingest.copying import copy_tables
 from chirplab.ingest.database import Database
 from chirplab.ingest.inputs import DUMP, Input, Owners, Update, file_key, natural_order
 from chirplab.ingest.readers.schema import NO_COLUMN, name_key
+from chirplab.ingest.refilter import can_refilter, refiltered
 from chirplab.ingest.settings import LoadSettings
 from chirplab.ingest.sources import InputSource, Scan, open_sources
 from chirplab.ingest.versions import lost_rows
@@ -63,7 +64,6 @@ class Reload:
         sources = self._to_read(settings, all_posts=bool(recount))
         again = {source.key for source in sources}
         self.held = [copy for copy in self.held if copy.earlier or file_key(copy) not in again]
-        self._refuse_unfit(settings)
         if recount:
             self.held = [
                 replace(
@@ -74,6 +74,9 @@ class Reload:
                 )
                 for copy in self.held
             ]
+        self.held = [
+            copy if _fits(copy, settings) else self._refit(database, copy, settings) for copy in self.held
+        ]
         self.held += self._read(database, sources, settings, self.held)
         places = {one.key: place for place, one in enumerate(self.inputs)}
         self.held.sort(
@@ -185,19 +188,16 @@ class Reload:
             raise InputError("Name the input that --update is for, as in --posts posts.csv --update add.")
         return [one.key for one in candidates]
 
-    def _refuse_unfit(self, settings: LoadSettings) -> None:
-        for copy in self.held:
-            if not _fits(copy, settings):
-                name = (
-                    "an in-memory table"
-                    if self._owner(copy).is_frame
-                    else located(copy.name, self.folder.path)
-                )
-                raise InputError(
-                    f"New filters or a new time zone mean reading the earlier {copy.table} again, but "
-                    f"{name} has changed or gone. Keep the study's settings, or name all the logs with "
-                    "--replace; unchanged documents keep their scores."
-                )
+    def _refit(self, database: Database, copy: Copy, settings: LoadSettings) -> Copy:
+        if can_refilter(self.folder, copy, settings):
+            open_copies(self.folder, database, [])
+            return refiltered(self.folder, database, copy, settings)
+        name = "an in-memory table" if self._owner(copy).is_frame else located(copy.name, self.folder.path)
+        raise InputError(
+            f"Wider filters or a new time zone mean reading the earlier {copy.table} again, but "
+            f"{name} has changed or gone. Keep the study's settings, or name all the logs with "
+            "--replace; unchanged documents keep their scores."
+        )
 
     def _read(
         self,

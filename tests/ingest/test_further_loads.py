@@ -205,12 +205,33 @@ def test_changed_filters_read_earlier_logs_again_or_refuse(tmp_path):
     study.load(unset="kinds")
     assert len(texts(study)) == 4
     first.unlink()
+    study.load(kinds="original")
+    assert (texts(study), dropped(study, "posts")) == (["day 0", "day 7"], {"comments": 2})
     before = snapshot(study.path)
     with pytest.raises(InputError, match=r"0\.csv has changed or gone.*--replace"):
-        study.load(kinds="original")
+        study.load(unset="kinds")
     assert snapshot(study.path) == before
     study.load(posts=second, replace=True)
     assert study.documents().rows() == [("a", 1, "day 7\nday 8")]
+
+
+@pytest.mark.parametrize("filters", [{"languages": "en"}, {"min_posts": 2}])
+def test_filters_reach_the_rows_that_a_rolling_export_has_lost(tmp_path, filters):
+    rows = [("a", at(0), "one", "en"), ("b", at(1), "zwei", "de"), ("a", at(8), "three", "en")]
+    log, versions = (
+        tmp_path / "posts.csv",
+        [posts(*part, extra=["language"]) for part in (rows[:2], rows[2:])],
+    )
+    study = loaded(tmp_path, posts=write(log, versions[0]), update="add")
+    study.load(posts=write(log, versions[1]))
+    fresh = loaded(tmp_path / "fresh", posts=versions, **filters)
+    assert study.load(**filters).funnels == fresh.folder.manifest().funnels
+    assert (texts(study), study.agents().rows()) == (["one", "three"], [("a",)])
+
+
+def test_a_pattern_works_below_a_folder_with_brackets_in_its_name(tmp_path):
+    write(tmp_path / "[old]" / "p1.csv", POSTS)
+    assert loaded(tmp_path / "[old]", posts=tmp_path / "[old]" / "p*.csv").documents().rows() == DOCUMENTS
 
 
 def test_min_posts_counts_every_kind_once_across_loads(tmp_path):

@@ -72,6 +72,8 @@ def test_scattered_logs_give_what_a_literal_reading_does(post_rows, follow_rows,
             ),
             follows=scatter(follows(*follow_rows, extra=["action"]), folder / "f", formats, seed),
             min_posts=min_posts,
+            keep="quotes",
+            ties="follows",
         )
         assert {row[:2]: row[2] for row in study.documents().rows()} == literal_documents(
             post_rows, min_posts
@@ -88,7 +90,7 @@ def test_two_overlapping_loads_equal_one(rows, cut, overlap, min_posts):
     rows = rows + rows[:3] + [("z", at(day), "x", "original") for day in (0, 20) * 5]
     log = posts(*rows, extra=["kind"])
     with tempfile.TemporaryDirectory() as name:
-        study = loaded(Path(name), posts=log.filter(pl.col("time") < at(cut)), min_posts=min_posts)
+        study = loaded(Path(name), posts=log.filter(pl.col("time") < at(cut)), min_posts=min_posts, keep="quotes")
         study.load(posts=log.filter(pl.col("time") >= at(cut - overlap)), min_posts=min_posts)
         assert {row[:2]: row[2] for row in study.documents().rows()} == literal_documents(rows, min_posts)
 

@@ -5,7 +5,6 @@ import hashlib
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatch
-from itertools import takewhile
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -57,7 +56,7 @@ def find_files(given: PathLike) -> list[Path]:
 def root_of(given: PathLike) -> Path:
     """The file or folder that was named, or the folder in which a pattern begins."""
     path = Path(given).expanduser()
-    fixed = path if path.exists() else Path(*takewhile(lambda part: not glob.has_magic(part), path.parts))
+    fixed = _existing_part(path)
     return _absolute(fixed) if fixed.is_file() else fixed.resolve()
 
 
@@ -102,10 +101,16 @@ def _absolute(file: Path) -> Path:
     return file.parent.resolve() / file.name
 
 
+def _existing_part(path: Path) -> Path:
+    return next((part for part in (path, *path.parents) if part.exists()), Path(path.anchor))
+
+
 def _matches(pattern: Path) -> Iterator[Path]:
     """A wildcard does not reach what is hidden, such as the half-written parts in Spark's _temporary/."""
     named = [part for part in pattern.parts if part.startswith(HIDDEN)]
-    for match in map(Path, glob.glob(str(pattern), recursive=True)):  # noqa: PTH207
+    root = _existing_part(pattern)  # whose own name may hold brackets
+    for name in glob.glob(str(pattern.relative_to(root)), root_dir=root, recursive=True):  # noqa: PTH207
+        match = root / name
         hidden = (part for part in match.parts if part.startswith(HIDDEN))
         if all(any(fnmatch(part, name) for name in named) for part in hidden):
             yield match
