@@ -7,7 +7,7 @@ RESOLVE := $(BIN)/uv pip compile --quiet pyproject.toml --extra dask --python $(
 LOWEST_TESTS := tests/cli tests/core tests/experiments tests/ingest tests/report tests/store tests/study \
 	tests/llm/test_client.py tests/llm/test_endpoint.py tests/scoring/test_embedded.py tests/structure/test_graph_files.py
 
-.PHONY: demo test test-all test-lowest test-wheels lint benchmark
+.PHONY: demo test test-all test-lowest test-wheels lint docs benchmark
 
 demo: .venv/installed
 	$(BIN)/chirplab demo
@@ -34,6 +34,10 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+docs: .venv/installed-dev
+	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env --conf-dir docs . build/site
+	@echo "The manual is at build/site/docs/index.html"
 
 benchmark: .conda/installed
 	.conda/bin/python -m pip install --quiet -r benchmarks/requirements.txt

@@ -1,4 +1,4 @@
-"""The documentation site. Its source is the project's root, so that links read the same on the site and off it."""
+"""The documentation site. Its source is the project's root, so that links work on and off the site."""
 
 import chirplab
 

@@ -7,19 +7,55 @@ from types import ModuleType
 
 
 class ChirplabError(Exception):
-    """A fault that the user can mend. The CLI prints it without a traceback."""
+    """A fault that the user can mend. The CLI prints it without a traceback.
+
+    Examples
+    --------
+    >>> import chirplab
+    >>> try:
+    ...     chirplab.simulate(agents=0)
+    ... except chirplab.ChirplabError as error:
+    ...     print(error.exit_code)
+    2
+
+    References
+    ----------
+    The manual's page on exit codes, docs/llm.md.
+    """
 
     exit_code = 1
 
 
 class InputError(ChirplabError, ValueError):
-    """A file, table or setting that cannot be used."""
+    """A file, table or setting that cannot be used.
+
+    Examples
+    --------
+    >>> import chirplab
+    >>> chirplab.InputError.exit_code  # of the command that it stops
+    2
+
+    References
+    ----------
+    The manual's page on exit codes, docs/llm.md.
+    """
 
     exit_code = 2
 
 
 class MissingDependencyError(ChirplabError, ImportError):
-    """An optional part is not installed."""
+    """An optional part is not installed.
+
+    Examples
+    --------
+    >>> import chirplab
+    >>> chirplab.MissingDependencyError.exit_code  # of the command that it stops
+    1
+
+    References
+    ----------
+    The manual's page on exit codes, docs/llm.md.
+    """
 
 
 class NotEstimable(Exception):

@@ -24,6 +24,23 @@ class Executor:
 
     A task is `function(shared, task)`. So that it can also run on another machine, `function` is a
     module-level function, and everything it needs is in `shared` or `task`, seeds included.
+
+    Parameters
+    ----------
+    workers
+        The number of threads.
+
+    Examples
+    --------
+    >>> import chirplab
+    >>> platform = chirplab.simulate(agents=100, weeks=4)
+    >>> result = chirplab.measure_dynamics(platform.scores, executor=chirplab.Executor(1))
+    >>> result.tidy().height
+    4
+
+    References
+    ----------
+    The manual's page on performance, docs/performance.md.
     """
 
     def __init__(self, workers: int | None = None) -> None:

@@ -33,7 +33,7 @@ def _prefetch(_: Any, array: Any, index: Any) -> Any:
 
 
 # In a kernel, start fetching `array.flat[index]` into the cache. It changes no value, and is harmless past
-# the array's end. numba has no public form of it, so pyproject.toml pins numba; docs/performance.md has
+# the array's end. numba has no public form of it, so pyproject.toml pins numba; docs/architecture.md has
 # the gain.
 prefetch: Callable[[Array, Any], None] = cast(Any, _prefetch)
 

@@ -42,7 +42,8 @@ def _with_keywords(options: Any, gather: Callable[..., Any]) -> Any:
         ]
         documented: Any = with_keywords
         documented.__signature__ = signature.replace(parameters=parameters)
-        documented.__doc__ = f"{inspect.getdoc(method)}\n\n{PARAMETERS}{_field_docs(options)}"
+        summary, *examples = (inspect.getdoc(method) or "").partition("\n\nExamples\n")
+        documented.__doc__ = f"{summary}\n\n{PARAMETERS}{_field_docs(options)}{''.join(examples)}"
         return documented
 
     return decorate

@@ -21,6 +21,29 @@ class Result:
 
     Subclasses add a title and a plot but no fields, so a study stores every result the same way.
     `settings` holds plain JSON values; `details` holds further tables, such as diagnostics.
+
+    Parameters
+    ----------
+    table
+        The main table, which `tidy` returns.
+    settings
+        The options that made it, as plain JSON values.
+    dropped
+        The number of rows left out for each reason.
+    details
+        Further tables by name, such as diagnostics.
+
+    Examples
+    --------
+    >>> import chirplab
+    >>> platform = chirplab.simulate(agents=100, weeks=4)
+    >>> result = chirplab.measure_homophily(platform.follows, platform.scores, nulls=5)
+    >>> result.settings["nulls"], result.dropped["self-ties"]
+    (5, 0)
+
+    References
+    ----------
+    The manual's page on results, docs/reference.md.
     """
 
     table: pl.DataFrame

@@ -26,6 +26,22 @@ class Experiment(ExperimentTables):
 
     Runs are numbered from 0 through all conditions; `runs()` says which is which. Each table takes a
     condition's label, and then holds only its runs.
+
+    Parameters
+    ----------
+    path
+        The folder.
+
+    Examples
+    --------
+    >>> import chirplab
+    >>> grown = chirplab.grow("grown", rule="highest-degree", nodes=20, runs=2)
+    >>> chirplab.Experiment("grown").runs()["nodes"].to_list()
+    [20, 20]
+
+    References
+    ----------
+    The manual's page on generation, docs/generation.md.
     """
 
     def compare(

@@ -16,7 +16,18 @@ if TYPE_CHECKING:
 
 
 class RunsStopped(ChirplabError):
-    """The model gave no usable answer to some decision. The other runs are written."""
+    """The model gave no usable answer to some decision. The other runs are written.
+
+    Examples
+    --------
+    >>> import chirplab
+    >>> chirplab.RunsStopped.exit_code  # of the command that it stops
+    1
+
+    References
+    ----------
+    The manual's page on exit codes, docs/llm.md.
+    """
 
 
 @takes(GrowOptions)
@@ -25,6 +36,17 @@ def grow(out: PathLike, options: GrowOptions) -> "FinishedExperiment":
 
     Four founders are all tied. Each newcomer sees a random sample of members, with their degree and
     attribute, and ties to `links` of them. The same call resumes an interrupted job for free.
+
+    Examples
+    --------
+    >>> import chirplab
+    >>> grown = chirplab.grow("grown", rule="highest-degree", nodes=20, links=3)
+    >>> grown.edges().height  # six among the founders, and three for each newcomer
+    54
+
+    References
+    ----------
+    "Homophily-induced Emergence of Biased Structures in LLM-based Multi-Agent AI Systems".
     """
     return _run_one(out, options)
 
@@ -34,6 +56,18 @@ def generate(out: PathLike, options: GenerateOptions) -> "FinishedExperiment":
     """Have personas choose their friends, and write the networks to the folder `out`.
 
     Two personas are friends if either chose the other. The same call resumes an interrupted job for free.
+
+    Examples
+    --------
+    >>> import chirplab
+    >>> friends = chirplab.generate("friends", rule="logit", weights="same_party=2", nodes=20)
+    >>> friends.personas().height
+    20
+
+    References
+    ----------
+    Chang et al., "LLMs Generate Structurally Realistic Social Networks But Overestimate Political
+    Homophily".
     """
     return _run_one(out, options)
 
@@ -64,6 +98,17 @@ def run_experiment(
         Write report.html.
     executor
         Where networks are built by rule and measured; by default on this machine's cores.
+
+    Examples
+    --------
+    >>> import chirplab
+    >>> plan = {"task": "grow", "rule": "highest-degree", "nodes": 20, "grid": {"links": [1, 2]}}
+    >>> chirplab.run_experiment(plan, "grid", report=False).runs()["ties"].to_list()
+    [22, 38]
+
+    References
+    ----------
+    "Homophily-induced Emergence of Biased Structures in LLM-based Multi-Agent AI Systems".
     """
     from chirplab.experiments.inputs import to_condition
     from chirplab.experiments.plan import expand

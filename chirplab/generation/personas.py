@@ -29,6 +29,17 @@ def sample_personas(
         Tables by name, drawn from in order, in place of the US figures for gender, age, race, religion
         and party. Each has a column `weight`. Its columns that an earlier table drew are conditions; its
         other columns are drawn together, in proportion to `weight` among the rows that match.
+
+    Examples
+    --------
+    >>> import chirplab
+    >>> chirplab.sample_personas(count=5).height
+    5
+
+    References
+    ----------
+    Chang et al., "LLMs Generate Structurally Realistic Social Networks But Overestimate Political
+    Homophily".
     """
     rng = task_rng(check_count("seed", seed), DRAW)
     personas = pl.DataFrame({"agent": np.arange(check_count("count", count, 1))})

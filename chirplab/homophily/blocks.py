@@ -21,7 +21,20 @@ if TYPE_CHECKING:
 
 
 class BlockResult(Result):
-    """One row for each agent, with the ties between blocks in "pairs"."""
+    """One row for each agent, with the ties between blocks in "pairs".
+
+    Examples
+    --------
+    >>> import chirplab
+    >>> import networkx as nx
+    >>> result = chirplab.fit_block_model(nx.barbell_graph(20, 0))
+    >>> isinstance(result, chirplab.BlockResult)
+    True
+
+    References
+    ----------
+    `fit_block_model` returns this, and describes the method. `Result` lists the parameters.
+    """
 
     title = "Degree-corrected block model"
 
@@ -55,6 +68,17 @@ def fit_block_model(
     BlockResult
         `agent` and `block`, named from the largest down. The table can serve as the `attributes` of
         `measure_mixing` and `draw_network`.
+
+    Examples
+    --------
+    >>> import chirplab
+    >>> import networkx as nx
+    >>> chirplab.fit_block_model(nx.barbell_graph(20, 0)).tidy()["block"].n_unique()
+    2
+
+    References
+    ----------
+    Karrer and Newman (2011), "Stochastic blockmodels and community structure in networks".
     """
     network = weekly_network(follows, directed)
     chosen = one_week(week, max(network.n_weeks, 1))

@@ -26,7 +26,20 @@ SCORE, WEEK = pl.col("score"), pl.col("week")
 
 
 class DynamicsResult(Result):
-    """One row for each week, with the tables "variance", "autocorrelation", "agents" and "most_active"."""
+    """One row for each week, with the tables "variance", "autocorrelation", "agents" and "most_active".
+
+    Examples
+    --------
+    >>> import chirplab
+    >>> platform = chirplab.simulate(agents=100, weeks=4)
+    >>> result = chirplab.measure_dynamics(platform.scores)
+    >>> isinstance(result, chirplab.DynamicsResult)
+    True
+
+    References
+    ----------
+    `measure_dynamics` returns this, and describes the method. `Result` lists the parameters.
+    """
 
     title = "Score dynamics"
 
@@ -84,6 +97,17 @@ def measure_dynamics(
           an agent's weeks are independent, however few they are.
         - "agents": each agent's trajectory, as its mean, spread, range, and slope in points a week.
         - "most_active": `rank`, `agent`, `week` and `score`.
+
+    Examples
+    --------
+    >>> import chirplab
+    >>> scores = {"agent": ["a", "b", "a", "b"], "week": [1, 1, 2, 2], "score": [10, 30, 20, 60]}
+    >>> chirplab.measure_dynamics(scores).tidy()["mean"].to_list()
+    [20.0, 40.0]
+
+    References
+    ----------
+    "Gender Dynamics and Homophily in a Social Network of LLM Agents".
     """
     lags, most_active = check_count("lags", lags, 1), check_count("most_active", most_active)
     table = check_scores(scores)

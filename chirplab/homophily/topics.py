@@ -38,7 +38,23 @@ COLUMNS = pl.Schema(
 
 
 class TopicsResult(Result):
-    """One row for each week, then one for the whole period."""
+    """One row for each week, then one for the whole period.
+
+    Examples
+    --------
+    >>> import chirplab
+    >>> platform = chirplab.simulate(agents=100, weeks=4)
+    >>> import numpy as np
+    >>> directions = np.random.default_rng(0).normal(size=(platform.scores.height, 5))
+    >>> scores = platform.scores.with_columns(directions=directions)
+    >>> result = chirplab.measure_topics(platform.follows, scores)
+    >>> isinstance(result, chirplab.TopicsResult)
+    True
+
+    References
+    ----------
+    `measure_topics` returns this, and describes the method. `Result` lists the parameters.
+    """
 
     title = "Style or topic: the trait's assortativity among random directions of the embedding"
 
@@ -100,6 +116,20 @@ def measure_topics(
     TopicsResult
         `rank` is 1 + the directions at least as assortative as the trait, and `p_value` is `rank` / `out_of`.
         `tidy("directions")` has the whole-period value of each; direction 0 is the trait.
+
+    Examples
+    --------
+    >>> import chirplab
+    >>> platform = chirplab.simulate(agents=100, weeks=4)
+    >>> import numpy as np
+    >>> directions = np.random.default_rng(0).normal(size=(platform.scores.height, 5))
+    >>> scores = platform.scores.with_columns(directions=directions)
+    >>> chirplab.measure_topics(platform.follows, scores).tidy()["week"].max()
+    4
+
+    References
+    ----------
+    The manual's page on the methods behind the scores, docs/scoring-methods.md.
     """
     checked = check_scores(scores)
     data = ScoredNetwork.from_tables(follows, checked, directed)

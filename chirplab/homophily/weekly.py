@@ -47,7 +47,20 @@ COLUMNS = pl.Schema(
 
 
 class HomophilyResult(Result):
-    """One row for each week, direction and null model."""
+    """One row for each week, direction and null model.
+
+    Examples
+    --------
+    >>> import chirplab
+    >>> platform = chirplab.simulate(agents=100, weeks=4)
+    >>> result = chirplab.measure_homophily(platform.follows, platform.scores, nulls=5)
+    >>> isinstance(result, chirplab.HomophilyResult)
+    True
+
+    References
+    ----------
+    `measure_homophily` returns this, and describes the method. `Result` lists the parameters.
+    """
 
     title = "Homophily: assortativity of scores against null networks"
     shown_columns = ("week", "direction", "null_model", "observed", "null_mean", "null_sd", "p_value", "note")

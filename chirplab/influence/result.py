@@ -86,6 +86,18 @@ class InfluenceResult(Result):
     The further tables are "assumptions", for each method, and "guards": for each adjusted fit, the number of
     communities, the tests for shared shocks, whether the directed instrument was used, the size of the slow
     drift, and the noise share with what was known of it.
+
+    Examples
+    --------
+    >>> import chirplab
+    >>> platform = chirplab.simulate(agents=100, weeks=4)
+    >>> result = chirplab.estimate_influence(platform.follows, platform.scores)
+    >>> isinstance(result, chirplab.InfluenceResult)
+    True
+
+    References
+    ----------
+    `estimate_influence` returns this, and describes the method. `Result` lists the parameters.
     """
 
     title = "Influence"

@@ -4,19 +4,52 @@ from chirplab.core.errors import ChirplabError
 
 
 class AccessRefused(ChirplabError):
-    """A bad key, an unknown model or exhausted credit. Waiting does not help."""
+    """A bad key, an unknown model or exhausted credit. Waiting does not help.
+
+    Examples
+    --------
+    >>> import chirplab
+    >>> chirplab.AccessRefused.exit_code  # of the command that it stops
+    3
+
+    References
+    ----------
+    The manual's page on exit codes, docs/llm.md.
+    """
 
     exit_code = 3
 
 
 class CapReached(ChirplabError):
-    """The next request could pass the spending cap."""
+    """The next request could pass the spending cap.
+
+    Examples
+    --------
+    >>> import chirplab
+    >>> chirplab.CapReached.exit_code  # of the command that it stops
+    4
+
+    References
+    ----------
+    The manual's page on exit codes, docs/llm.md.
+    """
 
     exit_code = 4
 
 
 class ServerTrouble(ChirplabError):
-    """The server is down, overloaded or failing. The same command may work later."""
+    """The server is down, overloaded or failing. The same command may work later.
+
+    Examples
+    --------
+    >>> import chirplab
+    >>> chirplab.ServerTrouble.exit_code  # of the command that it stops
+    5
+
+    References
+    ----------
+    The manual's page on exit codes, docs/llm.md.
+    """
 
     exit_code = 5
 

@@ -55,6 +55,17 @@ def score_texts(
     -------
     polars.DataFrame
         A row for each text, in order: `score`, `rationale`, and in `note` the reason for a null score.
+
+    Examples
+    --------
+    >>> import chirplab
+    >>> scores = chirplab.score_texts(["Rebuilt the gearbox.", "What a lovely, cosy evening!"])["score"]
+    >>> scores[0] < scores[1]
+    True
+
+    References
+    ----------
+    The manual's page on the methods behind the scores, docs/scoring-methods.md.
     """
     with open_scorer(ScorerOptions(**options), journal) as scorer:  # type: ignore[arg-type]
         return scorer.score(texts).select("score", "rationale", "note")

@@ -43,6 +43,16 @@ class Trait:
         What the scale means, for an LLM's prompt.
     weights
         What `chirplab train` learned. The embedded scorer then uses these in place of the examples.
+
+    Examples
+    --------
+    >>> import chirplab
+    >>> chirplab.Trait(name="mood", low="gloomy", high="cheerful").high
+    'cheerful'
+
+    References
+    ----------
+    The manual's page on scoring, docs/scoring.md.
     """
 
     name: str
@@ -70,7 +80,23 @@ class Trait:
 
 
 def load_trait(trait: Trait | PathLike = DEFAULT_TRAIT) -> Trait:
-    """Return a built-in trait by name, or read one from a TOML file."""
+    """Return a built-in trait by name, or read one from a TOML file.
+
+    Parameters
+    ----------
+    trait
+        The name of a built-in trait, or the path of a trait file.
+
+    Examples
+    --------
+    >>> import chirplab
+    >>> chirplab.load_trait("gender_style").high
+    'feminine'
+
+    References
+    ----------
+    The manual's page on scoring, docs/scoring.md.
+    """
     if isinstance(trait, Trait):
         return trait
     if trait not in BUILT_IN and not Path(trait).exists():

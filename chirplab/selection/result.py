@@ -19,6 +19,18 @@ class SelectionResult(Result):
 
     The further tables are "fits" (pairs at risk, log-likelihood and AIC), "guards" (what was done about stale
     and noisy scores) and, if asked for, "goodness".
+
+    Examples
+    --------
+    >>> import chirplab
+    >>> platform = chirplab.simulate(agents=100, weeks=4)
+    >>> result = chirplab.estimate_selection(platform.follows, platform.scores)
+    >>> isinstance(result, chirplab.SelectionResult)
+    True
+
+    References
+    ----------
+    `estimate_selection` returns this, and describes the method. `Result` lists the parameters.
     """
 
     title = "Selection"

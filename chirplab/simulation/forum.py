@@ -63,11 +63,20 @@ def simulate_forum(**options: Any) -> Forum:
         true score = usual score + subject + drift + mood + accommodation · (parent's − 50) + own shock
         rate of answering p ∝ appeal(p) · lag^(−recency) · exp(reply_choice · |usual score − p's score| / SD)
 
+    Parameters
+    ----------
+    **options
+        The options of `chirplab simulate --threads`, which its --help lists.
+
     Examples
     --------
     >>> import chirplab
     >>> chirplab.simulate_forum(threads=50, accommodation=0.2).posts["parent_id"].null_count()
     50
+
+    References
+    ----------
+    The manual's page on conversations, docs/conversations.md.
     """
     settings = ForumOptions(**options)
     rng = task_rng(settings.seed, 0)
@@ -105,6 +114,10 @@ def simulate_forum_on(posts: Table, **options: Any) -> Forum:
     >>> real = chirplab.simulate_forum(threads=50).posts  # stands in for your own table
     >>> chirplab.simulate_forum_on(real, accommodation=0.2).posts.height == real.height
     True
+
+    References
+    ----------
+    The manual's page on conversations, docs/conversations.md.
     """
     settings, threads = ForumOptions(**options), Threads.from_table(posts)
     if settings.reply_choice:

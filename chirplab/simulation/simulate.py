@@ -34,11 +34,20 @@ def simulate(**options: Any) -> Simulation:
     `persistence` − 1 and their `peer` is `influence`. Agents react to true scores, whether or not anyone
     posted. Follow-backs, unfollows and silence do not depend on scores.
 
+    Parameters
+    ----------
+    **options
+        The options of `chirplab simulate`, which its --help lists.
+
     Examples
     --------
     >>> import chirplab
     >>> chirplab.simulate(agents=200, ties=1000, selection=-0.3).follows.height
     1000
+
+    References
+    ----------
+    The manual's page on the simulator, docs/simulation.md.
     """
     settings = SimulationOptions(**options)
     agents = _agents(settings)
@@ -70,6 +79,10 @@ def simulate_on(follows: Table, posting: Table, **options: Any) -> Simulation:
     >>> real = chirplab.simulate(agents=200, ties=1000, posting=0.5)
     >>> chirplab.simulate_on(real.follows, real.scores, influence=0.2).follows.height
     1000
+
+    References
+    ----------
+    The manual's page on the simulator, docs/simulation.md.
     """
     given = GivenPlatform.from_tables(follows, posting)
     settings = given.options(options)

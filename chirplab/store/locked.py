@@ -19,7 +19,18 @@ SECONDS_TO_WAIT = 10.0
 
 
 class StudyBusyError(ChirplabError):
-    """Another command is writing to the study or experiment."""
+    """Another command is writing to the study or experiment.
+
+    Examples
+    --------
+    >>> import chirplab
+    >>> chirplab.StudyBusyError.exit_code  # of the command that it stops
+    75
+
+    References
+    ----------
+    The manual's page on exit codes, docs/llm.md.
+    """
 
     exit_code = 75  # EX_TEMPFAIL: try again later
 

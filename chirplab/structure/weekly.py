@@ -49,7 +49,20 @@ FIT_COLUMNS = pl.Schema(
 
 
 class StructureResult(Result):
-    """One row for each week and measure, and for each null model where the measure has nulls."""
+    """One row for each week and measure, and for each null model where the measure has nulls.
+
+    Examples
+    --------
+    >>> import chirplab
+    >>> import networkx as nx
+    >>> result = chirplab.measure_structure(nx.karate_club_graph(), nulls=5)
+    >>> isinstance(result, chirplab.StructureResult)
+    True
+
+    References
+    ----------
+    `measure_structure` returns this, and describes the method. `Result` lists the parameters.
+    """
 
     title = "Structure of the network"
     shown_columns = ("week", "measure", "observed", "null_model", "null_mean", "null_sd", "p_value", "note")
@@ -143,6 +156,18 @@ def measure_structure(
     StructureResult
         `tidy("degrees")` counts the nodes of each in- and out-degree, and `tidy("degree_fits")` holds
         the fits when they were asked for.
+
+    Examples
+    --------
+    >>> import chirplab
+    >>> import networkx as nx
+    >>> table = chirplab.measure_structure(nx.karate_club_graph(), nulls=0, measures="clustering").tidy()
+    >>> round(table["value"][0], 3)
+    0.571
+
+    References
+    ----------
+    Watts and Strogatz (1998), "Collective dynamics of small-world networks".
     """
     job = _Job(
         weekly_network(follows, directed),

@@ -21,7 +21,25 @@ PLATFORM: dict[str, Any] = {
 
 
 def run_demo(path: PathLike = DEFAULT_FOLDER) -> Study:
-    """Simulate posts and follows with planted effects, run a study, and print truth beside estimate."""
+    """Simulate posts and follows with planted effects, run a study, and print truth beside estimate.
+
+    Parameters
+    ----------
+    path
+        The folder to make.
+
+    Examples
+    --------
+    >>> import chirplab
+    >>> study = chirplab.run_demo("demo")  # doctest: +ELLIPSIS
+    Simulated a small platform...
+    >>> study.result("truth").tidy()["planted"].to_list()
+    [-0.4, 0.3, -0.7]
+
+    References
+    ----------
+    The manual's page on the simulator, docs/simulation.md.
+    """
     from chirplab.simulation.simulate import simulate
     from chirplab.study.truth import set_beside_estimates, store_truth
 

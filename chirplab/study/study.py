@@ -33,6 +33,23 @@ class Study:
 
     Each method takes its command's options as keywords, changes only the settings that they name, and
     repeats no finished work. Opening a study reads and writes nothing, so it never waits for a command.
+
+    Parameters
+    ----------
+    path
+        The study's folder, which the first load makes.
+
+    Examples
+    --------
+    >>> import chirplab
+    >>> study = chirplab.Study("study")
+    >>> summary = study.load(posts={"agent": ["ann"], "time": ["2023-05-01"], "text": ["Good morning"]})
+    >>> study.documents().rows()
+    [('ann', 1, 'Good morning')]
+
+    References
+    ----------
+    The manual's page on studies, docs/studies.md.
     """
 
     def __init__(self, path: PathLike) -> None:

@@ -63,6 +63,17 @@ def validate_scorer(labelled: Any, options: LabelChecks) -> ValidationResult | U
     Gives accuracy, each pole's precision, recall and F, AUC with an interval, and the agreement between
     two runs. Above 50 counts as the high pole; exactly 50 is counted apart. Labels that are ratings get
     Pearson's and Spearman's correlation with the scores instead.
+
+    Examples
+    --------
+    >>> import chirplab
+    >>> labelled = {"text": ["The striker scored.", "I baked a lovely cake!"], "label": ["male", "female"]}
+    >>> chirplab.validate_scorer(labelled).tidy().filter(measure="auc")["value"].item()
+    1.0
+
+    References
+    ----------
+    The manual's page on the methods behind the scores, docs/scoring-methods.md.
     """
     if (
         options.out

@@ -162,7 +162,9 @@ def test_other_column_names_are_suggested_then_mapped(tmp_path):
 @pytest.mark.slow
 def test_a_tie_log_alone(tmp_path, shared_data):
     path = shared_data / "graphs" / "CollegeMsg.txt"
-    study = loaded(tmp_path, follows=path)
+    with pytest.raises(InputError, match="--ties interactions"):
+        loaded(tmp_path, follows=path)
+    study = loaded(tmp_path, follows=path, ties="interactions")
     pairs = {tuple(line.split()[:2]) for line in path.read_text().splitlines()[1:]}
     assert set(study.follows().select("follower", "followee").rows()) == pairs
     assert (study.folder.manifest().funnels["follows"].rows_in, study.agents().height) == (59_835, 1_899)

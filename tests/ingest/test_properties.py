@@ -90,7 +90,9 @@ def test_two_overlapping_loads_equal_one(rows, cut, overlap, min_posts):
     rows = rows + rows[:3] + [("z", at(day), "x", "original") for day in (0, 20) * 5]
     log = posts(*rows, extra=["kind"])
     with tempfile.TemporaryDirectory() as name:
-        study = loaded(Path(name), posts=log.filter(pl.col("time") < at(cut)), min_posts=min_posts, keep="quotes")
+        study = loaded(
+            Path(name), posts=log.filter(pl.col("time") < at(cut)), min_posts=min_posts, keep="quotes"
+        )
         study.load(posts=log.filter(pl.col("time") >= at(cut - overlap)), min_posts=min_posts)
         assert {row[:2]: row[2] for row in study.documents().rows()} == literal_documents(rows, min_posts)
 

@@ -49,6 +49,18 @@ class AccommodationResult(Result):
     a pair of groups against all other replies; like `p_holm`, it is corrected for the number of pairs.
     "guards" names the `basis` of the adjusted slope. It gives the part of the within-thread slope that drift
     explains, with its one-sided p-value, and the p-value for the difference of the two slopes.
+
+    Examples
+    --------
+    >>> import chirplab
+    >>> posts = chirplab.simulate_forum(threads=200).posts
+    >>> result = chirplab.estimate_accommodation(posts)
+    >>> isinstance(result, chirplab.AccommodationResult)
+    True
+
+    References
+    ----------
+    `estimate_accommodation` returns this, and describes the method. `Result` lists the parameters.
     """
 
     title = "Accommodation"

@@ -18,7 +18,20 @@ ASSUMPTIONS: dict[str, tuple[str, ...]] = {
 
 
 class ReplyChoiceResult(Result):
-    """One row for each term; the first, `absdiff`, has the `verdict`. `n_obs` counts the replies in swaps."""
+    """One row for each term; the first, `absdiff`, has the `verdict`. `n_obs` counts the replies in swaps.
+
+    Examples
+    --------
+    >>> import chirplab
+    >>> posts = chirplab.simulate_forum(threads=200).posts
+    >>> result = chirplab.estimate_reply_choice(posts)
+    >>> isinstance(result, chirplab.ReplyChoiceResult)
+    True
+
+    References
+    ----------
+    `estimate_reply_choice` returns this, and describes the method. `Result` lists the parameters.
+    """
 
     title = "Reply choice"
     shown_columns = ("term", "estimate", "ci_low", "ci_high", "p_value", "n_obs", "verdict", "note")

@@ -27,7 +27,19 @@ COLUMNS = pl.Schema(
 
 
 class ChoiceRule(Result):
-    """A row for each term. `stand_in` is the estimate, or a finite weight that acts like an infinite one."""
+    """A row for each term. `stand_in` is the estimate, or a finite weight that acts like an infinite one.
+
+    Examples
+    --------
+    >>> import chirplab
+    >>> grown = chirplab.grow("grown", rule="logit", weights="degree=1", nodes=200)
+    >>> round(grown.choice_rule().weights["degree"])
+    1
+
+    References
+    ----------
+    `fit_choice_rule` returns this, and describes the method. `Result` lists the parameters.
+    """
 
     title = "Choice rule"
     shown_columns = ("term", "estimate", "std_error", "ci_low", "ci_high", "p_value", "note")
@@ -62,6 +74,18 @@ def fit_choice_rule(decisions: Table, personas: Table, terms: Sequence[str] | No
     terms
         By default `degree` where it was shown, `position`, and a term for each attribute. See
         `chirplab.generation.choice.terms`. A term that cannot be estimated has null values and a note.
+
+    Examples
+    --------
+    >>> import chirplab
+    >>> grown = chirplab.grow("grown", rule="logit", weights="degree=1", nodes=200)
+    >>> rule = chirplab.fit_choice_rule(grown.decisions(), grown.personas())
+    >>> round(rule.weights["degree"])
+    1
+
+    References
+    ----------
+    McFadden (1974), "Conditional logit analysis of qualitative choice behavior".
     """
     logged = as_frame(decisions, "decisions", ["run", "chooser", "offered", "chosen"], ["degrees"])
     people = as_frame(personas, "personas", ["run", "agent"], column_names(personas, "personas"))

@@ -27,7 +27,20 @@ if TYPE_CHECKING:
 
 
 class MixingResult(Result):
-    """One row for each measure, with the further tables "pairs" and "groups"."""
+    """One row for each measure, with the further tables "pairs" and "groups".
+
+    Examples
+    --------
+    >>> import chirplab
+    >>> import networkx as nx
+    >>> result = chirplab.measure_mixing(nx.karate_club_graph(), None, "club")
+    >>> isinstance(result, chirplab.MixingResult)
+    True
+
+    References
+    ----------
+    `measure_mixing` returns this, and describes the method. `Result` lists the parameters.
+    """
 
     title = "Mixing, against shuffles of the attribute"
 
@@ -39,7 +52,21 @@ class MixingResult(Result):
 
 
 class WeeklyMixingResult(Result):
-    """The tables of `MixingResult`, for each week."""
+    """The tables of `MixingResult`, for each week.
+
+    Examples
+    --------
+    >>> import chirplab
+    >>> follows = {"follower": ["a", "c"], "followee": ["b", "d"], "week": [1, 1]}
+    >>> parties = {"agent": ["a", "b", "c", "d"], "party": ["left", "left", "right", "right"]}
+    >>> result = chirplab.measure_weekly_mixing(follows, parties, "party")
+    >>> isinstance(result, chirplab.WeeklyMixingResult)
+    True
+
+    References
+    ----------
+    `measure_weekly_mixing` returns this, and describes the method. `Result` lists the parameters.
+    """
 
     title = "Weekly mixing, against shuffles of the attribute"
 
@@ -191,6 +218,20 @@ def measure_weekly_mixing(
         The weeks to measure; by default all.
     attributes, by, directed, permutations, seed, numeric, groups, executor
         As in `measure_mixing`.
+
+    Examples
+    --------
+    >>> import chirplab
+    >>> follows = {"follower": ["a", "c", "a"], "followee": ["b", "d", "c"], "week": [1, 1, 2]}
+    >>> parties = {"agent": ["a", "b", "c", "d"], "party": ["left", "left", "right", "right"]}
+    >>> table = chirplab.measure_weekly_mixing(follows, parties, "party").tidy()
+    >>> table.filter(measure="cross_group_ratio")["value"].to_list()
+    [0.0, 0.5]
+
+    References
+    ----------
+    Chang et al., "LLMs Generate Structurally Realistic Social Networks But Overestimate Political
+    Homophily".
     """
     table = attribute_table(follows, attributes, by)
     network = WeeklyNetwork.from_follows(follows)

@@ -89,6 +89,10 @@ def influence_panel(
     >>> scores = {"agent": ["a", "a", "b", "c"], "week": [1, 2, 1, 1], "score": [50, 55, 60, 80]}
     >>> chirplab.influence_panel(follows, scores).rows()
     [('a', 2, 5.0, 50.0, 65.0, None)]
+
+    References
+    ----------
+    "Gender Dynamics and Homophily in a Social Network of LLM Agents".
     """
     data = ScoredNetwork.from_tables(follows, scores, directed)
     extra = covariate_arrays(covariates, data.network)

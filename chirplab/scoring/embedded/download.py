@@ -10,7 +10,18 @@ REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 
 
 class ModelUnavailableError(ChirplabError):
-    """The model is not on this machine and cannot be fetched."""
+    """The model is not on this machine and cannot be fetched.
+
+    Examples
+    --------
+    >>> import chirplab
+    >>> chirplab.ModelUnavailableError.exit_code  # of the command that it stops
+    1
+
+    References
+    ----------
+    The manual's page on exit codes, docs/llm.md.
+    """
 
 
 @contextmanager

@@ -34,6 +34,19 @@ class TrainedScorer(EmbeddedScorer):
         The `Trait`, with its weights. `Study.score` and `score_texts` take it, or its saved file.
     accuracy
         A `ValidationResult` for the cross-validated scores: each text's is from a fit that did not see it.
+
+    Examples
+    --------
+    >>> import chirplab
+    >>> texts = [f"What a {word} day." for word in "sad bad grim dull vile happy fine great fun good".split()]
+    >>> scorer = chirplab.train_scorer({"text": texts, "label": [0] * 5 + [1] * 5})
+    >>> scorer.save("mood.toml")
+    >>> chirplab.load_trait("mood.toml").name == scorer.trait.name
+    True
+
+    References
+    ----------
+    `train_scorer` returns this, and describes the method.
     """
 
     def __init__(self, trait: Trait, accuracy: ValidationResult) -> None:

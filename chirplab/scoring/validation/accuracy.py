@@ -29,7 +29,20 @@ COLUMNS = pl.Schema(
 
 
 class ValidationResult(Result):
-    """One row for each run, measure and pole; `tidy("scores")` has each text's score."""
+    """One row for each run, measure and pole; `tidy("scores")` has each text's score.
+
+    Examples
+    --------
+    >>> import chirplab
+    >>> labelled = {"text": ["The striker scored.", "I baked a lovely cake!"], "label": ["male", "female"]}
+    >>> result = chirplab.validate_scorer(labelled)
+    >>> isinstance(result, chirplab.ValidationResult)
+    True
+
+    References
+    ----------
+    `validate_scorer` returns this, and describes the method. `Result` lists the parameters.
+    """
 
     title = "Validation against labelled texts"
 

@@ -17,7 +17,20 @@ COLUMNS = pl.Schema({"measure": pl.String, "value": pl.Float64, "n": pl.Int64, "
 
 
 class AgreementResult(Result):
-    """One row for each measure; `tidy("pairs")` has both scores of each document."""
+    """One row for each measure; `tidy("pairs")` has both scores of each document.
+
+    Examples
+    --------
+    >>> import chirplab
+    >>> first = {"agent": ["a", "b", "c", "d"], "week": [1] * 4, "score": [10, 30, 60, 90]}
+    >>> result = chirplab.compare_scores(first, first)
+    >>> isinstance(result, chirplab.AgreementResult)
+    True
+
+    References
+    ----------
+    `compare_scores` returns this, and describes the method. `Result` lists the parameters.
+    """
 
     title = "Agreement between two scorers"
 
@@ -37,6 +50,25 @@ def compare_scores(
     `same_class` is the share on the same side of 50, with exactly 50 a class of its own, and `kappa` is
     Cohen's for those classes. `mean_difference` is the second minus the first. `within_correlation` is
     Pearson's r once each agent's means are removed: whether the two see the same weekly changes.
+
+    Parameters
+    ----------
+    first, second
+        The two tables.
+    names
+        What the result calls them.
+
+    Examples
+    --------
+    >>> import chirplab
+    >>> first = {"agent": ["a", "b", "c", "d"], "week": [1] * 4, "score": [10, 30, 60, 90]}
+    >>> table = chirplab.compare_scores(first, first | {"score": [15, 35, 65, 95]}).tidy()
+    >>> table.filter(measure="mean_difference")["value"].item()
+    5.0
+
+    References
+    ----------
+    Cohen (1960), "A coefficient of agreement for nominal scales".
     """
     one, other = (check_scores(table).drop_nulls("score") for table in (first, second))
     ids = common_ids(one["agent"], other["agent"])

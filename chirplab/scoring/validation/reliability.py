@@ -36,7 +36,22 @@ COLUMNS = pl.Schema(
 
 
 class ReliabilityResult(Result):
-    """One row for each measure; `tidy("halves")` has the scores behind them."""
+    """One row for each measure; `tidy("halves")` has the scores behind them.
+
+    Examples
+    --------
+    >>> import chirplab
+    >>> from chirplab.scoring.embedded.scorer import EmbeddedScorer
+    >>> posts = [[f"Post {n} is about football.", f"Post {n} is about baking."] for n in range(12)]
+    >>> documents = {"agent": [1, 2, 3] * 4, "week": sorted([1, 2, 3, 4] * 3), "posts": posts}
+    >>> result = chirplab.measure_reliability(documents, EmbeddedScorer())
+    >>> isinstance(result, chirplab.ReliabilityResult)
+    True
+
+    References
+    ----------
+    `measure_reliability` returns this, and describes the method. `Result` lists the parameters.
+    """
 
     title = "Reliability: two halves of each document, scored apart"
 
@@ -92,6 +107,20 @@ def measure_reliability(
         Fixes the sample, the halves and the intervals.
     executor
         Where the work runs; by default on this machine's cores.
+
+    Examples
+    --------
+    >>> import chirplab
+    >>> from chirplab.scoring.embedded.scorer import EmbeddedScorer
+    >>> posts = [[f"Post {n} is about football.", f"Post {n} is about baking."] for n in range(12)]
+    >>> documents = {"agent": [1, 2, 3] * 4, "week": sorted([1, 2, 3, 4] * 3), "posts": posts}
+    >>> table = chirplab.measure_reliability(documents, EmbeddedScorer()).tidy()
+    >>> "reliability" in table["measure"]
+    True
+
+    References
+    ----------
+    Spearman (1910), "Correlation calculated from faulty data".
     """
     table = as_frame(documents, "documents", [*KEYS, "posts"])
     if table["posts"].dtype != pl.List(pl.String):

@@ -39,6 +39,19 @@ def fit_baselines(
     -------
     dict
         Sets for `compare_networks`. Each graph's `graph` attribute holds the fitted parameters.
+
+    Examples
+    --------
+    >>> import chirplab
+    >>> import networkx as nx
+    >>> baselines = chirplab.fit_baselines([nx.karate_club_graph()], nodes=34, count=2)
+    >>> [len(graphs) for graphs in baselines.values()]
+    [2, 2, 2]
+
+    References
+    ----------
+    Chang et al., "LLMs Generate Structurally Realistic Social Networks But Overestimate Political
+    Homophily".
     """
     nodes, count = check_count("nodes", nodes, 3), check_count("count", count, 1)
     seed = check_count("seed", seed)

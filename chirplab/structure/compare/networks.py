@@ -51,6 +51,19 @@ def compare_networks(
         Fixes the sampled sources of distances, in a component of over 50,000 nodes.
     executor
         Where the work runs; by default on this machine's cores.
+
+    Examples
+    --------
+    >>> import chirplab
+    >>> import networkx as nx
+    >>> sets = {"rings": [nx.cycle_graph(8)], "stars": [nx.star_graph(8)]}
+    >>> sorted(chirplab.compare_networks(sets).tidy()["set"].unique())
+    ['rings', 'stars']
+
+    References
+    ----------
+    Chang et al., "LLMs Generate Structurally Realistic Social Networks But Overestimate Political
+    Homophily".
     """
     if reference is not None:
         check_choice("reference set", reference, sets)

@@ -46,7 +46,20 @@ PAIRWISE_COLUMNS = _columns(
 
 
 class ComparisonResult(Result):
-    """One row for each set and measure, with the further tables "values", "anova" and "pairwise"."""
+    """One row for each set and measure, with the further tables "values", "anova" and "pairwise".
+
+    Examples
+    --------
+    >>> import chirplab
+    >>> import networkx as nx
+    >>> result = chirplab.compare_networks({"rings": [nx.cycle_graph(8), nx.cycle_graph(9)]})
+    >>> isinstance(result, chirplab.ComparisonResult)
+    True
+
+    References
+    ----------
+    `compare_networks` returns this, and describes the method. `Result` lists the parameters.
+    """
 
     title = "Sets of networks compared"
 

@@ -26,7 +26,20 @@ HIDDEN_AGENTS, HIDDEN_LINES = "agents not drawn", "pairs of drawn agents without
 
 
 class NetworkDrawing(Result):
-    """One row for each node drawn, with its position; `tidy("ties")` has the lines."""
+    """One row for each node drawn, with its position; `tidy("ties")` has the lines.
+
+    Examples
+    --------
+    >>> import chirplab
+    >>> import networkx as nx
+    >>> result = chirplab.draw_network(nx.karate_club_graph())
+    >>> isinstance(result, chirplab.NetworkDrawing)
+    True
+
+    References
+    ----------
+    `draw_network` returns this, and describes the method. `Result` lists the parameters.
+    """
 
     title = "Network drawing"
 
@@ -90,6 +103,19 @@ def draw_network(
         Draw only the best-connected agents; by default 3,000 with "force", and all with "sfdp".
     max_ties
         Draw only a random sample of the ties. The others still shape the layout.
+
+    Examples
+    --------
+    >>> import chirplab
+    >>> import networkx as nx
+    >>> drawing = chirplab.draw_network(nx.karate_club_graph(), by="club")
+    >>> drawing.tidy().height
+    34
+    >>> drawing.plot().figure.savefig("club.pdf")
+
+    References
+    ----------
+    Noack (2007), "Energy models for graph clustering".
     """
     lay_out = LAYOUTS[check_choice("layout", layout, LAYOUTS)]
     if (by is None and attributes is not None) or (by is not None and scores is not None):

@@ -21,7 +21,26 @@ Reader = Callable[[bytes], list[nx.Graph]]  # each graph has its own `name`, if 
 
 
 def read_graph(path: PathLike, format: str | None = None, directed: bool = False) -> nx.Graph:
-    """Read a file that holds one network. See `read_graphs`."""
+    """Read a file that holds one network. See `read_graphs`.
+
+    Parameters
+    ----------
+    path, format, directed
+        As in `read_graphs`.
+
+    Examples
+    --------
+    >>> import chirplab
+    >>> from pathlib import Path
+    >>> Path("ties.edges").write_text("ann bob\\nbob cat")
+    15
+    >>> chirplab.read_graph("ties.edges").number_of_edges()
+    2
+
+    References
+    ----------
+    The manual's page on graph files, docs/reference.md.
+    """
     graphs = read_graphs(path, format, directed)
     if len(graphs) > 1:
         raise InputError(
@@ -63,6 +82,10 @@ def read_graphs(path: PathLike, format: str | None = None, directed: bool = Fals
     ...     _ = Path(folder, "chat.edges").write_text("# who wrote to whom\\nann#1 bob#2 3\\n")
     ...     list(read_graphs(folder)["chat.edges"].edges(data="weight"))
     [('ann#1', 'bob#2', 3.0)]
+
+    References
+    ----------
+    The manual's page on graph files, docs/reference.md.
     """
     place, readers = Path(path), _readers(directed)
     if format is not None:

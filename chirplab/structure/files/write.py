@@ -50,6 +50,17 @@ def write_network(
     directed
         False writes each tied pair once, as an undirected edge. By default only an undirected networkx
         graph is taken as undirected.
+
+    Examples
+    --------
+    >>> import chirplab
+    >>> platform = chirplab.simulate(agents=100, weeks=4)
+    >>> chirplab.write_network("week-2.gexf", platform.follows, platform.scores, week=2).name
+    'week-2.gexf'
+
+    References
+    ----------
+    The manual's page on graph files, docs/reference.md.
     """
     target = Path(path)
     if target.suffix.lower() not in _FORMATS:

@@ -35,6 +35,10 @@ def train_scorer(labelled: Any, options: LabelTraining) -> TrainedScorer:
     >>> scorer = train_scorer({"text": gloomy + cheerful, "label": [0] * 7 + [1] * 7})
     >>> (scorer.score(["A miserable week.", "A wonderful week."])["score"].diff() > 0)[1]
     True
+
+    References
+    ----------
+    Hoerl and Kennard (1970), "Ridge regression: biased estimation for nonorthogonal problems".
     """
     if options.out:
         check_replaceable(Path(options.out))
