@@ -15,3 +15,14 @@ napoleon_use_ivar = True
 html_theme = "furo"
 html_title = f"chirplab {version}"
 html_show_copyright = False
+
+
+def keep_bars(app, what, name, public, options, lines):
+    """Formulas write an absolute value between bars, which reStructuredText would take for a substitution."""
+    lines[:] = [
+        line if line.lstrip().startswith((">>>", "...")) else line.replace("|", r"\|") for line in lines
+    ]
+
+
+def setup(app):
+    app.connect("autodoc-process-docstring", keep_bars)

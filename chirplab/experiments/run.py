@@ -40,7 +40,7 @@ def grow(out: PathLike, options: GrowOptions) -> "FinishedExperiment":
     Examples
     --------
     >>> import chirplab
-    >>> grown = chirplab.grow("grown", rule="highest-degree", nodes=20, links=3)
+    >>> grown = chirplab.grow("grown", rule="highest-degree", nodes=20, links=3, runs=1)
     >>> grown.edges().height  # six among the founders, and three for each newcomer
     54
 
@@ -60,7 +60,7 @@ def generate(out: PathLike, options: GenerateOptions) -> "FinishedExperiment":
     Examples
     --------
     >>> import chirplab
-    >>> friends = chirplab.generate("friends", rule="logit", weights="same_party=2", nodes=20)
+    >>> friends = chirplab.generate("friends", rule="logit", weights="same_party=2", nodes=20, runs=1)
     >>> friends.personas().height
     20
 
@@ -102,7 +102,7 @@ def run_experiment(
     Examples
     --------
     >>> import chirplab
-    >>> plan = {"task": "grow", "rule": "highest-degree", "nodes": 20, "grid": {"links": [1, 2]}}
+    >>> plan = {"task": "grow", "rule": "highest-degree", "nodes": 20, "runs": 1, "grid": {"links": [1, 2]}}
     >>> chirplab.run_experiment(plan, "grid", report=False).runs()["ties"].to_list()
     [22, 38]
 

@@ -45,7 +45,7 @@ class TopicsResult(Result):
     >>> import chirplab
     >>> platform = chirplab.simulate(agents=100, weeks=4)
     >>> import numpy as np
-    >>> directions = np.random.default_rng(0).normal(size=(platform.scores.height, 5))
+    >>> directions = np.random.default_rng(0).normal(size=(platform.scores.height, 20))
     >>> scores = platform.scores.with_columns(directions=directions)
     >>> result = chirplab.measure_topics(platform.follows, scores)
     >>> isinstance(result, chirplab.TopicsResult)
@@ -122,7 +122,7 @@ def measure_topics(
     >>> import chirplab
     >>> platform = chirplab.simulate(agents=100, weeks=4)
     >>> import numpy as np
-    >>> directions = np.random.default_rng(0).normal(size=(platform.scores.height, 5))
+    >>> directions = np.random.default_rng(0).normal(size=(platform.scores.height, 20))
     >>> scores = platform.scores.with_columns(directions=directions)
     >>> chirplab.measure_topics(platform.follows, scores).tidy()["week"].max()
     4

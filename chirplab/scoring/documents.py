@@ -31,6 +31,7 @@ def document_scores(posts: Table) -> pl.DataFrame:
 
     Examples
     --------
+    >>> import polars as pl
     >>> posts = {"agent": ["a", "a", "b"], "week": [1, 1, 1], "score": [40, 46, 70]}
     >>> document_scores(posts).with_columns(pl.col("std_error").round(2)).rows()
     [('a', 1, 43.0, 3.0, 2), ('b', 1, 70.0, 4.24, 1)]

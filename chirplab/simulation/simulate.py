@@ -24,7 +24,7 @@ def simulate(**options: Any) -> Simulation:
     """Simulate a platform, and return its tables and logs with the truth behind them.
 
     With X the true score, P the mean of X among an agent's followees (50 if there are none) and z the
-    score standardised over the agents present (ddof=1), week t follows from week t−1:
+    score standardised over the agents present (ddof=1), week t follows from week t−1::
 
         X(i,t) − μ(i,t) = persistence · (X(i,t−1) − μ(i,t−1)) + influence · (P(i,t−1) − 50)
                           + week effect + shared shocks + own shock

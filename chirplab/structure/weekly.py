@@ -162,7 +162,7 @@ def measure_structure(
     >>> import chirplab
     >>> import networkx as nx
     >>> table = chirplab.measure_structure(nx.karate_club_graph(), nulls=0, measures="clustering").tidy()
-    >>> round(table["value"][0], 3)
+    >>> round(table["observed"][0], 3)
     0.571
 
     References

@@ -68,7 +68,7 @@ def validate_scorer(labelled: Any, options: LabelChecks) -> ValidationResult | U
     --------
     >>> import chirplab
     >>> labelled = {"text": ["The striker scored.", "I baked a lovely cake!"], "label": ["male", "female"]}
-    >>> chirplab.validate_scorer(labelled).tidy().filter(measure="auc")["value"].item()
+    >>> chirplab.validate_scorer(labelled).tidy().filter(measure="auc")["value"][0]
     1.0
 
     References

@@ -37,9 +37,15 @@ def test_posts_alone_give_ties_whichever_load_brings_a_parent(tmp_path):
     assert dict(study.posts().select("post_id", "text").rows())["e"] is None
 
 
-def test_scores_by_post_make_weekly_means(tmp_path):
-    log = thread(("a", 0, "x", "1", None), ("a", 1, "y", "2", "1"), ("b", 8, "z", "3", "2"))
-    study = loaded(tmp_path, posts=log, scores={"post_id": [1, 2, 3, 4], "score": [1.0, 2.0, None, 9.0]})
+@pytest.mark.parametrize("text", ["x", None])
+def test_scores_by_post_make_weekly_means(tmp_path, text):
+    log = thread(("a", 0, text, "1", None), ("a", 1, text, "2", "1"), ("b", 8, text, "3", "2"))
+    study = loaded(
+        tmp_path,
+        posts=log if text else log.drop("text"),
+        columns=None if text else "text=none",
+        scores={"post_id": [1, 2, 3, 4], "score": [1.0, 2.0, None, 9.0]},
+    )
     assert study.posts()["score"].to_list() == [1, 2, None]
     assert study.scores().select("agent", "week", "score", "n_posts").rows() == [
         ("a", 1, 1.5, 2),

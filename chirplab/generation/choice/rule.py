@@ -32,7 +32,7 @@ class ChoiceRule(Result):
     Examples
     --------
     >>> import chirplab
-    >>> grown = chirplab.grow("grown", rule="logit", weights="degree=1", nodes=200)
+    >>> grown = chirplab.grow("grown", rule="logit", weights="degree=1", nodes=200, runs=3)
     >>> round(grown.choice_rule().weights["degree"])
     1
 
@@ -78,7 +78,7 @@ def fit_choice_rule(decisions: Table, personas: Table, terms: Sequence[str] | No
     Examples
     --------
     >>> import chirplab
-    >>> grown = chirplab.grow("grown", rule="logit", weights="degree=1", nodes=200)
+    >>> grown = chirplab.grow("grown", rule="logit", weights="degree=1", nodes=200, runs=3)
     >>> rule = chirplab.fit_choice_rule(grown.decisions(), grown.personas())
     >>> round(rule.weights["degree"])
     1

@@ -118,12 +118,13 @@ class Builder:
 
     def _build_posts(self) -> None:
         manifest = self.manifest
-        self._count(
-            "posts",
-            write_posts(self.folder, self.database, manifest, self.settings.filters, self._placeholders),
-        )
-        documents = manifest.tables["documents"] = write_documents(self.folder, manifest.tables["posts"].file)
-        manifest.reach(read_frame(self.folder, documents.file, ["week"])["week"].max())
+        fates = write_posts(self.folder, self.database, manifest, self.settings.filters, self._placeholders)
+        self._count("posts", fates)
+        if fates.get(None):  # threads may come without their texts, and with scores instead
+            documents = manifest.tables["documents"] = write_documents(
+                self.folder, manifest.tables["posts"].file
+            )
+            manifest.reach(read_frame(self.folder, documents.file, ["week"])["week"].max())
 
     def _build_ties(self) -> tuple[int, int] | None:
         built = build_ties(self.database, self.manifest.sources, self.settings)
@@ -149,8 +150,12 @@ class Builder:
 
     def _record(self, table: str, funnel: Funnel) -> None:
         assert funnel.rows_in == funnel.kept + sum(funnel.dropped.values()), f"{table}: {funnel} loses rows"
-        beside_posts = table == "follows" and all(copy.from_dump for copy in self._copies(table))
-        if not (funnel.kept or (beside_posts and "documents" in self.manifest.tables)):
+        # A dump may have no ties, and threads no texts.
+        is_optional = table == "posts" or (
+            table == "follows" and all(copy.from_dump for copy in self._copies(table))
+        )
+        posts = self.manifest.tables.get("posts")
+        if not (funnel.kept or (is_optional and posts and posts.rows)):
             reasons = "; ".join(f"{count:,} {reason}" for reason, count in funnel.dropped.items())
             raise InputError(
                 f"No {table} are left of {funnel.rows_in:,} ({reasons}). Check the filters and dates."

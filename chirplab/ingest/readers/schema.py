@@ -115,7 +115,12 @@ class Schema:
 
     def missing(self, header: Sequence[str]) -> list[Column]:
         places, columns = self.match(header), self.for_header(header).columns
-        return [column for column in columns if column.required and column.name not in places]
+        needed = (
+            column
+            for column in columns
+            if column.required and not (column.blank and column.name in self.unread)
+        )
+        return [column for column in needed if column.name not in places]
 
     def check_header(self, name: str, header: Sequence[str], nested: Sequence[str] = ()) -> None:
         """Refuse a header that lacks a required column, or has one of ours twice. `nested` are its paths."""

@@ -78,6 +78,7 @@ def read_graphs(path: PathLike, format: str | None = None, directed: bool = Fals
     Examples
     --------
     >>> import tempfile
+    >>> from pathlib import Path
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     _ = Path(folder, "chat.edges").write_text("# who wrote to whom\\nann#1 bob#2 3\\n")
     ...     list(read_graphs(folder)["chat.edges"].edges(data="weight"))
