@@ -9,6 +9,8 @@ from chirplab.core.errors import InputError
 from chirplab.core.kernels import Array
 from chirplab.network.panel import ScorePanel
 
+STATED_ERROR = 0.1  # standard errors rest on assumptions, such as independent posts, and are never exact
+
 
 @dataclass(frozen=True, eq=False)
 class KnownNoise:
@@ -43,7 +45,8 @@ class KnownNoise:
             scale = np.nanmean(squared) / pattern[np.isfinite(squared)].mean() if source else np.nan
             pattern = _gaps_at_mean(np.where(np.isfinite(squared), squared, scale * pattern))
             variance, source = float(pattern[scored].mean()), "std_error"
-            std_error = float(np.nanstd(squared) / np.sqrt(np.isfinite(squared).sum()))
+            sampling_error = np.nanstd(squared) / np.sqrt(np.isfinite(squared).sum())
+            std_error = float(np.hypot(sampling_error, STATED_ERROR * variance))
         known = cls(_with_mean_one(np.where(scored, pattern, np.nan)), source, variance, std_error)
         if reliability is None:
             return known
