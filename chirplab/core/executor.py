@@ -1,12 +1,14 @@
 """The one way that parallel work runs: a list of tasks over shared data."""
 
 import os
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import lru_cache
 from typing import Any, TypeVar
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from chirplab.core.errors import check_count
 from chirplab.core.progress import track
@@ -50,12 +52,13 @@ class Executor:
         self, function: Callable[[Shared, Task], Output], shared: Shared, tasks: Iterable[Task]
     ) -> Iterator[Output]:
         """Yield outputs in task order, reading only a few tasks ahead."""
-        if self.workers == 1 or (isinstance(tasks, Sequence) and len(tasks) < 2):
-            yield from (function(shared, task) for task in tasks)
-            return
-        # BLAS threads inside tasks would only fight the workers for the same cores.
-        with threadpool_limits(1), ThreadPoolExecutor(self.workers) as pool:
-            yield from self._in_order(lambda task: pool.submit(function, shared, task), tasks)
+        # BLAS threads would fight the workers for cores, and would make sums depend on how work is shared.
+        with _thread_pools(len(sys.modules)).limit(limits=1):
+            if self.workers == 1 or (isinstance(tasks, Sequence) and len(tasks) < 2):
+                yield from (function(shared, task) for task in tasks)
+                return
+            with ThreadPoolExecutor(self.workers) as pool:
+                yield from self._in_order(lambda task: pool.submit(function, shared, task), tasks)
 
     def map(
         self,
@@ -89,6 +92,12 @@ class Executor:
         finally:
             for future in pending:
                 future.cancel()
+
+
+@lru_cache(1)
+def _thread_pools(modules_imported: int) -> ThreadpoolController:
+    """Finding them takes milliseconds, and only an import can add one."""
+    return ThreadpoolController()
 
 
 def _available_cores() -> int:

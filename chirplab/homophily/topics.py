@@ -124,7 +124,7 @@ def measure_topics(
     >>> import numpy as np
     >>> directions = np.random.default_rng(0).normal(size=(platform.scores.height, 20))
     >>> scores = platform.scores.with_columns(directions=directions)
-    >>> chirplab.measure_topics(platform.follows, scores).tidy()["week"].max()
+    >>> chirplab.measure_topics(platform.follows, scores).tidy()["last_week"].max()
     4
 
     References
