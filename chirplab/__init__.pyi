@@ -38,6 +38,7 @@ from .network.nulls.models import null_networks as null_networks
 from .network.ties import tie_memory as tie_memory
 from .network.ties import ties_from_interactions as ties_from_interactions
 from .network.ties import ties_from_snapshots as ties_from_snapshots
+from .report.comparison.result import StudyComparison as StudyComparison
 from .scoring.documents import document_scores as document_scores
 from .scoring.embedded.download import ModelUnavailableError as ModelUnavailableError
 from .scoring.scorers import score_texts as score_texts
@@ -49,6 +50,8 @@ from .scoring.validation.agreement import AgreementResult as AgreementResult
 from .scoring.validation.agreement import compare_scores as compare_scores
 from .scoring.validation.reliability import ReliabilityResult as ReliabilityResult
 from .scoring.validation.reliability import measure_reliability as measure_reliability
+from .scoring.words.measure import measure_words as measure_words
+from .scoring.words.result import WordsResult as WordsResult
 from .selection.estimate import estimate_selection as estimate_selection
 from .selection.result import SelectionResult as SelectionResult
 from .simulation.forum import simulate_forum as simulate_forum
@@ -66,6 +69,7 @@ from .structure.files.read import read_graphs as read_graphs
 from .structure.files.write import write_network as write_network
 from .structure.weekly import StructureResult as StructureResult
 from .structure.weekly import measure_structure as measure_structure
+from .study.compare import compare_studies as compare_studies
 from .study.demo import run_demo as run_demo
 from .study.study import Study as Study
 from .study.train.labelled import train_scorer as train_scorer

@@ -20,6 +20,7 @@ COMMANDS = {
     "analyze": ("study", "Measure homophily and structure; estimate selection and influence."),
     "report": ("study", "Write the report, with its figures and tables."),
     "status": ("study", "Say what is done and what comes next."),
+    "compare": ("compare", "Set traits, scorers or studies side by side on one page."),
     "export": ("study", "Write a week's network for Gephi."),
     "train": ("study", "Learn a scorer from labelled texts, or from an LLM."),
     "validate": ("study", "Check a scorer against labelled texts or another scorer."),

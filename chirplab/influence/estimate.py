@@ -13,6 +13,7 @@ from chirplab.core.windows import Window, WindowSetting, check_window, choose_wi
 from chirplab.core.workers import as_executor
 from chirplab.influence.adjusted.fit import fit_adjusted
 from chirplab.influence.adjusted.sample import InfluenceData
+from chirplab.influence.controls import with_controls
 from chirplab.influence.inference import WindowFit
 from chirplab.influence.published.fit import fit_published
 from chirplab.influence.published.panel import RegressionPanel
@@ -34,6 +35,7 @@ def estimate_influence(
     *,
     directed: bool = True,
     covariates: Table | None = None,
+    controls: Table | None = None,
     fill: bool = True,
     communities: Table | None = None,
     reliability: float | None = None,
@@ -68,6 +70,9 @@ def estimate_influence(
     covariates
         `agent`, `week` and numeric columns, each of which becomes a term. A value of week t enters the change
         into week t; lag a covariate that the score may move. Changes that lack a value are left out.
+    controls
+        `agent`, `week` and the scores of other traits. Each adds the terms "self.NAME" and "peer.NAME", which
+        are its own X(i,t−1) and P(i,t−1). Gaps take the last earlier score. Noise in them is not allowed for.
     fill
         For "ols" and "iv": fill silent weeks as published, with the last score and, before it, the first.
         With False, they use changes between consecutive scored weeks and means over those who were scored.
@@ -111,7 +116,11 @@ def estimate_influence(
     executor = as_executor(executor)
     data = ScoredNetwork.from_tables(follows, scores, directed)
     windows = choose_windows(window, _weekly_changes(data), CHANGES_PER_WINDOW)
-    extra = covariate_arrays(covariates, data.network)
+    given, traits = (
+        covariate_arrays(covariates, data.network),
+        covariate_arrays(controls, data.network, "controls"),
+    )
+    extra = with_controls(given, traits, data.network)
 
     fits: dict[Task, WindowFit] = {}
     dropped = dict(data.dropped)
@@ -131,7 +140,8 @@ def estimate_influence(
         "methods": list(methods),
         "standardize": bool(standardize),
         "directed": bool(directed),
-        "covariates": list(extra),
+        "covariates": list(given),
+        "controls": list(traits),
         "fill": bool(fill),
         "communities": "found" if communities is None else "given",
     }

@@ -16,6 +16,7 @@ from chirplab.report.context import (
     whole_period,
     window_name,
 )
+from chirplab.report.controls import given_controls
 from chirplab.report.conversation import accommodation, reply_choice
 from chirplab.report.numbers import interval, number, p_phrase
 from chirplab.report.page import Finding
@@ -42,7 +43,7 @@ def findings(context: Context) -> Iterator[Finding]:
         ("dynamics", "Is the trait fluid?", fluidity),
     ):
         if result := context.get(name):
-            yield Finding(question, *answer(result, context))
+            yield given_controls(Finding(question, *answer(result, context)), result)
     if context.scores:
         yield Finding("How sure can one be?", *certainty(context))
     elif structure := context.get("structure"):

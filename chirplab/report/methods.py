@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from chirplab.core.wording import counted, listed
 from chirplab.ingest.filters import describe
 from chirplab.report.context import NULL_NAMES, Context
+from chirplab.report.controls import control_methods
 from chirplab.report.conversation import conversation_methods
 from chirplab.scoring.wording import describe_fast
 from chirplab.store.manifest import Ties
@@ -24,7 +25,7 @@ WEIGHTS = {
 
 
 def methods_paragraph(context: Context) -> str:
-    parts = (_data, _scores, _nulls, _selection, _influence, conversation_methods, _software)
+    parts = (_data, _scores, _nulls, _selection, _influence, control_methods, conversation_methods, _software)
     return " ".join(text for part in parts for text in part(context))
 
 

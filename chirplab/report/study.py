@@ -19,6 +19,7 @@ from chirplab.report.findings import findings
 from chirplab.report.methods import methods_paragraph
 from chirplab.report.numbers import interval
 from chirplab.report.page import Block, Section, Table, page_files
+from chirplab.report.words import words_section
 from chirplab.store.manifest import Manifest
 
 
@@ -36,6 +37,7 @@ def study_report(
         "Influence": influence_section,
         "Conversations": conversation_section,
         "Scores": scores_section,
+        "Words": words_section,
         "Network": network_section,
         "Mixing": mixing_section,
     }

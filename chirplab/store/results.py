@@ -28,6 +28,7 @@ KINDS = {
     "structure": "chirplab.structure.weekly:StructureResult",
     "topics": "chirplab.homophily.topics:TopicsResult",
     "weekly mixing": "chirplab.homophily.mixing.measure:WeeklyMixingResult",
+    "words": "chirplab.scoring.words.result:WordsResult",
 }
 
 

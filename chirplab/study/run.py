@@ -43,10 +43,12 @@ def run_study(folder: StudyFolder, named: Named) -> Path | None:
             if any(name in named for name in ("trait", "scorer", "model")):
                 analysis |= {"trait": None, "scorer": None}
                 unset = [*unset, "trait", "scorer"]
+        if updates_all := not any(named.get(name) for name in NARROWING):
+            _score_other_traits(folder, named)  # first, since one may be a control
         print(analyze_and_remember(folder, analysis, unset))
         path = _report(folder, folder.manifest().main)
-        if not any(named.get(name) for name in NARROWING):
-            _update_other_scores(folder, named)
+        if updates_all:
+            _analyze_other_scores(folder, named)
     return path
 
 
@@ -76,7 +78,7 @@ def _uses_stored_scores(manifest: Manifest, recipe: Recipe, named: Named) -> boo
     return bool(supplied) and not recipe["scorer"]
 
 
-def _update_other_scores(folder: StudyFolder, named: Named) -> None:
+def _score_other_traits(folder: StudyFolder, named: Named) -> None:
     """Only the remembered LLM is ever asked, so another LLM's scores wait until it is named."""
     recipe = read_recipe(folder)
     for trait in recipe["scorer"].get("embedded_traits", []):
@@ -87,6 +89,9 @@ def _update_other_scores(folder: StudyFolder, named: Named) -> None:
             made = held.provenance if held else {}  # each set goes on as it was made
             options = replace(choice.options, fast="fast" in made, encoder=made.get("model"))
             print(score_study(folder, options))
+
+
+def _analyze_other_scores(folder: StudyFolder, named: Named) -> None:
     manifest = folder.manifest()
     for scores in manifest.score_sets:
         if scores.name != manifest.main and scores.scored and not scores.behind:

@@ -14,6 +14,7 @@ from typing import Any
 from chirplab import __version__
 from chirplab.core.errors import ChirplabError, InputError
 from chirplab.core.executor import Executor
+from chirplab.core.wording import listed
 from chirplab.core.workers import open_executor
 from chirplab.store.folder import StudyFolder
 from chirplab.store.manifest import NO_SCORES, SUPPLIED, Manifest, ScoreSet, StoredResult
@@ -36,9 +37,10 @@ def analyze_study(
 ) -> AnalysisSummary:
     """The new results replace the old together, at the end. Until then the study shows what it showed."""
     manifest, key = folder.manifest(), scores.name if scores else NO_SCORES
-    if scores:
-        _check_scores(scores, options)
-    planned = Plan(folder, manifest, scores, options).steps()
+    plan = Plan(folder, manifest, scores, options)
+    for held in [scores, *plan.controls] if scores else []:
+        _check_scores(held, options)
+    planned = plan.steps()
     asked = [step for step in planned if step.request["analysis"] in (options.only or ANALYSES)]
     results = {step.name: stored for step in planned if (stored := _current(step, folder, manifest))}
     seconds = {}
@@ -60,7 +62,7 @@ def analyze_study(
     folder.commit(manifest)
     shutil.rmtree(folder.parts, ignore_errors=True)
     return AnalysisSummary(
-        _described(scores) if scores else None,
+        _described(scores, plan.controls) if scores else None,
         "follows" in manifest.tables,
         seconds,
         [step.name for step in asked if step.name not in seconds],
@@ -81,10 +83,11 @@ def _check_scores(scores: ScoreSet, options: AnalyzeKeywords) -> None:
         )
 
 
-def _described(scores: ScoreSet) -> str:
+def _described(scores: ScoreSet, controls: list[ScoreSet]) -> str:
+    given = f", given {listed([held.trait for held in controls])}" * bool(controls)
     if scores.scorer == SUPPLIED:
-        return f"the supplied scores ({scores.trait})"
-    return f"{scores.trait}, as scored by {scores.scorer}"
+        return f"the supplied scores ({scores.trait}){given}"
+    return f"{scores.trait}, as scored by {scores.scorer}{given}"
 
 
 def _current(step: Step, folder: StudyFolder, manifest: Manifest) -> StoredResult | None:
@@ -114,8 +117,9 @@ def _run(step: Step, folder: StudyFolder, executor: Executor) -> StoredResult:
             "documents not yet scored": step.scores.unscored,
             "documents with a missing score": step.scores.missing,
         }
+        controls = {"controls": step.request["controls"]} if "controls" in step.request else {}
         result = replace(
-            result, settings=named | dict(result.settings), dropped=unscored | dict(result.dropped)
+            result, settings=named | dict(result.settings) | controls, dropped=unscored | dict(result.dropped)
         )
     return write_result(folder, result, step.inputs, step.request | {"versions": _versions()})
 

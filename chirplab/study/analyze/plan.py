@@ -29,13 +29,16 @@ from chirplab.store.results import open_result
 from chirplab.store.scores import read_scores
 from chirplab.structure.drawing.draw import draw_network
 from chirplab.structure.weekly import measure_structure
+from chirplab.study.analyze.controls import control_sets, control_table
 from chirplab.study.analyze.noise import measured_reliability, with_post_counts
+from chirplab.study.analyze.words import stored_words
 from chirplab.study.checks import obstacle_to, stored_reliability, stored_topics
 from chirplab.study.settings.analyze import ANALYSES, AnalyzeOptions
 from chirplab.study.settings.validate import DEFAULT_SAMPLE
 
 # The early drawing is of the first week that has this share of all ties.
 EARLY_SHARE = 0.1
+CONTROL_KEYWORDS = {"selection": "covariates", "influence": "controls"}
 CONVERSATION = ("accommodation", "reply-choice")
 
 
@@ -73,12 +76,14 @@ class Plan:
 
     def _lacks(self, analysis: str) -> str | None:
         if (
-            analysis not in ("dynamics", "reliability", *CONVERSATION)
+            analysis not in ("dynamics", "words", "reliability", *CONVERSATION)
             and "follows" not in self.manifest.tables
         ):
             return "the study has no ties; load some with --follows"
         if self.score_set is None and analysis not in ("structure", "mixing", "drawings"):
             return "the study has no scores; load posts and run `chirplab score`, or load --scores"
+        if analysis == "words" and "documents" not in self.manifest.tables:
+            return "the study has no texts; load some with --posts"
         if analysis in CONVERSATION:
             if not self._has_replies:
                 return "no post has a parent_id; load posts with that column"
@@ -154,6 +159,15 @@ class Plan:
             settings = self._settings("seed", "layout") | {"week": weeks[int(share * (len(weeks) - 1))]}
             yield self._step("drawings", draw_network, used, settings, f"network-{name}")
 
+    def words(self) -> Iterator[Step]:
+        assert self.score_set
+        inputs = self.manifest.inputs("documents", "agents", self.score_set)
+
+        def run(_: Executor) -> Result:
+            return stored_words(self.folder, self._scores, self._attributes)
+
+        yield Step("words", inputs, {"analysis": "words"}, self.score_set, run)
+
     def topics(self) -> Iterator[Step]:
         scores = self.score_set
         assert scores
@@ -168,6 +182,11 @@ class Plan:
         if "reliability" in self.options.only or not (self._validated and self._validated.inputs == inputs):
             run = partial(stored_reliability, self.folder, scores, seed, DEFAULT_SAMPLE)
             yield Step("reliability", inputs, {"analysis": "reliability", "seed": seed}, scores, run)
+
+    @cached_property
+    def controls(self) -> list[ScoreSet]:
+        """The other traits that selection and influence hold fixed."""
+        return control_sets(self.manifest, self.score_set, self.options.control) if self.score_set else []
 
     @property
     def _direction(self) -> dict[str, Any]:
@@ -198,9 +217,12 @@ class Plan:
         name: str = "",
     ) -> Step:
         """Call `function` with the `used` tables and the `settings` as keywords."""
+        controls = self.controls if analysis in CONTROL_KEYWORDS else []
 
         def run(executor: Executor) -> Result:
             data = {table: getattr(self, f"_{table}") for table in used}
+            if controls:
+                data[CONTROL_KEYWORDS[analysis]] = control_table(self.folder, controls)
             parallel = {} if analysis in ("drawings", *CONVERSATION) else {"executor": executor}
             return function(**data, **settings, **parallel)
 
@@ -211,8 +233,10 @@ class Plan:
             "posts": "posts",
         }
         scores = self.score_set if {"scores", "posts"} & set(used) else None
-        inputs = self.manifest.inputs(*filter(None, [*map(stored.get, used), scores]))
+        inputs = self.manifest.inputs(*filter(None, [*map(stored.get, used), scores]), *controls)
         request = {"analysis": analysis} | settings
+        if controls:
+            request["controls"] = [held.trait for held in controls]
         if "covariates" in used:
             request["covariates"] = hashlib.sha256(self._covariates.write_csv().encode()).hexdigest()
         if "posts" in used:  # the set's own fingerprint covers only the weekly means

@@ -6,9 +6,11 @@ from chirplab.core.options import Named
 from chirplab.store.folder import StudyFolder
 from chirplab.store.manifest import NO_SCORES, ScoreSet
 from chirplab.study.analyze.choice import analysis_options, analysis_section, choose_scores, settings_for
+from chirplab.study.analyze.controls import refuse_own_control
 from chirplab.study.analyze.job import analyze_study
 from chirplab.study.analyze.summary import AnalysisSummary
 from chirplab.study.load_state import require_loaded
+from chirplab.study.settings.analyze import AnalyzeOptions
 from chirplab.study.settings.file import read_recipe, remembering
 from chirplab.study.settings.recipe import SECTIONS, unset_names
 
@@ -21,6 +23,9 @@ def analyze_and_remember(folder: StudyFolder, named: Named, unset: Iterable[str]
     with folder.writing():
         recipe = require_loaded(folder)
         scores = choose_scores(folder, recipe, named, unset)
+        refuse_own_control(
+            folder.manifest(), scores, AnalyzeOptions(control=named.get("control", ())).control
+        )
         with remembering(folder, analysis=analysis_section(folder, recipe, named, unset, scores)):
             return analyze_scores(folder, scores, named, as_main=True)
 

@@ -20,6 +20,7 @@ ANALYSES = (
     "dynamics",
     "mixing",
     "drawings",
+    "words",
     "topics",
     "reliability",
 )
@@ -45,7 +46,7 @@ class AnalyzeOptions(Unsetting):
         Go on although some documents have no score yet; their weeks count as silent.
     only
         Run only these: homophily, selection, influence, accommodation, reply-choice, structure, dynamics,
-        mixing, drawings, topics, reliability.
+        mixing, drawings, words, topics, reliability.
     measure_weeks
         Measure homophily, structure and mixing in these weeks only, such as 4,35-52.
     null_models
@@ -66,6 +67,8 @@ class AnalyzeOptions(Unsetting):
         How tergm fits.
     goodness
         Simulations of each week, to check the STERGM's fit.
+    control
+        Other traits of the study to hold fixed, week by week, in selection and influence.
     covariates
         A table of agent, week and numbers to control for in influence.
     unfilled
@@ -98,6 +101,7 @@ class AnalyzeOptions(Unsetting):
     engine: Literal["exact", "tergm"] = "exact"
     tergm_method: Literal["CMLE", "CMPLE"] = "CMLE"
     goodness: int = 0
+    control: Sequence[str] = ()
     covariates: Path | None = None
     unfilled: bool = False
     score_units: bool = False
@@ -107,7 +111,7 @@ class AnalyzeOptions(Unsetting):
     workers: int | None = None
 
     def __post_init__(self) -> None:
-        for name in ("only", "null_models", "measures", "mixing", "terms"):
+        for name in ("only", "null_models", "measures", "mixing", "terms", "control"):
             value = getattr(self, name) or ()
             object.__setattr__(self, name, [value] if isinstance(value, str) else list(value))
         for name in ("nulls", "seed", "goodness"):

@@ -1,0 +1,1 @@
+"""Sets of scores, of one study or several, side by side."""
