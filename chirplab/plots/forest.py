@@ -20,7 +20,8 @@ def plot_forest(rows: pl.DataFrame, title: str, ax: Axes | None = None) -> Axes:
     reach = _limits(rows)
     for place, row in enumerate(rows.to_dicts()):
         if row["estimate"] is None:
-            ax.text(0.01, place, "no estimate", color=GREY, va="center", transform=ax.get_yaxis_transform())
+            at_left = {"va": "center", "transform": ax.get_yaxis_transform(), "backgroundcolor": "white"}
+            ax.text(0.02, place, "no estimate", at_left, color=GREY)
             continue
         if row["null_sd"] is not None:
             half = NULL_BAND * row["null_sd"]

@@ -11,7 +11,7 @@ from typing import Any
 import polars as pl
 
 from chirplab.core.errors import InputError
-from chirplab.core.files import PathLike
+from chirplab.core.files import PathLike, relative_path
 from chirplab.core.wording import listed
 from chirplab.report.comparison.differences import difference_table
 from chirplab.report.comparison.estimates import QUESTIONS, ComparedSet, estimate_table
@@ -146,7 +146,15 @@ def _problem(folder: StudyFolder, one: ComparedSet, analysis: Analysis) -> str |
     scores, shown = one.scores, one.headline_results()
     step = "run" if scores.behind else "analyze"
     command = shlex.join(
-        ["chirplab", step, str(folder.path), "--trait", scores.trait, "--scorer", scores.scorer]
+        [
+            "chirplab",
+            step,
+            relative_path(folder.path, Path.cwd()),
+            "--trait",
+            scores.trait,
+            "--scorer",
+            scores.scorer,
+        ]
     )
     if outdated := [name for name in QUESTIONS if name in analysis.outdated]:
         problem = f"Left out as out of date: {listed(outdated)} ({analysis.outdated[outdated[0]]})."

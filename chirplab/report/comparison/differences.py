@@ -37,7 +37,9 @@ def _ties(one: ComparedSet) -> str | None:
     ties = one.context.manifest.ties
     words = ["replies" if ties.from_replies else ties.kind]
     words += ["weighted"] * ties.weighted + ["undirected"] * (not ties.directed)
-    words += [f"lasting {counted(ties.memory, 'period')}"] if ties.memory else []
+    words += (
+        [f"lasting {counted(ties.memory, 'period')}"] if ties.memory else ["not fading"] * ties.from_replies
+    )
     return ", ".join(words) if "follows" in one.context.manifest.tables else None
 
 
@@ -84,7 +86,7 @@ ASPECTS = (
     Aspect(
         "Kind of tie",
         _ties,
-        "Homophily, selection and influence describe other relations, so they are not comparable.",
+        "Homophily, selection and influence describe different relations, so they are not comparable.",
     ),
     Aspect(
         "Dates",

@@ -70,7 +70,7 @@ def _estimates(comparison: StudyComparison) -> Iterator[Block]:
         "estimates",
         "The adjusted estimates for the whole period, with 95% intervals. A hollow marker means that the "
         "data cannot tell, and an arrow that the interval runs on. Homophily is that of the last period, "
-        "beside a grey band that holds 95% of its null networks.",
+        "beside a grey 95% band of the null model that it differs from least.",
         partial(_draw, comparison, panels),
         (panels.height, 1),
         0.6 * panels.height + 0.3 * table.height,
@@ -78,7 +78,7 @@ def _estimates(comparison: StudyComparison) -> Iterator[Block]:
     shown = [
         {
             "Question": (question := QUESTIONS[row["question"]]).title,
-            "Set": row["set"],
+            "Set": ", given ".join(filter(None, [row["set"], row["given"]])),
             "Estimate": row["estimate"],
             "Error": row["std_error"],
             "95% interval": interval(row["ci_low"], row["ci_high"]),
@@ -113,12 +113,12 @@ def _agreement(comparison: StudyComparison) -> Iterator[Block]:
             "Correlation",
             "Of ranks",
             "Within agents",
-            "Second less first",
+            "Second − first",
         ]
         yield Table(
             "agreement",
             "How closely the sets of one study agree on the same agents and periods. The correlation within "
-            "agents says whether they see the same changes. The mean difference is given for one trait only.",
+            "agents says whether they see the same changes. Only scorers of one trait have a difference.",
             pairs.rename(dict(zip(pairs.columns, headings, strict=True))),
             pairs,
         )
