@@ -10,6 +10,7 @@ from chirplab.plots.style import BLUE, GREY, axes_or_new, styled
 
 NULL_BAND = 1.96  # standard deviations
 WIDEST = 8  # times the typical reach of the intervals; a wider one runs off the axes
+FARTHEST = 3.0  # far beyond a plausible effect, in any unit
 LABEL_WIDTH = 38  # characters
 
 
@@ -52,8 +53,7 @@ def _limits(rows: pl.DataFrame) -> tuple[float, float]:
     values = values[np.isfinite(values) & (values != 0)]
     if not len(values):
         return -1.0, 1.0
-    bound = max(
-        WIDEST * np.median(np.abs(values)), np.abs(rows["estimate"].drop_nulls().to_numpy()).max(initial=0)
-    )
+    largest = np.abs(rows["estimate"].drop_nulls().to_numpy()).max(initial=0)
+    bound = max(min(WIDEST * np.median(np.abs(values)), FARTHEST), largest)
     low, high = np.clip([values.min(initial=0), values.max(initial=0)], -bound, bound)
     return low - 0.06 * (high - low), high + 0.06 * (high - low)
