@@ -66,7 +66,7 @@ class HomophilyResult(Result):
     shown_columns = ("week", "direction", "null_model", "observed", "null_mean", "null_sd", "p_value", "note")
 
     def plot(self, ax: "Axes | None" = None, direction: str | None = None) -> "Axes":
-        """Draw the weekly assortativity with each null's mean ± one standard deviation."""
+        """Draw the weekly assortativity with each null's mean and 95% band."""
         from chirplab.plots.homophily import plot_homophily
 
         measured = list(_directions(self.settings.get("directed", True)))

@@ -5,7 +5,7 @@ import polars as pl
 from matplotlib.axes import Axes
 
 from chirplab.plots.colours import SCORES, Limits, add_colour_bar, score_scale, shortened
-from chirplab.plots.style import BLUE, axes_or_new, say_empty, styled, week_axis
+from chirplab.plots.style import BLUE, axes_or_new, line_look, say_empty, styled, week_axis
 
 POINTS_A_ROW = 5.5  # for a name to be legible
 
@@ -17,7 +17,7 @@ def plot_mean_score(weekly: pl.DataFrame, ax: Axes | None = None) -> Axes:
     if weekly["mean"].null_count() == weekly.height:
         return say_empty(ax, "No week has a score")
     week, mean, sd = (weekly[column].to_numpy() for column in ("week", "mean", "sd"))
-    ax.plot(week, mean, color=BLUE, marker="o", markersize=2.5, label="Mean")
+    ax.plot(week, mean, color=BLUE, label="Mean", **line_look(mean))
     # The edge keeps the band of a lone week visible.
     ax.fill_between(week, mean - sd, mean + sd, color=BLUE, alpha=0.18, label="± 1 standard deviation")
     ax.legend(ncols=2, loc="lower left", bbox_to_anchor=(0, 1), borderaxespad=0.2)

@@ -19,5 +19,6 @@ def plot_influence(
 ) -> Axes:
     """Draw one term's estimates with 95% intervals, by window and for the whole period."""
     check_choice("term", term, table["term"].unique(maintain_order=True).to_list())
-    label = f"Coefficient of {term} ({'standardised' if standardized else 'score units'})"
+    effect = "Effect of the partners' mean" if term == "peer" else f"Coefficient of {term}"
+    label = f"{effect} ({'standardised' if standardized else 'score units'})"
     return plot_by_window(table.filter(term=term), STYLES, label, ax)

@@ -46,7 +46,7 @@ def plot_pairs(pairs: pl.DataFrame, directed: bool, ax: Axes | None = None) -> A
     ax.set_xticks(range(len(names)), names, fontsize=size, **(slanted if is_crowded else {}))
     ax.set_yticks(range(len(names)), names, fontsize=size)
     subset = f" (the {len(names)} of {totals.height} groups with most ties)" * (len(names) < totals.height)
-    ax.set(xlabel=("Followee" if directed else "") + subset, ylabel="Follower" if directed else "")
+    ax.set(xlabel=("Receiver" if directed else "") + subset, ylabel="Sender" if directed else "")
     ax.tick_params(length=0)
     ax.spines[:].set_visible(False)
     ticks = 2.0 ** np.arange(-reach, reach + 1)
@@ -59,6 +59,6 @@ def plot_pairs(pairs: pl.DataFrame, directed: bool, ax: Axes | None = None) -> A
 
 
 def plot_weekly_mixing(table: pl.DataFrame, measure: str, by: str, ax: Axes | None = None) -> Axes:
-    """Draw one measure by week, with the shuffles' mean ± one standard deviation."""
+    """Draw one measure by week, with the shuffles' mean and 95% band."""
     rows = table.filter(measure=measure).with_columns(observed="value", null_model=pl.lit("permutation"))
     return plot_against_nulls(rows, f"{label_of(measure)} by {shortened(by)}", ax)

@@ -3,9 +3,10 @@
 import polars as pl
 from matplotlib.axes import Axes
 
-from chirplab.plots.style import BLUE, GREEN, INK, ORANGE, SKY, axes_or_new, say_empty, styled
+from chirplab.plots.style import BLUE, GREEN, INK, ORANGE, SKY, axes_or_new, ratio_ticks, say_empty, styled
 from chirplab.plots.windows import plot_by_window
 
+WIDEST_RATIO = 10  # an interval that reaches further runs off the axes, so that the others can be read
 STYLES = {
     "adjusted": ("Adjusted", BLUE, "o"),
     "association": ("Association", SKY, "D"),
@@ -13,8 +14,8 @@ STYLES = {
     "persistence": ("Persistence", GREEN, "^"),
 }
 GOODNESS_LABELS = {
-    "out_degree": ("New followees in a week", "Agent-weeks"),
-    "in_degree": ("New followers in a week", "Agent-weeks"),
+    "out_degree": ("New ties sent in a week", "Agent-weeks"),
+    "in_degree": ("New ties received in a week", "Agent-weeks"),
     "reciprocity": ("Kind of new tie", "New ties"),
     "score_gap": ("Score gap, in standard deviations", "New ties"),
 }
@@ -29,7 +30,15 @@ def plot_selection(
         if term == "absdiff"
         else f"Ratio for {term}"
     )
-    return plot_by_window(table.filter(pl.col("term") == term), STYLES, label, ax, as_ratios=True)
+    ax = plot_by_window(table.filter(pl.col("term") == term), STYLES, label, ax, as_ratios=True)
+    whole = table.filter(term=term).group_by("method").last()["ratio"].drop_nulls().to_numpy()
+    if ax.get_yscale() == "log":  # else nothing was drawn
+        low, high = ax.get_ylim()
+        low = max(low, (whole / 2).min(initial=1 / WIDEST_RATIO))
+        high = min(high, (whole * 2).max(initial=WIDEST_RATIO))
+        ax.set_ylim(low, high)
+        ratio_ticks(ax.yaxis, low, high)
+    return ax
 
 
 @styled

@@ -10,7 +10,7 @@ from matplotlib.ticker import LogLocator
 
 from chirplab.core.errors import InputError
 from chirplab.plots.homophily import NULL_STYLES, plot_against_nulls
-from chirplab.plots.style import INK, axes_or_new, say_empty, styled
+from chirplab.plots.style import INK, NULL_BAND, axes_or_new, say_empty, styled
 
 LABELS = {
     "edges": "Ties",
@@ -44,6 +44,8 @@ def plot_measure(table: pl.DataFrame, measure: str, ax: Axes | None = None) -> A
     if rows["week"].n_unique() == 1 and not rows["observed"].has_nulls():
         return _plot_one_network(rows, label_of(measure), axes_or_new(ax))
     ax = plot_against_nulls(rows, label_of(measure), ax)
+    if measure in ("clustering", "reciprocity"):  # a band may reach below what a share can be
+        ax.set_ylim(bottom=max(ax.get_ylim()[0], -0.02 * ax.get_ylim()[1]))
     sampled = rows.drop_nulls("std_error")
     if sampled.height:
         ax.errorbar(sampled["week"], sampled["observed"], 1.96 * sampled["std_error"], fmt="none", color=INK)
@@ -54,7 +56,7 @@ def _plot_one_network(rows: pl.DataFrame, label: str, ax: Axes) -> Axes:
     points = [("Observed", INK, *rows.select("observed", 1.96 * pl.col("std_error")).row(0))]
     for model, mean, sd in rows.drop_nulls("null_mean").select("null_model", "null_mean", "null_sd").rows():
         name, colour, _ = NULL_STYLES[model]
-        points.append((f"{name}, ± 1 SD", colour, mean, sd))
+        points.append((f"{name}, 95% band", colour, mean, sd and NULL_BAND * sd))
     for place, (_, colour, value, spread) in enumerate(points):
         ax.errorbar(value, place, xerr=spread, fmt="o", color=colour, capsize=3)
     ax.set_yticks(range(len(points)), [name for name, *_ in points])

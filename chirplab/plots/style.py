@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import cache, wraps
 from typing import Any, ParamSpec
 
+import numpy as np
 from cycler import cycler
 from matplotlib import rcParams
 from matplotlib.axes import Axes
@@ -21,6 +22,8 @@ BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY = "#0072B2", "#D55E00", "#009E73", "
 INK, GREY = "#222222", "#8A8A8A"
 PALETTE = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, GREY, INK)
 FIGURE_INCHES = (6.7, 3.3)  # a journal's two columns
+MOST_MARKERS = 60  # on one line; more would run together
+NULL_BAND = 1.96  # standard deviations either side of a null's mean, to hold 95% of its draws
 FIRST_CJK_CHARACTER = "\u2e80"
 
 STYLE: dict[Any, Any] = {
@@ -96,6 +99,14 @@ def ratio_ticks(axis: Axis, low: float, high: float) -> None:
         else LogLocator(subs=(1, 2, 5) if high < 1e3 * low else (1,))
     )
     axis.set_minor_locator(NullLocator())
+
+
+def line_look(values: np.ndarray) -> dict[str, Any]:
+    """Dots on a short series. A long one is a thin line, with dots only where a value has no neighbour."""
+    if len(values) <= MOST_MARKERS:
+        return {"marker": "o", "markersize": 2.5}
+    missing = np.pad(np.isnan(values), 1, constant_values=True)
+    return {"marker": "o", "markersize": 1.5, "markevery": missing[:-2] & missing[2:], "linewidth": 0.7}
 
 
 def say_empty(ax: Axes, reason: str) -> Axes:

@@ -1,13 +1,16 @@
 """What every part of a study's report draws on."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import polars as pl
 from matplotlib.axes import Axes
 
 from chirplab.core.results import Result
+from chirplab.core.wording import counted
+from chirplab.report.vocabulary import DAYS_IN_A_WEEK, Vocabulary
 from chirplab.scoring.options import EMBEDDED
 from chirplab.store.manifest import SUPPLIED, Manifest, ScoreSet
 
@@ -16,6 +19,9 @@ LEVEL = 0.05
 CANNOT_TELL = "These data cannot tell."
 UNNAMED_TRAIT = "score"
 MOST_DATES = 5  # on one axis
+MOST_WEEKS = 26  # in a table on the page
+FOUND = ("positive", "negative")  # the verdicts that are an effect
+NULL_BANDS = "Each null has a 95% band: the mean of its draws, plus and minus 1.96 standard deviations."
 METHOD_NAMES = {
     "adjusted": "Adjusted",
     "association": "Association",
@@ -46,6 +52,10 @@ class Context:
                 return self.manifest.find_scores(stored.settings["trait"], stored.settings["scorer"])
         return None
 
+    @cached_property
+    def words(self) -> Vocabulary:
+        return Vocabulary.of(self.manifest, self.results)
+
     def get(self, name: str) -> Any:
         """A result, unless it is absent or describes another set of scores."""
         result = self.results.get(name)
@@ -56,7 +66,7 @@ class Context:
 
     @property
     def trait(self) -> str:
-        return self.scores.trait.replace("_", " ") if self.scores else UNNAMED_TRAIT
+        return self.words.name(self.scores.trait.replace("_", " ")) if self.scores else UNNAMED_TRAIT
 
     @property
     def scorer(self) -> str:
@@ -65,6 +75,12 @@ class Context:
             return "a scorer outside chirplab"
         model = self.scores.provenance.get("model", self.scores.scorer)
         return f"the embedded scorer ({model})" if self.scores.scorer == EMBEDDED else f"the LLM {model}"
+
+    @property
+    def span(self) -> str:
+        """How long the study is."""
+        days = self.manifest.calendar.period if self.manifest.calendar else DAYS_IN_A_WEEK
+        return counted(self.manifest.weeks, "week") + f" of {days} days" * (days not in (1, DAYS_IN_A_WEEK))
 
     def week(self, week: int) -> str:
         calendar = self.manifest.calendar
@@ -89,7 +105,7 @@ class Context:
             if timed and (calendar := self.manifest.calendar):
                 timed[-1].set_xticks(weeks, [f"{week}\n{calendar.week_start(week)}" for week in weeks])
             if timed:
-                timed[-1].set_xlabel("Week, and its first day" if self.manifest.calendar else "Week")
+                timed[-1].set_xlabel("Week, and its starting date" if self.manifest.calendar else "Week")
 
         return draw_with_dates
 
@@ -97,6 +113,27 @@ class Context:
 def whole_period(result: Result, method: str, term: str) -> Row:
     """The whole period comes last among each method's rows."""
     return result.table.filter(method=method, term=term).row(-1, named=True)
+
+
+def some_weeks(table: pl.DataFrame, most: int = MOST_WEEKS) -> tuple[pl.DataFrame, str]:
+    """The rows of evenly spaced weeks up to the last, and the sentence that a caption then needs."""
+    weeks = table["week"].unique().sort(descending=True)
+    shown = weeks.gather_every(max(-(-len(weeks) // most), 1))
+    said = f" It shows {len(shown)} of {len(weeks):,} weeks; the CSV has them all." * (
+        len(shown) < len(weeks)
+    )
+    return table.filter(pl.col("week").is_in(shown.implode())), said
+
+
+def evidence(row: Row, estimate: Callable[[], str], more: Iterable[str] = ()) -> str:
+    """A finding's estimate, then its small print. Where the data cannot tell, only the reason is given."""
+    note = sentence(row["note"]) if row["note"] else ""
+    if row["verdict"] == "cannot tell":  # which the answer has said
+        note = note.replace("The data cannot tell: they", "The data").replace(
+            " It rests", " The estimate rests"
+        )
+        return f"{note}\n{' '.join(more)}"
+    return f"{estimate()}\n{' '.join([note, *more])}"
 
 
 def window_name(row: Row) -> str:

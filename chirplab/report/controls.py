@@ -15,12 +15,17 @@ def control_traits(result: Result | None) -> str:
     )
 
 
+def given(result: Result | None) -> str:
+    """Such as ", given politics"; empty without controls."""
+    return f", given {traits}" if (traits := control_traits(result)) else ""
+
+
 def given_controls(finding: Finding, result: Result) -> Finding:
     if not (traits := control_traits(result)):
         return finding
     caution = f"Noise or gaps in the scores of {traits} leave part of that effect in this estimate."
     return Finding(
-        finding.question.replace("?", f", given {traits}?"),
+        finding.question.replace("?", f"{given(result)}?"),
         finding.answer,
         f"{finding.evidence.rstrip()} {caution}",
     )

@@ -8,8 +8,9 @@ import polars as pl
 from chirplab.core.results import Result
 from chirplab.core.verdicts import LEVEL
 from chirplab.core.wording import listed
-from chirplab.report.context import CANNOT_TELL, Context, Row
-from chirplab.report.numbers import interval, number, p_phrase, p_value
+from chirplab.plots.conversation import TERMS
+from chirplab.report.context import CANNOT_TELL, Context, Row, evidence, whole_period
+from chirplab.report.numbers import interval, number, p_phrase, p_value, ratio_interval, with_error
 from chirplab.report.page import Block, Figure, Table
 
 # By verdict and basis: only the instrumented slope rules out a subject that passes to the replies.
@@ -28,59 +29,79 @@ CHOICE_ANSWERS = {
 }
 
 
-def accommodation(result: Result, _: Context) -> tuple[str, str]:
+def accommodation_basis(result: Result) -> str:
+    """The slope on which a claim may rest: the instrumented one, if it is used or bears the other out."""
+    adjusted, instrumented = (
+        whole_period(result, method, "parent") for method in ("adjusted", "instrumented")
+    )
+    borne_out = adjusted["verdict"] == "positive" and (instrumented["ci_low"] or 0) > 0
+    return "instrumented" if borne_out else result.tidy("guards")["basis"][0]
+
+
+def accommodation(result: Result, context: Context) -> tuple[str, str]:
     rows = {row["method"]: row for row in result.table.to_dicts()}
-    row, naive, basis = rows["adjusted"], rows["naive"], result.tidy("guards")["basis"][0]
-    parts = [row["note"]]
-    if row["estimate"] is not None:
-        parts.insert(
-            0,
+    row, naive, instrumented = rows["adjusted"], rows["naive"], rows["instrumented"]
+    answer = ACCOMMODATION_ANSWERS.get((row["verdict"], accommodation_basis(result)), CANNOT_TELL)
+
+    def estimate() -> str:
+        return (
             f"When a post scores one point higher, a reply to it scores {number(abs(row['estimate']))} "
-            "points "
-            f"{'higher' if row['estimate'] >= 0 else 'lower'} (95% interval "
-            f"{interval(row['ci_low'], row['ci_high'])}, {p_phrase(row['p_value'])}).",
+            f"points {'higher' if row['estimate'] >= 0 else 'lower'} (95% interval "
+            f"{interval(row['ci_low'], row['ci_high'])}, {p_phrase(row['p_value'])})."
         )
-    instrumented = rows["instrumented"]
-    if basis == "within-thread" and instrumented["estimate"] is not None:
+
+    parts = []
+    if result.tidy("guards")["basis"][0] == "within-thread" and instrumented["estimate"] is not None:
         parts.append(
-            f"The instrumented slope, which is free of both, is {number(instrumented['estimate'])} "
+            "The instrumented slope, which neither a drifting subject nor noise can mislead, is "
+            f"{number(instrumented['estimate'])} "
             f"({interval(instrumented['ci_low'], instrumented['ci_high'])})."
         )
-        if row["verdict"] == "positive" and instrumented["ci_low"] > 0:
-            basis = "instrumented"
     if differing := result.tidy("groups").filter(pl.col("p_differs") < LEVEL).to_dicts():
-        pairs = [f"{_pair(group)} ({number(group['estimate'])})" for group in differing]
+        pairs = [f"{_pair(group, context)} ({number(group['estimate'])})" for group in differing]
         parts.append(f"The slope differs from that of all other replies for {listed(pairs)}.")
     if naive["estimate"] is not None:
         parts.append(
             f"The naive slope is {number(naive['estimate'])}, but it includes the threads' subjects."
         )
-    return ACCOMMODATION_ANSWERS.get((row["verdict"], basis), CANNOT_TELL), " ".join(parts)
+    return answer, evidence(row, estimate, [*parts, _left_out(result)])
+
+
+def _left_out(result: Result) -> str:
+    """The commonest reason for which replies were not used."""
+    dropped = {
+        reason: count for reason, count in result.dropped.items() if count and reason.startswith("replies")
+    }
+    if not dropped:
+        return ""
+    reason = max(dropped, key=dropped.__getitem__)
+    return f"The largest group left out is {reason.removesuffix(' (adjusted)')} ({dropped[reason]:,})."
 
 
 def reply_choice(result: Result, _: Context) -> tuple[str, str]:
     row = result.table.row(0, named=True)
-    if row["estimate"] is None:
-        return CANNOT_TELL, row["note"]
-    return CHOICE_ANSWERS.get(row["verdict"], CANNOT_TELL), (
-        "Within a thread, one more standard deviation between a post's score and an agent's usual one "
-        f"multiplies the rate at which the agent answers it by {number(exp(row['estimate']), 2)} (95% "
-        "interval "
-        f"{_ratios(row)}, {p_phrase(row['p_value'])}). {row['note']}"
-    )
+
+    def estimate() -> str:
+        return (
+            "Within a thread, one more standard deviation between a post's score and an agent's usual one "
+            f"multiplies the rate at which the agent answers it by {number(exp(row['estimate']), 2)} "
+            f"(95% interval {ratio_interval(row, 2)}, {p_phrase(row['p_value'])})."
+        )
+
+    return CHOICE_ANSWERS.get(row["verdict"], CANNOT_TELL), evidence(row, estimate)
 
 
 def conversation_section(context: Context) -> Iterator[Block]:
     if result := context.get("accommodation"):
-        yield from _accommodation_blocks(result)
+        yield from _accommodation_blocks(result, context)
     if result := context.get("reply-choice"):
         yield from _choice_blocks(result)
 
 
-def _accommodation_blocks(result: Result) -> Iterator[Block]:
+def _accommodation_blocks(result: Result, context: Context) -> Iterator[Block]:
     settings = result.settings
     groups = (
-        f"Groups are by {settings['by']}."
+        f"Groups are by {context.words.name(settings['by'])}."
         if settings["by"]
         else f"An author is a newcomer for its first {settings['newcomer_posts']} posts in the study."
     )
@@ -100,23 +121,22 @@ def _accommodation_blocks(result: Result) -> Iterator[Block]:
     whole = pl.concat([result.table, result.tidy("groups")], how="diagonal")
     shown = [
         {
-            "Replies": "All" if row["replier"] is None else _pair(row),
+            "Replies": "All" if row["replier"] is None else _pair(row, context),
             "Method": row["method"].capitalize(),
-            "Slope": row["estimate"],
+            "Slope (SE)": with_error(row["estimate"], row["std_error"]),
             "95% interval": interval(row["ci_low"], row["ci_high"]),
             "p": p_value(row["p_value"]),
             "Differs, p": p_value(row["p_differs"]),
-            "Number": row["n_obs"],
+            "N": row["n_obs"],
             "Verdict": row["verdict"] or "",
         }
         for row in whole.to_dicts()
         if row["n_obs"] or row["replier"] is None
     ]
     caption = (
-        "Accommodation in score points, overall and for each group of replier → parent's author. “Differs” "
-        "tests "
-        "a pair of groups against all other replies. It and the groups' verdicts are corrected for their "
-        "number."
+        "Accommodation in score points, overall and for each group of replier → parent's author. N counts "
+        "replies. “Differs” tests a pair of groups against all other replies. It and the groups' verdicts "
+        "are corrected for their number."
     )
     yield Table("accommodation", caption, pl.DataFrame(shown, infer_schema_length=None), whole)
 
@@ -125,34 +145,33 @@ def _choice_blocks(result: Result) -> Iterator[Block]:
     yield Figure(
         "reply-choice",
         "Reply choice within threads, with 95% intervals. For the gap, a ratio below 1 means that agents "
-        "answer "
-        "posts like their own usual style. The other terms are controls.",
+        "answer posts like their own usual style. The other terms are controls.",
         result.plot,
         height=2.4,
     )
     yield f"Reply choice rests on these assumptions. {' '.join(result.tidy('assumptions')['assumption'])}"
     shown = [
         {
-            "Term": row["term"],
+            "Term": TERMS[row["term"]],
+            "Estimate (SE)": with_error(row["estimate"], row["std_error"]),
             "Rate ratio": None if row["estimate"] is None else exp(row["estimate"]),
-            "95% interval": _ratios(row),
+            "95% interval": ratio_interval(row),
             "p": p_value(row["p_value"]),
-            "Note": row["note"] if row["estimate"] is None else "",
+            "N": row["n_obs"],
         }
         for row in result.table.to_dicts()
     ]
-    caption = f"Reply choice, from {result.table['n_obs'][0]:,} replies. The CSV has the log rate ratios."
+    caption = "Reply choice. An estimate is the log of its rate ratio, and N counts replies."
     yield Table("reply-choice", caption, pl.DataFrame(shown), result.table, folded=True)
 
 
 def conversation_methods(context: Context) -> Iterator[str]:
     if result := context.get("accommodation"):
         yield (
-            "Accommodation is the slope of a reply's score on its parent's, with author and thread effects "
-            "and "
-            "controls for depth and position. Each reply was set against the later ones in its thread "
-            "(Arellano "
-            "and Bover 1995), replies to oneself were left out, and errors were clustered by thread."
+            "Accommodation is the slope of a reply's score on that of the post answered, with author and "
+            "thread effects and controls for depth and position. Each reply was set against the later ones "
+            "in its thread (Arellano and Bover 1995), replies to oneself were left out, and errors were "
+            "clustered by thread."
         )
         guards = result.tidy("guards").row(0, named=True)
         if guards["basis"] == "instrumented":
@@ -162,19 +181,11 @@ def conversation_methods(context: Context) -> Iterator[str]:
     if context.get("reply-choice"):
         yield (
             "Reply choice was estimated with a relational event model (Butts 2008), as a conditional logit "
-            "of two "
-            "replies' parents against their swap. It used the gap between a post's score and the replier's "
-            "usual "
-            "score in other threads, with controls for recency, earlier contact, reciprocity, being "
-            "addressed and "
-            "first posts."
+            "of two replies' parents against their swap. It used the gap between a post's score and the "
+            "replier's usual score in other threads, with controls for recency, earlier contact, "
+            "reciprocity, being addressed and first posts."
         )
 
 
-def _pair(row: Row) -> str:
-    return f"{row['replier']} → {row['parent']}"
-
-
-def _ratios(row: Row) -> str:
-    low, high = pl.Series([row["ci_low"], row["ci_high"]], dtype=pl.Float64).exp()
-    return interval(low, high, 2)
+def _pair(row: Row, context: Context) -> str:
+    return " → ".join(context.words.name(row[side]) for side in ("replier", "parent"))

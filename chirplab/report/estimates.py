@@ -7,7 +7,8 @@ import polars as pl
 from matplotlib.axes import Axes
 
 from chirplab.report.context import METHOD_NAMES, Context, Row, sentence, window_name
-from chirplab.report.numbers import interval, number, p_value
+from chirplab.report.controls import given
+from chirplab.report.numbers import BLANK, interval, number, p_value, ratio_interval, with_error
 from chirplab.report.page import Block, Figure, Table
 from chirplab.selection.result import SelectionResult
 
@@ -28,33 +29,37 @@ def selection_section(context: Context) -> Iterator[Block]:
         return
     yield Figure(
         "selection",
-        "Selection by window, with 95% intervals. A ratio below 1 means that a wider gap between two agents' "
-        "scores makes a new tie between them less likely.",
+        f"Selection{given(result)}, with 95% intervals. A ratio below 1 means that a wider gap between two "
+        "agents' scores makes a new tie between them less likely. Very wide intervals run off the axes.",
         context.dated(result.plot),
     )
-    if "association" in result.settings["methods"]:
-        yield SELECTION_ASSUMES
+    yield SELECTION_ASSUMES
     if "guards" in result.details:
         yield " ".join(result.tidy("guards")["note"].drop_nulls())
-    rows = result.table.filter(term="absdiff").with_columns(pl.col("ci_low", "ci_high").exp()).to_dicts()
-    shown = [
-        {
-            "Method": METHOD_NAMES[row["method"]],
-            "Weeks": window_name(row),
-            "Ratio": row["ratio"],
-            "95% interval": interval(row["ci_low"], row["ci_high"]),
-            "p": p_value(row["p_value"]),
-            "Holm p": p_value(row["p_holm"]),
-            "Ties": row["n_events"],
-            "Verdict": row.get("verdict", ""),
-        }
-        for row in rows
-    ]
-    caption = (
-        "Selection on the score gap; a negative verdict means that similar agents tie more. Each method's "
-        "last row is the whole period. The CSV has every term."
+    rows = result.table.filter(term="absdiff").to_dicts()
+    whole = list({row["method"]: row for row in rows}.values())
+    unit = "standard deviation" if result.settings["standardize"] else "point"
+    ended = ", or for persistence ended" * ("persistence" in result.settings["methods"])
+    reading = (
+        f"The estimate is the log of the ratio for each {unit} of the gap, with its standard error in "
+        "brackets. "
+        f"A negative one means that similar agents tie more. N counts the ties that began{ended}."
     )
-    yield Table("selection", caption, _frame(shown), result.table)
+    yield Table(
+        "selection",
+        f"Selection on the score gap{given(result)}, for the whole period. {reading} The CSV has every term "
+        "and window.",
+        _frame([_selection_row(row, "p", "p_value") for row in whole]).drop("Weeks"),
+        result.table,
+    )
+    if windows := [row for row in rows if row not in whole]:
+        yield Table(
+            "selection-windows",
+            f"Selection by window, with p corrected for the number of windows. {reading}",
+            _frame([_selection_row(row, "Holm p", "p_holm") for row in windows]),
+            result.table.filter(term="absdiff"),
+            folded=True,
+        )
     notes = [
         {"Method": METHOD_NAMES[row["method"]], "Weeks": window_name(row), "Note": row["note"]}
         for row in rows
@@ -73,6 +78,19 @@ def selection_section(context: Context) -> Iterator[Block]:
         )
 
 
+def _selection_row(row: Row, p_heading: str, p_column: str) -> Row:
+    return {
+        "Method": METHOD_NAMES[row["method"]],
+        "Weeks": window_name(row),
+        "Estimate (SE)": with_error(row["estimate"], row["std_error"]),
+        "Ratio": number(row["ratio"]),
+        "Its 95% interval": ratio_interval(row),
+        p_heading: p_value(row[p_column]),
+        "N": row["n_events"],
+        "Verdict": row["verdict"],
+    }
+
+
 def _draw_goodness(result: SelectionResult, statistics: list[str], *axes: Axes) -> None:
     for ax, statistic in zip(axes, statistics, strict=True):
         result.plot_goodness(ax, statistic)
@@ -86,7 +104,8 @@ def influence_section(context: Context) -> Iterator[Block]:
     unit = "standard deviations" if result.settings["standardize"] else "score points"
     yield Figure(
         "influence",
-        f"Influence by window, in {unit}, with 95% intervals. Above 0, agents move towards their partners. "
+        f"Influence{given(result)}, in {unit}, with 95% intervals. Above 0, agents move towards their "
+        "partners. "
         "A hollow marker on a dotted line has an unbounded interval; very wide intervals run off the axes.",
         context.dated(result.plot),
     )
@@ -97,50 +116,75 @@ def influence_section(context: Context) -> Iterator[Block]:
 
     fits = {(row["method"], row["term"], window_name(row)): row for row in result.table.to_dicts()}
     windows = list(dict.fromkeys(window for *_, window in fits))
+    reading = (
+        f"Effects are in {unit}, with standard errors in brackets. N counts changes in an agent's score."
+    )
+    whole = [
+        {
+            "Method": METHOD_NAMES[method],
+            "Peer (SE)": _with_error(peer := fits[method, "peer", windows[-1]]),
+            "95% interval": interval(peer["ci_low"], peer["ci_high"]),
+            "p": p_value(peer["p_value"]),
+            "Self (SE)": _with_error(fits[method, "self", windows[-1]]),
+            "N": peer["n_obs"],
+            "Agents": peer["n_agents"],
+            "Verdict": peer["verdict"] or "",
+        }
+        for method in ESTIMATORS
+    ]
+    yield Table(
+        "influence",
+        f"Influence{given(result)}, for the whole period. Peer is the effect of the partners' mean score, "
+        f"and self that of an agent's own last score. {reading}",
+        _frame(whole),
+        result.table,
+    )
     noise = {window_name(row): row["noise_share"] for row in result.tidy("guards").to_dicts()}
     adjusted = [
         {
             "Weeks": window,
-            "Self": fits["adjusted", "self", window]["estimate"],
-            "Peer": (peer := fits["adjusted", "peer", window])["estimate"],
-            "95% set": interval(peer["ci_low"], peer["ci_high"]),
+            "Peer (SE)": _with_error(peer := fits["adjusted", "peer", window]),
+            "95% interval": interval(peer["ci_low"], peer["ci_high"]),
             "Holm p": p_value(peer["p_holm"]),
             "F": number(peer["conditional_f"], 1),
-            "Noise": number(noise[window], 2),
+            "Noise": BLANK if noise[window] is None else f"{noise[window]:.0%}",
             "Placebo p": p_value(peer["placebo_p"]),
-            "Changes": peer["n_obs"],
+            "N": peer["n_obs"],
             "Verdict": peer["verdict"],
         }
         for window in windows
     ]
     yield Table(
         "influence-adjusted",
-        f"Adjusted influence, in {unit}; the last row is the whole period. The Anderson-Rubin set holds even "
-        "when the conditional first-stage F is small. Noise is its share of a week's random movement. The "
-        "placebo puts the other members of an agent's community in place of its partners.",
+        f"Adjusted influence by window, with its checks; the last row is the whole period. {reading} The "
+        "Anderson-Rubin interval holds even when the first-stage F is small. Noise is its share of a week's "
+        "random movement. The placebo sets the rest of an agent's community beside its partners.",
         _frame(adjusted),
         result.table.filter(method="adjusted"),
+        folded=True,
     )
     published = [
-        {"Weeks": window}
-        | {
-            f"{term.capitalize()} ({method.upper()})": _starred(fits[method, term, window])
-            for method in ("ols", "iv")
-            for term in ("self", "peer")
+        {
+            "Method": method.upper(),
+            "Weeks": window,
+            "Self (SE)": _starred(fits[method, "self", window]),
+            "Peer (SE)": _starred(peer := fits[method, "peer", window]),
+            "F": number(peer["first_stage_f"], 1),
+            "F, iid": number(peer["first_stage_f_iid"], 1),
+            "Wu-Hausman p": p_value(peer["wu_hausman_p"]),
+            "N": peer["n_obs"],
         }
-        | {
-            "F, clustered": number((iv := fits["iv", "peer", window])["first_stage_f"], 1),
-            "F, iid": number(iv["first_stage_f_iid"], 1),
-            "Wu-Hausman p": p_value(iv["wu_hausman_p"]),
-        }
+        for method in ("ols", "iv")
         for window in windows
     ]
     yield Table(
         "influence-published",
-        f"The published influence estimators, in {unit}, laid out as the source paper's Table S4. "
-        "* p < 0.05, ** p < 0.01, *** p < 0.001, uncorrected.",
+        f"The published influence estimators by window. {reading} Errors and the first-stage F are clustered "
+        "by "
+        "agent. * p < 0.05, ** p < 0.01, *** p < 0.001, uncorrected.",
         _frame(published),
         result.table.filter(pl.col("method") != "adjusted"),
+        folded=True,
     )
     notes = [
         {"Method": METHOD_NAMES[method], "Weeks": window, "Note": row["note"]}
@@ -153,11 +197,14 @@ def influence_section(context: Context) -> Iterator[Block]:
         )
 
 
+def _with_error(row: Row, stars: str = "") -> str:
+    return with_error(row["estimate"], row["std_error"], stars)
+
+
 def _starred(row: Row) -> str:
     p = 1 if row["p_value"] is None else row["p_value"]
-    return number(row["estimate"]) + next((stars for level, stars in STARS.items() if p < level), "")
+    return _with_error(row, next((stars for level, stars in STARS.items() if p < level), ""))
 
 
 def _frame(rows: list[Row]) -> pl.DataFrame:
-    frame = pl.DataFrame(rows, infer_schema_length=None)
-    return frame.drop("Note") if "Note" in frame.columns and (frame["Note"] == "").all() else frame
+    return pl.DataFrame(rows, infer_schema_length=None)

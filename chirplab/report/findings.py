@@ -8,17 +8,19 @@ from chirplab.core.results import Result
 from chirplab.core.wording import counted, listed
 from chirplab.report.context import (
     CANNOT_TELL,
+    FOUND,
     LEVEL,
     NULL_NAMES,
     Context,
     Row,
+    evidence,
     sentence,
     whole_period,
     window_name,
 )
 from chirplab.report.controls import given_controls
 from chirplab.report.conversation import accommodation, reply_choice
-from chirplab.report.numbers import interval, number, p_phrase
+from chirplab.report.numbers import interval, number, p_phrase, ratio_interval
 from chirplab.report.page import Finding
 
 SELECTION_ANSWERS = {
@@ -26,6 +28,14 @@ SELECTION_ANSWERS = {
     "positive": "No: they favour dissimilar others.",
     "none found": "No sign of it.",
     "cannot tell": CANNOT_TELL,
+}
+INFLUENCE_ANSWERS = SELECTION_ANSWERS | {
+    "positive": "Yes, on this evidence.",
+    "negative": "No: they move away from them.",
+}
+ASSOCIATIONS = {
+    "negative": "Similar agents tie more, for whatever reason",
+    "positive": "Similar agents tie less, for whatever reason",
 }
 
 
@@ -75,95 +85,76 @@ def homophily(result: Result, context: Context) -> tuple[str, str]:
         pl.col("observed").first(), above=(clear & (excess > 0)).all(), below=(clear & (excess < 0)).all()
     )
     last, above, below = weeks.row(-1, named=True), int(weeks["above"].sum()), int(weeks["below"].sum())
-    evidence = (
+    text = (
         "The scores at the two ends of a tie correlate at "
         f"{number(last['observed'])} in week {last['week']}, "
         f"and from {interval(*weeks['observed'].sort()[[0, -1]])} over {counted(weeks.height, 'week')}."
     )
     if 1 / (1 + result.settings["nulls"]) > LEVEL:
-        return "Not tested.", f"{evidence} A test at the 5% level needs at least 19 null draws."
+        return "Not tested.", f"{text} A test at the 5% level needs at least 19 null draws."
     models = listed([NULL_NAMES[model] for model in result.settings["null_models"]])
-    evidence += (
-        f" Against chance ({models} nulls), it is clearly higher in "
-        f"{above or 'none'} of those weeks and clearly lower in {below or 'none'}. "
-        "Weeks share ties and scores, so they are not separate tests."
+    differs = (
+        f"is clearly higher in {above or 'none'} of those weeks and clearly lower in {below or 'none'}"
+        if above or below
+        else "does not stand out in any week"
     )
+    text += f" Against chance ({models} nulls), it {differs}.\n"
+    text += "Weeks share ties and scores, so they are not separate tests."
     if topics := context.get("topics"):
-        evidence += f" {topics.conclusion}"
+        text += f" {topics.conclusion}"
     if last["above"] and 2 * above > weeks.height:
-        return "Yes.", evidence
+        return "Yes.", text
     if last["below"] and 2 * below > weeks.height:
-        return "No: tied agents are less alike than chance would make them.", evidence
+        return "No: tied agents are less alike than chance would make them.", text
     if 4 * max(above, below) > weeks.height:
-        return f"{'Alike' if above >= below else 'Unalike'} in part of the period only.", evidence
-    return "No consistent sign of it.", evidence
+        return f"{'Alike' if above >= below else 'Unalike'} for part of the time only.", text
+    return "No consistent sign of it.", text
 
 
 def selection(result: Result, _: Context) -> tuple[str, str]:
-    if "verdict" not in result.table.columns:
-        return "Not judged.", (
-            "This result is from an earlier version, which took lasting similarity for selection. "
-            "Run `chirplab analyze` again."
-        )
     row, association, published = (
         whole_period(result, method, "absdiff") for method in ("adjusted", "association", "stergm")
     )
     unit, digits = ("standard deviation", 2) if result.settings["standardize"] else ("point", 3)
 
     def ratio(row: Row) -> str:
-        low, high = pl.Series([row["ci_low"], row["ci_high"]], dtype=pl.Float64).exp()
-        ends = interval(low, high, digits)
+        ends = ratio_interval(row, digits)
         return f"{number(row['ratio'], digits)} (95% interval {ends}, {p_phrase(row['p_value'])})"
 
-    parts = []
-    if row["estimate"] is not None:
-        parts.append(
+    def estimate() -> str:
+        return (
             f"When two agents' scores are one {unit} further apart than usual, that multiplies the rate of "
             f"a new tie by {ratio(row)}."
         )
-    if row["note"]:
-        parts.append(sentence(row["note"]))
+
+    parts = [_clear_windows(result, "absdiff")]
     if association["estimate"] is not None:
-        verb = {"negative": "tie more", "positive": "tie less"}.get(association["verdict"])
-        lead = (
-            f"Similar agents {verb}, for whatever reason"
-            if verb
-            else "Similar agents do not clearly tie more"
-        )
+        lead = ASSOCIATIONS.get(association["verdict"], "Similar agents do not clearly tie more")
         parts.append(f"{lead}: across all pairs, the ratio for each {unit} is {ratio(association)}.")
-        if verb == "tie more" and row["estimate"] is not None and row["ci_low"] > association["ci_high"]:
+        if (association["verdict"], row["verdict"]) == ("negative", "none found"):
             parts.append(
-                "The weekly score does not explain all of that. Something lasting does, such as a shared "
-                "interest, or agents' usual styles."
+                "Something lasting explains that, such as a shared interest or agents' usual styles."
             )
-    beside = _beside(row, published, "STERGM", f"an odds ratio of {number(published['ratio'], 2)}")
-    return SELECTION_ANSWERS[row["verdict"]], " ".join([*parts, _clear_windows(result, "absdiff") + beside])
+    parts.append(_beside(row, published, "STERGM", f"an odds ratio of {number(published['ratio'], 2)}"))
+    return SELECTION_ANSWERS[row["verdict"]], evidence(row, estimate, parts)
 
 
 def influence(result: Result, _: Context) -> tuple[str, str]:
     row, published = (whole_period(result, method, "peer") for method in ("adjusted", "ols"))
+    unit = "standard deviation" if result.settings["standardize"] else "point"
+
+    def estimate() -> str:
+        test = "" if row["p_value"] is None else f", {p_phrase(row['p_value'])}"
+        return (
+            f"When an agent's partners score one {unit} higher, its next change is "
+            f"{number(abs(row['estimate']))} {unit}s {'higher' if row['estimate'] >= 0 else 'lower'} "
+            f"(95% interval {interval(row['ci_low'], row['ci_high'])}{test})."
+        )
+
     beside = _beside(row, published, "OLS model", number(published["estimate"]))
-    note = f"{sentence(row['note'])} " if row["note"] else ""
-    if row["estimate"] is None:
-        return CANNOT_TELL, note + beside
-    unit = (
-        ("standard deviation", "standard deviations")
-        if result.settings["standardize"]
-        else ("point", "points")
+    return INFLUENCE_ANSWERS[row["verdict"]], evidence(
+        row, estimate, [_clear_windows(result, "peer"), beside]
     )
-    test = "" if row["p_value"] is None else f", {p_phrase(row['p_value'])}"
-    evidence = (
-        f"When an agent's partners score one {unit[0]} higher, "
-        f"its next change is {number(abs(row['estimate']))} "
-        f"{unit[1]} {'higher' if row['estimate'] >= 0 else 'lower'} (95% interval "
-        f"{interval(row['ci_low'], row['ci_high'])}{test}). {note}{_clear_windows(result, 'peer')}{beside}"
-    )
-    answers = {
-        "positive": "Yes, on this evidence.",
-        "negative": "No: they move away from them.",
-        "none found": "No sign of it.",
-    }
-    return answers.get(row["verdict"], CANNOT_TELL), evidence
 
 
 def _variance_left(context: Context) -> Row | None:
@@ -174,23 +165,19 @@ def _variance_left(context: Context) -> Row | None:
 
 
 def _clear_windows(result: Result, term: str) -> str:
-    windows = result.table.filter(method="adjusted", term=term).head(-1).drop_nulls("p_holm")
-    if "verdict" in windows.columns:
-        windows = windows.filter(pl.col("verdict") != "cannot tell")
-    clear = [window_name(row) for row in windows.filter(pl.col("p_holm") <= LEVEL).to_dicts()]
+    windows = result.table.filter(method="adjusted", term=term).head(-1)
+    clear = [window_name(row) for row in windows.filter(pl.col("verdict").is_in(FOUND)).to_dicts()]
     if not clear:
         return ""
     where = f"weeks {listed(clear)}" if len(clear) <= 4 else counted(len(clear), "window")
-    return f"Corrected for the number of windows, an effect is clear in {where}. "
+    return f"Corrected for the number of windows, an effect is clear in {where}."
 
 
 def _beside(adjusted: Row, published: Row, model: str, value: str) -> str:
     if published["p_value"] is None:
         return f"The published {model} has no estimate."
     text = f"The published {model} gives {value} ({p_phrase(published['p_value'])})."
-    confirmed = (adjusted["p_value"] is not None and adjusted["p_value"] <= LEVEL) and (
-        adjusted["estimate"] * published["estimate"] > 0
-    )
+    confirmed = adjusted["verdict"] in FOUND and adjusted["estimate"] * published["estimate"] > 0
     if published["p_value"] <= LEVEL and not confirmed:
         text += " Do not rely on that alone: the model often finds effects in simulated data that have none."
     return text
@@ -200,27 +187,25 @@ def fluidity(result: Result, context: Context) -> tuple[str, str]:
     within = result.tidy("variance").row(by_predicate=pl.col("measure") == "within_share", named=True)
     if within["value"] is None:
         return CANNOT_TELL, sentence(within["note"])
-    evidence = (
-        f"{within['value']:.0%} of the variance in scores lies within agents, and the rest between them."
-    )
+    text = f"{within['value']:.0%} of the variance in scores lies within agents, and the rest between them."
     if (change := result.tidy("autocorrelation")["mean_abs_change"][0]) is not None:
-        evidence += (
+        text += (
             " From one week to the next a score moves by "
             f"{number(change, 1 if change >= 1 else 3)} on average."
         )
     if reliability := context.get("reliability"):
-        evidence += f" {reliability.conclusion}"
+        text += f" {reliability.conclusion}"
     if within["value"] < 0.1:
-        return "Hardly: agents keep to their own level.", evidence
+        return "Hardly: agents keep to their own level.", text
     if (left := _variance_left(context)) is None:
-        return "Scores move, but that may be the scorer's noise.", evidence
+        return "Scores move, but that may be the scorer's noise.", text
     if left["ci_low"] <= 0:
-        return "Scores move, but no more than the scorer's noise could explain.", evidence
+        return "Scores move, but no more than the scorer's noise could explain.", text
     return (
         "Yes, beyond the scorer's noise."
         if left["value"] >= 0.5
         else "Somewhat; most of the movement is noise."
-    ), evidence
+    ), text
 
 
 def certainty(context: Context) -> tuple[str, str]:
@@ -231,7 +216,7 @@ def certainty(context: Context) -> tuple[str, str]:
         if scores.trait == "gender_style"
         else "The findings are only as valid as those scores."
     )
-    parts = [f"The findings rest on {counted(scores.scored, 'weekly score')} from {context.scorer}.", meaning]
+    parts = [f"The scores come from {context.scorer}.", meaning]
     if absent := scores.missing + scores.unscored:
         parts.append(f"Another {counted(absent, 'agent-week')} got no score, and count as silent.")
     parts.append(

@@ -1,4 +1,4 @@
-"""A methods paragraph that states what was really done."""
+"""The Methods section, which states what was really done."""
 
 import json
 from collections.abc import Iterator
@@ -8,32 +8,36 @@ from chirplab.ingest.filters import describe
 from chirplab.report.context import NULL_NAMES, Context
 from chirplab.report.controls import control_methods
 from chirplab.report.conversation import conversation_methods
+from chirplab.report.estimator_methods import influence_methods, selection_methods, verdict_methods
 from chirplab.scoring.wording import describe_fast
 from chirplab.store.manifest import Ties
 
-SOURCE = "Gender Dynamics and Homophily in a Social Network of LLM Agents"
-NOISE_SOURCES = {
-    None: "estimated from how scores follow one another",
-    "n_posts": "estimated with the number of posts behind each score",
-    "std_error": "taken to be at least the scores' standard errors",
-    "reliability": "taken from the scores' reliability",
-}
 WEIGHTS = {
     "homophily": "Assortativity counts each tie by its weight, and rewiring keeps the observed weights.",
     "structure": "Measures of structure and drawings count each tie once, whatever its weight.",
 }
 
 
-def methods_paragraph(context: Context) -> str:
-    parts = (_data, _scores, _nulls, _selection, _influence, control_methods, conversation_methods, _software)
-    return " ".join(text for part in parts for text in part(context))
+def methods_section(context: Context) -> Iterator[str]:
+    paragraphs = (
+        [_data],
+        [_scores, _checks],
+        [_nulls],
+        [selection_methods],
+        [influence_methods],
+        [conversation_methods],
+        [control_methods, verdict_methods, _software],
+    )
+    for parts in paragraphs:
+        if text := " ".join(text for part in parts for text in part(context)):
+            yield text
 
 
 def _data(context: Context) -> Iterator[str]:
     manifest = context.manifest
-    text = f"We studied {counted(manifest.agents, 'agent')} over {counted(manifest.weeks, 'week')}"
+    text = f"We studied {counted(manifest.agents, 'agent')} over {context.span}"
     if calendar := manifest.calendar:
-        text += f" of {counted(calendar.period, 'day')}, from {calendar.start} ({calendar.time_zone})"
+        text += f", from {calendar.start} ({calendar.time_zone})"
     yield text + (f", with the filters {describe(manifest.filters)}." if manifest.filters else ".")
     if "follows" in manifest.tables:
         yield from tie_definition(manifest.ties)
@@ -51,11 +55,19 @@ def tie_definition(ties: Ties) -> Iterator[str]:
         ends = (
             "its author to the agent who was answered" if ties.from_replies else "its sender to its receiver"
         )
+        yield f"A tie is a recent {contact}." if ties.memory else f"A tie is an earlier {contact}."
         yield f"Each {contact} tied {ends} {lasting}."
         yield f"A tie's weight in a week is the sum over the pair's {contacts} that still count."
     elif ties.kind == "snapshots":
-        yield "The network was observed in waves, and each week has the ties of the latest wave."
+        yield "A tie is a pair that a wave of the network lists. Each week has the latest wave's ties."
+    elif ties.from_replies:
+        yield "A tie is a first reply: from then on, it ties its author to the agent who was answered."
     else:
+        yield (
+            "A tie is a recorded spell, from its start to its end."
+            if ties.kind == "spells"
+            else "A tie is a follow, from when one agent follows another until any unfollow."
+        )
         yield "Each week's network holds the ties in force at its end."
     if not ties.directed:
         yield "Ties have no direction."
@@ -67,7 +79,7 @@ def _scores(context: Context) -> Iterator[str]:
         return
     provenance = scores.provenance
     if "low" not in provenance:
-        yield f"We used {counted(scores.scored, 'ready-made weekly score')} of the trait “{context.trait}”."
+        yield f"We used {counted(scores.scored, 'ready-made weekly score')} of the trait “{scores.trait}”."
         return
     scale = (
         f"scored for {context.trait}, from 0 ({provenance['low']}) to 100 ({provenance['high']}), by "
@@ -96,97 +108,37 @@ def _scores(context: Context) -> Iterator[str]:
         )
 
 
+def _checks(context: Context) -> Iterator[str]:
+    if context.get("reliability"):
+        yield "Reliability is the Spearman-Brown corrected correlation between two halves of a document."
+    if context.get("topics"):
+        yield "The trait's assortativity was ranked among those of random directions of the embedding."
+
+
 def _nulls(context: Context) -> Iterator[str]:
-    for name, subject in (
-        ("homophily", "Scalar assortativity was"),
-        (
-            "structure",
-            "Clustering and reciprocity were" if context.manifest.ties.directed else "Clustering was",
-        ),
-    ):
+    if context.get("homophily"):
+        yield (
+            "Homophily is scalar assortativity (Newman 2003), the correlation between the scores at the two "
+            "ends "
+            "of a tie. A silent week took the agent's last score, and weeks before its first score took "
+            "that one."
+        )
+    shape = "Clustering and reciprocity were" if context.manifest.ties.directed else "Clustering was"
+    drawn = False
+    for name, subject in (("homophily", "Assortativity was"), ("structure", shape)):
         if result := context.get(name):
             settings = result.settings
-            if name == "homophily":
+            if result.table["null_mean"].count():
+                models, drawn = [NULL_NAMES[model] for model in settings["null_models"]], True
+                source = "Fosdick et al. 2018; " * ("configuration" in models)
                 yield (
-                    "For homophily, a silent week took the agent's last score, "
-                    "and weeks before its first score took that one."
-                )
-            if settings["nulls"] and result.table["null_mean"].is_not_null().any():
-                models = listed([NULL_NAMES[model] for model in settings["null_models"]])
-                yield (
-                    f"{subject} compared with {settings['nulls']:,} draws a week of the {models} "
-                    f"null models (seed {settings['seed']})."
+                    f"{subject} compared with {settings['nulls']:,} draws a week of the {listed(models)} "
+                    f"null model{'s' * (len(models) > 1)} ({source}seed {settings['seed']})."
                 )
             if "weights" in settings:
                 yield WEIGHTS[name]
-
-
-def _windows(settings: dict) -> str:
-    if (window := settings["window"]) is None:
-        return "the whole period"
-    if window == "auto":
-        return "the whole period and, where the data sufficed, for windows of about eight weeks or more,"
-    return f"windows of {counted(window, 'week')} and the whole period"
-
-
-def _units(settings: dict) -> str:
-    text = f"Effects are in {'standard deviations' if settings['standardize'] else 'score points'}."
-    if (error := settings.get("reliability_error")) is not None:
-        return (
-            f"{text} The scores' reliability was measured as {settings['reliability']:.2f} (SE {error:.2f})."
-        )
-    if settings["reliability"]:
-        return f"{text} The scores' reliability was taken as {settings['reliability']}."
-    return text
-
-
-def _selection(context: Context) -> Iterator[str]:
-    if result := context.get("selection"):
-        settings = result.settings
-        engine = (
-            "exact conditional likelihood"
-            if settings["engine"] == "exact"
-            else f"{settings['tergm_method']} in R's tergm"
-        )
-        mutual = ["mutual"] if settings.get("directed", True) else []
-        terms = listed(["edges", *mutual, "absdiff", *settings["terms"]])
-        timing = (
-            " The adjusted estimate compares each pair's score gap just before its tie with its gaps in "
-            "earlier weeks, and with those of pairs that tied later, so that lasting similarity, shared "
-            "shocks and drift cancel; the association does not. Both use expected true gaps from a Kalman "
-            "filter, which allows for noisy and stale scores, and errors clustered by agent."
-            if "association" in settings["methods"]
-            else ""
-        )
-        if "recency" in result.table["term"]:
-            timing += " Renewed contacts count as new ties, with controls for the pair's earlier contacts."
-        elif context.manifest.ties.weighted:
-            timing += " Weights do not enter these models."
-        yield (
-            f"Selection was estimated for {_windows(settings)} with a rate model for new ties that "
-            f"conditions on each sender's and receiver's weekly activity (Jochmans 2018).{timing} "
-            f"The published formation STERGM ({terms}), which is of whether a tie forms, was fitted by "
-            f"{engine} (seed {settings['seed']}). {_units(settings)}"
-        )
-
-
-def _influence(context: Context) -> Iterator[str]:
-    if result := context.get("influence"):
-        settings = result.settings
-        covariates = f", controlling for {listed(settings['covariates'])}" if settings["covariates"] else ""
-        guards = result.tidy("guards")
-        source = guards["noise_source"][-1] if "noise_source" in guards.columns else None
-        yield (
-            f"Influence was estimated for {_windows(settings)} from changes between weeks that were really "
-            "scored, by the method of moments on forward orthogonal deviations, instrumented by the "
-            f"partners' earlier scores, with Anderson-Rubin intervals{covariates}. It allowed for shocks "
-            f"that neighbours share and for noise, {NOISE_SOURCES[source]}. "
-            "The published two-way fixed-effects OLS and 2SLS models were fitted to "
-            f"{'filled' if settings['fill'] else 'unfilled'} scores, "
-            f"with errors clustered by agent. {_units(settings)}"
-        )
-    if context.get("selection") or context.get("influence"):
-        yield f"P-values were Holm-corrected across windows. The published models follow “{SOURCE}”."
+    if drawn:
+        yield "P-values are two-sided, and count the observed network among the draws."
 
 
 def _software(context: Context) -> Iterator[str]:

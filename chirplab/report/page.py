@@ -2,7 +2,7 @@
 
 import base64
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import polars as pl
@@ -10,8 +10,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from chirplab.core.progress import track
 from chirplab.plots.style import FIGURE_INCHES
-from chirplab.report.exports import csv_text, figure_files, latex_text
-from chirplab.report.numbers import cell
+from chirplab.report.exports import csv_text, figure_files
+from chirplab.report.latex import latex_text
+from chirplab.report.numbers import LONG_CELL, cell, is_numeric
+from chirplab.report.vocabulary import Vocabulary
 from chirplab.store.published import PAGE
 
 
@@ -40,15 +42,33 @@ class Table:
     def cells(self) -> list[list[str]]:
         return [[cell(value) for value in row] for row in self.shown.iter_rows()]
 
+    @property
+    def numeric(self) -> list[bool]:
+        return [is_numeric([cell(value) for value in column]) for column in self.shown]
+
 
 @dataclass(frozen=True)
 class Finding:
+    """Lines of the `evidence` after the first are set as smaller print."""
+
     question: str
     answer: str
     evidence: str
 
 
-Block = str | Figure | Table | Finding  # a string is a paragraph of plain text
+@dataclass(frozen=True)
+class Summary:
+    answer: str
+    basis: str
+
+
+@dataclass(frozen=True)
+class Reference:
+    text: str
+
+
+Block = str | Figure | Table | Finding | Summary | Reference  # a string is a paragraph of plain text
+USUAL_WORDS = Vocabulary()
 
 
 @dataclass(frozen=True)
@@ -57,9 +77,15 @@ class Section:
     blocks: Sequence[Block] = field(default_factory=list)
 
 
-def page_files(title: str, subtitle: str, sections: Sequence[Section]) -> dict[str, bytes]:
+def page_files(
+    title: str, subtitle: str, sections: Sequence[Section], words: Vocabulary = USUAL_WORDS
+) -> dict[str, bytes]:
     """The page, each figure (PDF, PNG) and each table (CSV, LaTeX), by file name."""
-    sections = [section for section in sections if section.blocks]
+    sections = [
+        Section(section.title, [_worded(block, words) for block in section.blocks])
+        for section in sections
+        if section.blocks
+    ]
     blocks = [block for section in sections for block in section.blocks]
     figures = [block for block in blocks if isinstance(block, Figure)]
     tables = [block for block in blocks if isinstance(block, Table)]
@@ -67,12 +93,14 @@ def page_files(title: str, subtitle: str, sections: Sequence[Section]) -> dict[s
     with track("Figures", len(figures)) as advance:
         for figure in figures:
             files[f"{figure.name}.png"], files[f"{figure.name}.pdf"] = figure_files(
-                figure.draw, figure.grid, figure.height
+                figure.draw, figure.grid, figure.height, words
             )
             advance()
     for table in tables:
         files[f"{table.name}.csv"] = csv_text(table.shown if table.full is None else table.full).encode()
-        files[f"{table.name}.tex"] = latex_text(table.shown.columns, table.cells, table.caption).encode()
+        files[f"{table.name}.tex"] = latex_text(
+            table.name, table.shown.columns, table.cells, table.caption
+        ).encode()
 
     environment = Environment(
         loader=PackageLoader("chirplab.report"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
@@ -81,9 +109,27 @@ def page_files(title: str, subtitle: str, sections: Sequence[Section]) -> dict[s
         "kind": lambda block: type(block).__name__,
         "number": {id(block): place for group in (figures, tables) for place, block in enumerate(group, 1)},
         "id": id,
+        "long_cell": LONG_CELL,
         "png": lambda figure: base64.b64encode(files[f"{figure.name}.png"]).decode(),
     }
     html = environment.get_template("page.html").render(
         title=title, subtitle=subtitle, sections=sections, **helpers
     )
     return files | {PAGE: html.encode()}
+
+
+def _worded(block: Block, words: Vocabulary) -> Block:
+    match block:
+        case str():
+            return words(block)
+        case Figure():
+            return replace(block, caption=words(block.caption))
+        case Table():
+            full = None if block.full is None else words.table(block.full)
+            return replace(block, caption=words(block.caption), shown=words.table(block.shown), full=full)
+        case Finding():
+            return Finding(words(block.question), words(block.answer), words(block.evidence))
+        case Summary():
+            return Summary(words(block.answer), words(block.basis))
+        case Reference():
+            return block

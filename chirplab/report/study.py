@@ -1,24 +1,22 @@
 """A study's report."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 import polars as pl
 
 from chirplab.core.results import Result
 from chirplab.report.context import UNNAMED_TRAIT, Context
 from chirplab.report.conversation import conversation_section
-from chirplab.report.descriptions import (
-    data_section,
-    homophily_section,
-    mixing_section,
-    network_section,
-    scores_section,
-)
+from chirplab.report.data import data_section
+from chirplab.report.descriptions import homophily_section, mixing_section, scores_section
 from chirplab.report.estimates import influence_section, selection_section
 from chirplab.report.findings import findings
-from chirplab.report.methods import methods_paragraph
+from chirplab.report.methods import methods_section
+from chirplab.report.network import network_section
 from chirplab.report.numbers import interval
 from chirplab.report.page import Block, Section, Table, page_files
+from chirplab.report.references import references
+from chirplab.report.summary import summary
 from chirplab.report.words import words_section
 from chirplab.store.manifest import Manifest
 
@@ -28,8 +26,8 @@ def study_report(
 ) -> dict[str, bytes]:
     """The files of the report on the manifest's main analysis."""
     context = Context(manifest, results, hide_names)
-    parts = {
-        "Findings": findings,
+    parts: dict[str, Callable[[Context], Iterable[Block]]] = {
+        "Findings": lambda context: [*summary(context), *findings(context)],
         "Planted truth": _truth_section,
         "Data": data_section,
         "Homophily": homophily_section,
@@ -40,16 +38,19 @@ def study_report(
         "Words": words_section,
         "Network": network_section,
         "Mixing": mixing_section,
+        "Methods": methods_section,
     }
     sections = [Section(title, list(blocks(context))) for title, blocks in parts.items()]
-    sections.append(Section("Methods", [methods_paragraph(context)]))
+    sections.append(
+        Section("References", references(block for section in sections for block in section.blocks))
+    )
     title = "Homophily, selection and influence" if context.scores else "The network's structure"
     if context.trait != UNNAMED_TRAIT:
         title += f": {context.trait}"
     subtitle = f"Study “{name}”." + " All of its data are simulated." * ("truth" in results)
     if context.scores:
         subtitle += f" Scores by {context.scorer}."
-    return page_files(title, subtitle, sections)
+    return page_files(title, subtitle, sections, context.words)
 
 
 def _truth_section(context: Context) -> Iterator[Block]:
@@ -60,9 +61,9 @@ def _truth_section(context: Context) -> Iterator[Block]:
         ]
         yield Table(
             "truth",
-            "The effects planted in the simulated platform, "
-            "beside their whole-period estimates. Influence is in "
-            "score points here. The published estimators are the STERGM and OLS.",
+            "The effects planted in the simulated platform, beside their whole-period estimates. Influence "
+            "is "
+            "in score points here. The published estimators are the STERGM and OLS.",
             pl.DataFrame(rows, ["Effect", "Planted", "Adjusted", "95% interval", "Published"], orient="row"),
             truth.table,
         )

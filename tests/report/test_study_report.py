@@ -12,9 +12,12 @@ from matplotlib.figure import Figure
 import chirplab
 from chirplab.report import findings
 from chirplab.report.context import Context
-from chirplab.report.exports import csv_text, latex_text
+from chirplab.report.exports import csv_text
 from chirplab.report.page import Section, Table, page_files
+from chirplab.report.references import WORKS
+from chirplab.report.summary import summary
 from chirplab.store.published import write_report
+from tests.report.test_latex import compile_tables
 from tests.support.studies import PLANTED, scored_study
 
 HOSTILE = "=<script>alert('$\\x')</script>"
@@ -44,6 +47,71 @@ def answers(study):
 
 def test_planted_effects_are_found(study):
     assert answers(study)[:3] == ["Yes.", "Yes, on this evidence.", "Yes, on this evidence."]
+
+
+@pytest.mark.parametrize(
+    ("selection", "influence", "answer"),
+    [
+        ("negative", "positive", "Agents choose similar others and move towards those they are tied to."),
+        (
+            "positive",
+            "none found",
+            "Agents choose dissimilar others. There is no sign that agents move towards those they are tied "
+            "to.",
+        ),
+        (
+            "cannot tell",
+            "cannot tell",
+            "The data cannot tell whether agents choose similar others or move towards those they are tied "
+            "to.",
+        ),
+    ],
+)
+def test_the_opening_answer_reads_the_verdicts_alone(study, selection, influence, answer):
+    results = {name: study.result(name) for name in ("selection", "influence")}
+    used = results["selection"].tidy().filter(method="adjusted")["n_events"][-1]
+    for name, verdict in (("selection", selection), ("influence", influence)):
+        results[name] = replace(
+            results[name], table=results[name].table.with_columns(verdict=pl.lit(verdict))
+        )
+    [opening] = summary(Context(study.folder.manifest(), results, False))
+    assert opening.answer == answer
+    assert "600 agents, over 16 weeks" in opening.basis and f"{used:,} new ties" in opening.basis
+
+
+def test_the_references_are_the_works_that_the_page_cites(study):
+    text, listed = html.unescape((study.path / "report.html").read_text()).split("<h2>References</h2>")
+    cited = set(re.findall(r"(?:\(|; )([A-Z][A-Za-z,. ]+ (?:19|20)\d\d)(?=[;)])", text))
+    assert len(cited) > 8 and "A tie is a follow" in text
+    assert set(re.findall('"reference">(.*?)</p>', listed)) == {WORKS[citation] for citation in cited}
+
+
+def test_a_null_band_holds_95_percent_of_normal_draws(study):
+    result = study.result("homophily")
+    rows = result.tidy().filter(direction="directed", null_model="configuration")
+    heights = result.plot(Figure().subplots()).collections[0].get_paths()[0].vertices[:, 1]
+    assert heights.max() == pytest.approx((rows["null_mean"] + 1.96 * rows["null_sd"]).max())
+
+
+@pytest.mark.slow
+def test_a_study_of_replies_in_28_day_periods_never_speaks_of_weeks_or_follows(tmp_path):
+    study = chirplab.Study(tmp_path / "study")
+    logs = chirplab.simulate_forum(threads=300, agents=60).write(tmp_path / "logs")
+    study.load(**logs, period=28, scores_trait="weekly_mood")
+    study.analyze(nulls=2)
+    exports = study.path / "exports"
+    text = re.sub("<[^>]*>", " ", study.report().read_text())
+    text += "".join(file.read_text() for file in [*exports.glob("*.csv"), *exports.glob("*.tex")])
+    text = re.sub(r"weekly.mood|\\label\{.*\}", "own", text)
+    assert " of 28 days" in text and "scores of own" in text
+    assert not re.findall(r"(?i).{0,30}(?:week|followe|follows\b|follow-).{0,30}", text)
+
+
+@pytest.mark.external
+def test_the_exported_tables_compile_fit_the_line_and_can_be_referred_to(study, tmp_path):
+    tables = [file.read_text() for file in (study.path / "exports").glob("*.tex")]
+    log = compile_tables(tmp_path, [*tables, r"\ref{tab:selection} \ref{tab:influence}"])
+    assert len(tables) > 8 and "Overfull" not in log
 
 
 def test_nothing_is_claimed_where_nothing_was_planted(tmp_path):
@@ -113,16 +181,10 @@ def test_the_thinnest_study_still_gets_a_report(tmp_path, with_scores):
     assert ("Structure alone." in page) != with_scores
 
 
-def test_text_stays_text_in_spreadsheets_and_latex():
+def test_text_stays_text_in_spreadsheets():
     table = pl.DataFrame({"=name": ["=1+1", " @x", "-2", "plain"], "value": [-1.5, 0, 1, None]})
     rows = list(csv.reader(csv_text(table).removeprefix("\ufeff").splitlines()))
     assert rows == [["'=name", "value"], ["'=1+1", "-1.5"], ["' @x", "0.0"], ["'-2", "1.0"], ["plain", ""]]
-    assert r"\textbackslash{}input\{x\} 5\% \& $-$1 \\" in latex_text(["a"], [[r"\input{x} 5% & −1"]], "")
-
-
-def test_a_long_latex_table_breaks_across_pages():
-    assert r"\begin{longtable}" in latex_text(["week"], [["1"]] * 52, "")
-    assert r"\begin{longtable}" not in latex_text(["week"], [["1"]] * 8, "")
 
 
 def test_a_new_page_removes_only_the_exports_of_the_old_one(tmp_path):

@@ -71,7 +71,7 @@ class WeeklyMixingResult(Result):
     title = "Weekly mixing, against shuffles of the attribute"
 
     def plot(self, ax: "Axes | None" = None, measure: str = "assortativity") -> "Axes":
-        """Draw one measure by week, with the shuffles' mean ± one standard deviation."""
+        """Draw one measure by week, with the shuffles' mean and 95% band."""
         from chirplab.plots.mixing import plot_weekly_mixing
 
         return plot_weekly_mixing(
