@@ -1,7 +1,7 @@
 """Weighted log-odds between a high and a low side, from sums that grow with the vocabulary alone.
 
 With y a word's count on one side, n all words on that side, p the word's share of both sides together and
-m the size of the prior (Monroe, Colaresi and Quinn 2008, equations 16, 20 and 22):
+m the size of the prior (Monroe, Colaresi and Quinn 2008):
 
     log_odds = log((y + m·p) / (n + m − y − m·p)) on the high side, less the same on the low side
     z_words  = log_odds / √(1 / (y_high + m·p) + 1 / (y_low + m·p))
