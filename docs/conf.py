@@ -24,5 +24,24 @@ def keep_bars(app, what, name, public, options, lines):
     ]
 
 
+def section_of(public):
+    if not isinstance(public, type):
+        return "Functions"
+    if issubclass(public, chirplab.Result | Exception):
+        return "Results" if issubclass(public, chirplab.Result) else "Errors"
+    return "Studies" if public is chirplab.Study else "Other classes"
+
+
+def list_public_names(app, page, source):
+    """The Python reference is made from the package itself, so that it can miss no name."""
+    for title in ("Studies", "Functions", "Other classes", "Results", "Errors") if page == "docs/api" else ():
+        source[0] += f"\n{title}\n{'-' * len(title)}\n"
+        for name in (name for name in chirplab.__all__ if section_of(getattr(chirplab, name)) == title):
+            directive = {"Functions": "autofunction", "Errors": "autoexception"}.get(title, "autoclass")
+            source[0] += f"\n.. {directive}:: chirplab.{name}\n"
+            source[0] += "   :members:\n   :inherited-members:\n" if directive == "autoclass" else ""
+
+
 def setup(app):
+    app.connect("source-read", list_public_names)
     app.connect("autodoc-process-docstring", keep_bars)
