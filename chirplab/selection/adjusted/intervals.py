@@ -19,7 +19,7 @@ from chirplab.selection.fits import Inference, wald
 class Scale:
     """The `factors` by which the true effect may differ from the estimate, each with its χ² `deviance`.
 
-    `relative_error` is a further standard error of their logarithm, from noise that was measured.
+    `relative_error` is a further standard error of their logarithm, whatever the amount of noise.
     """
 
     factors: Array

@@ -15,6 +15,7 @@ from chirplab.selection.adjusted.true_scores import TrueScores
 from chirplab.selection.fits import WindowFit
 
 MIN_TIES = 20
+MODEL_ERROR = 0.04  # relative; what the model of the scores, being approximate, was seen to add
 UNLIMITED = 1e4  # as a factor
 NEVER_CHANGE = (
     "No agent's score changes before these ties, so their timing says nothing. The association can be "
@@ -66,7 +67,7 @@ class WindowEstimator:
         weakest = timed.sensitivity(true) / UNLIMITED
         scale = true.scale(
             lambda one: self._unit(one) / max(timed.sensitivity(one), weakest),
-            max(one.signal_error for one in true.profile.fits) if true.profile else 0.0,
+            np.hypot(MODEL_ERROR, max(one.signal_error for one in true.profile.fits) if true.profile else 0),
         )
         notes = [FEW_WAVES] if true.scores.scored.any(axis=0).sum() < 3 else []
         if true.changes_may_be_noise:
