@@ -21,6 +21,7 @@ SELECTION_ASSUMES = (
     "reputation shows only in the association. The published STERGM is an association too, and further "
     "assumes that all agents are equally active and equally popular."
 )
+LOPSIDED = "An adjusted interval allows for noise in the scores, so it need not be symmetric."
 ESTIMATORS = {"adjusted": "The adjusted estimate", "ols": "The published OLS", "iv": "The published IV"}
 
 
@@ -43,7 +44,8 @@ def selection_section(context: Context) -> Iterator[Block]:
     reading = (
         f"The estimate is the log of the ratio for each {unit} of the gap, with its standard error in "
         "brackets. "
-        f"A negative one means that similar agents tie more. N counts the ties that began{ended}."
+        f"A negative one means that similar agents tie more. N counts the ties that began{ended}. "
+        f"{LOPSIDED}"
     )
     yield Table(
         "selection",
@@ -135,7 +137,7 @@ def influence_section(context: Context) -> Iterator[Block]:
     yield Table(
         "influence",
         f"Influence{given(result)}, for the whole period. Peer is the effect of the partners' mean score, "
-        f"and self that of an agent's own last score. {reading}",
+        f"and self that of an agent's own last score. {reading} {LOPSIDED}",
         _frame(whole),
         result.table,
     )

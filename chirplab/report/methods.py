@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 
+from chirplab import __version__
 from chirplab.core.wording import counted, listed
 from chirplab.ingest.filters import describe
 from chirplab.report.context import NULL_NAMES, Context
@@ -64,9 +65,9 @@ def tie_definition(ties: Ties) -> Iterator[str]:
         yield "A tie is a first reply: from then on, it ties its author to the agent who was answered."
     else:
         yield (
-            "A tie is a recorded spell, from its start to its end."
-            if ties.kind == "spells"
-            else "A tie is a follow, from when one agent follows another until any unfollow."
+            "A tie is a follow, from when one agent follows another until any unfollow."
+            if ties.kind == "follows" and ties.directed
+            else "A tie is a recorded link between two agents, from its start until any end."
         )
         yield "Each week's network holds the ties in force at its end."
     if not ties.directed:
@@ -142,9 +143,13 @@ def _nulls(context: Context) -> Iterator[str]:
 
 
 def _software(context: Context) -> Iterator[str]:
-    used = dict.fromkeys(
+    results = context.manifest.results
+    libraries = dict.fromkeys(
         f"{name} {version}"
-        for stored in context.manifest.results.values()
-        for name, version in ({"chirplab": stored.version} | stored.request.get("versions", {})).items()
+        for stored in results.values()
+        for name, version in stored.request.get("versions", {}).items()
     )
-    yield f"The analyses ran on {listed(list(used))}."
+    yield f"The analyses ran on {listed([f'chirplab {__version__}', *libraries])}."
+    for name, stored in results.items():
+        if stored.version != __version__:  # a check of the scorer, which cannot always be repeated
+            yield f"The result “{name}” is from chirplab {stored.version}."

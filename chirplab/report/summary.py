@@ -90,7 +90,8 @@ def _answer(found: list[str], absent: list[str], open_questions: list[str]) -> s
         rest.append(f"there is no sign that {_joined(absent, 'or', 'that ')}")
     if open_questions:
         rest.append(f"the data cannot tell whether {_joined(open_questions, 'or', 'whether ')}")
-    return " ".join(sentence(text) for text in (_joined(found, "and"), ", and ".join(rest)) if text)
+    first = f"on this evidence, {_joined(found, 'and')}" if found else ""
+    return " ".join(sentence(text) for text in (first, ", and ".join(rest)) if text)
 
 
 def _joined(clauses: list[str], conjunction: str, lead: str = "") -> str:

@@ -75,7 +75,14 @@ def _for_periods(days: int) -> dict[str, str]:
     if days == DAYS_IN_A_WEEK:
         return {}
     if days == 1:
-        return {"week": "day", "weeks": "days", "weekly": "daily", "last week's": "the previous day's"}
+        return {
+            "week": "day",
+            "weeks": "days",
+            "weekly": "daily",
+            "last week's": "the previous day's",
+            "in week": "on day",
+            "week, and its starting date": "day, and its date",
+        }
     return {
         "week": "period",
         "weeks": "periods",

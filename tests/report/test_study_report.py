@@ -52,11 +52,16 @@ def test_planted_effects_are_found(study):
 @pytest.mark.parametrize(
     ("selection", "influence", "answer"),
     [
-        ("negative", "positive", "Agents choose similar others and move towards those they are tied to."),
+        (
+            "negative",
+            "positive",
+            "On this evidence, agents choose similar others and move towards those they are tied to.",
+        ),
         (
             "positive",
             "none found",
-            "Agents choose dissimilar others. There is no sign that agents move towards those they are tied "
+            "On this evidence, agents choose dissimilar others. There is no sign that agents move towards "
+            "those they are tied "
             "to.",
         ),
         (
