@@ -57,9 +57,7 @@ def fit_adjusted(data: InfluenceData, window: Window, standardize: bool) -> Wind
     conditions = MomentConditions(equation, filters, "followees")
     columns = [equation.columns(Filters(sample, fit.model)) for fit in profile.fits]
     coefficients = _coefficients(conditions, columns, profile)
-    diagnostics = Diagnostics.check(
-        equation, filters, [term.at_best.fuller_estimate for term in coefficients[1:]]
-    )
+    diagnostics = Diagnostics.check(equation, filters, [term.estimate for term in coefficients[1:]])
     instrument = diagnostics.instrument
     if instrument != "followees":
         coefficients = _coefficients(MomentConditions(equation, filters, instrument), columns, profile)
@@ -127,7 +125,7 @@ def _row(coefficient: ProfiledCoefficient, scale: float) -> dict[str, Any]:
     low, high = (end * scale for end in coefficient.interval())
     bounded = np.isfinite(high - low)
     return {
-        "estimate": best.fuller_estimate * scale,
+        "estimate": coefficient.estimate * scale,
         "std_error": (high - low) / 2 / critical_t(n_agents) if bounded else np.sqrt(best.variance) * scale,
         "ci_low": low,
         "ci_high": high,

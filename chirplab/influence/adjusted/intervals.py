@@ -23,6 +23,7 @@ class ProfiledCoefficient:
     relative standard error `scale_error` at each amount.
     """
 
+    estimate: float
     each: Coefficient
     profile: NoiseProfile
     scale_error: Array
@@ -34,7 +35,9 @@ class ProfiledCoefficient:
     ) -> "ProfiledCoefficient":
         """`fitted` and `scale_errors` have one entry for each of the profile's fits."""
         each = Coefficient(*np.moveaxis(profile.along(fitted), -1, 0))
-        return cls(each, profile, profile.along(scale_errors), n_agents)
+        # Interpolated last, since a weak instrument's other fields pass through infinity between two fits.
+        estimate = profile.along([sets[0].fuller_estimate for sets in fitted])[profile.best]
+        return cls(float(estimate), each, profile, profile.along(scale_errors), n_agents)
 
     @property
     def at_best(self) -> Coefficient:

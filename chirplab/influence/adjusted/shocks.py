@@ -37,7 +37,7 @@ class Diagnostics:
     overid_p: float
 
     @classmethod
-    def check(cls, fitted: Equation, filters: Filters, estimates: list[Array]) -> "Diagnostics":
+    def check(cls, fitted: Equation, filters: Filters, estimates: list[float]) -> "Diagnostics":
         sample = fitted.sample
         equation = Equation(sample, np.zeros_like(sample.community))
         equation.pushed = fitted.pushed
