@@ -35,10 +35,10 @@ class Forum:
 
     @cached_property
     def post_log(self) -> pl.DataFrame:
-        """The posts without their scores, and with a `text` that is all the same unless it was asked for."""
+        """The posts without their scores, and with a `text` that is blank unless it was asked for."""
         log = self.posts.drop("score")
         if not self.options.text:
-            return log.with_columns(text=pl.lit("A simulated post."))
+            return log.with_columns(text=pl.lit(None, pl.String))
         scores = self.posts.select("agent", "score", week=1)
         return log.with_columns(
             write_posts(scores, task_rng(self.options.seed, 2), 1, PHRASES_PER_POST)["text"]

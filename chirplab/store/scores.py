@@ -9,7 +9,7 @@ import polars as pl
 
 from chirplab.scoring.documents import KEYS
 from chirplab.store.folder import StudyFolder
-from chirplab.store.manifest import SUPPLIED, Manifest, ScoreSet
+from chirplab.store.manifest import POSTS, SUPPLIED, Manifest, ScoreSet
 from chirplab.store.parquet import fingerprint, read_frame, stream_frames, write_frame, write_frames
 from chirplab.store.tables import stored_table
 
@@ -130,12 +130,15 @@ def put_scores(
     rows = read_frame(folder, file, [*KEYS, "score", *NOISE]).sort("week", "agent")
     missing = rows["score"].null_count()
     noise = [name for name in NOISE if rows[name].count()]
+    digest = fingerprint(rows.select("agent", "week", "score", *noise))
+    if scorer == SUPPLIED and further_files:  # posts' scores can change and leave their weekly means alone
+        digest += fingerprint(read_frame(folder, further_files[POSTS]))
     saved = ScoreSet(
         trait=trait,
         scorer=scorer,
         provenance=_as_stored(provenance),
         file=file,
-        fingerprint=fingerprint(rows.select("agent", "week", "score", *noise)),
+        fingerprint=digest,
         scored=rows.height - missing,
         missing=missing,
         unscored=max(documents - rows.height, 0),

@@ -52,6 +52,9 @@ def test_scores_by_post_make_weekly_means(tmp_path, text):
         ("b", 2, None, None),
     ]
     assert dropped(study, "scores") == {"of a post that the study does not hold": 1}
+    [before] = study.folder.manifest().score_sets
+    study.load(scores={"post_id": [1, 2], "score": [2.0, 1.0]})
+    assert study.folder.manifest().score_sets[0].fingerprint != before.fingerprint
 
 
 MARKED = {

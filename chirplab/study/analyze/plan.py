@@ -23,7 +23,7 @@ from chirplab.selection.estimate import estimate_selection
 from chirplab.store import tables
 from chirplab.store.folder import StudyFolder
 from chirplab.store.manifest import Analysis, Manifest, ScoreSet, StoredResult
-from chirplab.store.parquet import fingerprint, read_frame
+from chirplab.store.parquet import read_frame
 from chirplab.store.posts import read_posts
 from chirplab.store.results import open_result
 from chirplab.store.scores import read_scores
@@ -239,8 +239,6 @@ class Plan:
             request["controls"] = [held.trait for held in controls]
         if "covariates" in used:
             request["covariates"] = hashlib.sha256(self._covariates.write_csv().encode()).hexdigest()
-        if "posts" in used:  # the set's own fingerprint covers only the weekly means
-            request["post_scores"] = fingerprint(self._posts.select("score"))
         return Step(name or analysis, inputs, request, scores, run)
 
     @cached_property
