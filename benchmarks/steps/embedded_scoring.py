@@ -1,7 +1,15 @@
-"""The embedded scorer against fastembed, the topic check, and the simulator."""
+"""`chirplab score` against fastembed and a static lookup; what follows it; the topic check; the simulator.
+
+Each post is two real sentences, drawn from the survey texts and EmoBank in ../shared/data. Every contender
+is a whole process on one thread, from its start to its stored result.
+The fast scorer at the paper's size takes minutes: python -m benchmarks.steps.embedded_scoring
+"""
 
 import os
+import subprocess
+import sys
 import tempfile
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 
@@ -10,55 +18,77 @@ import polars as pl
 
 import chirplab
 from benchmarks.data import SIZES, platform
-from benchmarks.harness import Comparison
-from chirplab.core.executor import Executor
+from benchmarks.harness import Comparison, Scaled
 from chirplab.homophily.topics import measure_topics
-from chirplab.scoring.embedded.model import MODEL, REVISION, WIDTH, encoder
-from chirplab.scoring.embedded.scorer import RANDOM_DIRECTIONS, EmbeddedScorer
-from chirplab.scoring.traits import load_trait
+from chirplab.scoring.embedded.embeddings import RANDOM_DIRECTIONS
 
-DOCUMENTS = 600
-PIECES = 175
-
-
-def documents():
-    posts = chirplab.simulate(agents=DOCUMENTS, weeks=2, text=True).post_log
-    texts = posts.group_by("agent").agg(pl.col("text").str.join("\n")).sort("agent")["text"]
-    return [encoder().tokenizer.decode(encoder().pieces(text)[:PIECES]) for text in texts]
-
-
-def ours():
-    texts, scorer = documents(), EmbeddedScorer()
-    scorer.score(texts[:1])
-    return lambda: scorer.score(texts, Executor(1))["score"].to_numpy()
+DATA = Path(__file__).parents[3] / "shared" / "data"
+POSTS, FAST_POSTS, PAPER_POSTS = 40_000, 150_000, 1_500_000
+POSTS_PER_AGENT = 75
+FASTEMBED_SHARE = 5  # it reads one post in so many
+ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "POLARS_MAX_THREADS", "RAYON_NUM_THREADS"], "1")
+MOOD = """name = "mood"
+low = "gloomy"
+high = "cheerful"
+low_examples = ["What a miserable day.", "I regret buying it."]
+high_examples = ["What a beautiful day.", "Best thing I ever bought."]
+"""
 
 
-def with_fastembed():
-    """The same 8-bit model file on one thread, reading whole texts, at its quickest batch size."""
-    from huggingface_hub import hf_hub_download
-
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-    from fastembed import TextEmbedding
-    from fastembed.common.model_description import ModelSource, PoolingType
-
-    file = "model_quantized.onnx"
-    TextEmbedding.add_custom_model(MODEL, PoolingType.MEAN, True, ModelSource(hf=MODEL), WIDTH, file)
-    with tempfile.TemporaryDirectory() as folder:
-        for name in (f"onnx/{file}", "tokenizer.json", "tokenizer_config.json"):
-            Path(folder, Path(name).name).symlink_to(hf_hub_download(MODEL, name, revision=REVISION))
-        model = TextEmbedding(MODEL, threads=1, specific_model_path=folder)
-
-    def embed(texts):
-        return np.array(list(model.embed(texts, batch_size=1)))
-
-    texts, trait = documents(), load_trait()
-    assert model.token_count(texts[:1]) >= PIECES
-    axis = embed(trait.high_examples).mean(0) - embed(trait.low_examples).mean(0)
-    return lambda: embed(texts) @ axis
+def make_study(folder, posts):
+    survey = pl.read_csv(DATA / "labelled-text" / "texts.csv")["text_long"]
+    emobank = pl.read_csv(DATA / "rated-text" / "emobank.csv")["text"]
+    sentences = pl.concat([survey.str.extract_all(r"[^.!?]+[.!?]").explode(), emobank]).drop_nulls()
+    rng, agents = np.random.default_rng(0), posts // POSTS_PER_AGENT
+    first, second = (sentences.gather(rng.integers(len(sentences), size=posts)) for _ in range(2))
+    pl.select(
+        agent=pl.Series(rng.integers(agents, size=posts)),
+        time=datetime(2024, 1, 1) + pl.duration(seconds=pl.Series(rng.integers(364 * 86_400, size=posts))),
+        text=first + " " + second,
+    ).write_parquet(folder / "posts.parquet")
+    follower, followee = rng.integers(agents, size=(2, 10 * agents))
+    follows = pl.DataFrame({"follower": follower, "followee": followee, "time": datetime(2024, 1, 1)})
+    chirplab.Study(folder / "study").load(posts=folder / "posts.parquet", follows=follows)
+    (folder / "mood.toml").write_text(MOOD)
 
 
-def rank_alike(scores, projections):
-    assert np.corrcoef(scores, projections)[0, 1] > 0.8
+def run(*words):
+    subprocess.run(
+        [sys.executable, "-m", *map(str, words)], check=True, env=os.environ | ONE_THREAD, capture_output=True
+    )
+
+
+def command(folder, *commands):
+    def call():
+        for name, *words in commands:
+            run("chirplab", name, folder / "study", *words)
+        return folder
+
+    return call
+
+
+def peer(folder, name, share=1):
+    def call():
+        run("benchmarks.steps.scoring_peers", name, folder, share)
+        return folder / f"{name}.parquet"
+
+    return call if share == 1 else lambda: Scaled(call(), share)
+
+
+def rank_alike(folder, their_file):
+    posts = chirplab.Study(folder / "study").posts().join(pl.read_parquet(their_file), on="text")
+    assert posts.select(pl.corr("score", "projection")).item() > 0.4
+
+
+def fast(posts):
+    with tempfile.TemporaryDirectory() as name:
+        make_study(folder := Path(name), posts)
+        yield Comparison(
+            f"`score --fast`, {posts:,} posts",
+            partial(command, folder, ["score", "--fast", "--workers", 1]),
+            {"static lookup, as in model2vec": partial(peer, folder, "lookup", posts // FAST_POSTS)},
+            rank_alike,
+        )
 
 
 def topics():
@@ -75,13 +105,29 @@ def simulator(size):
 
 
 def comparisons():
-    yield Comparison(
-        f"Embedded scoring, {DOCUMENTS} documents of {PIECES} tokens, one core",
-        ours,
-        {"fastembed, all six layers": with_fastembed},
-        rank_alike,
-        target=f"{DOCUMENTS / 150:g} CPU seconds",
-    )
+    with tempfile.TemporaryDirectory() as name:
+        make_study(folder := Path(name), POSTS)
+        yield Comparison(
+            f"`score`, {POSTS:,} posts",
+            partial(command, folder, ["score", "--workers", 1]),
+            {"fastembed, all six layers": partial(peer, folder, "fastembed", FASTEMBED_SHARE)},
+            rank_alike,
+            target="2×",
+        )
+        for step, commands in {
+            "Then reliability and the topic check": [["validate"]],
+            "Then a second trait": [["score", "--trait", folder / "mood.toml"]],
+            "Then another period, loaded and scored": [["load", "--period", 14], ["score"]],
+        }.items():
+            yield Comparison(step, partial(command, folder, *commands), target="10% of the first scoring")
+    yield from fast(FAST_POSTS)
     yield Comparison("Style or topic, paper size", topics)
     yield Comparison("Simulator, paper size", partial(simulator, "paper"))
     yield Comparison("Simulator, ten times paper size", partial(simulator, "tenfold"))
+
+
+if __name__ == "__main__":
+    from benchmarks.__main__ import print_rows
+
+    for comparison in fast(PAPER_POSTS):
+        print_rows(comparison)

@@ -63,7 +63,11 @@ def _scorer_to_run(
         return None
     choice = choose_scorer(folder, recipe, scoring, unset)
     held = manifest.find_scores(choice.trait, choice.scorer)
-    return None if choice.obstacle and held and not held.behind and "model" not in named else choice
+    if not held or held.behind or "model" in named:
+        return choice
+    # Published numbers may rest on an earlier version's scores, so only a request replaces them.
+    is_from_format_1 = held.scorer == EMBEDDED and not held.by_post
+    return None if choice.obstacle or (is_from_format_1 and not (scoring or unset)) else choice
 
 
 def _uses_stored_scores(manifest: Manifest, recipe: Recipe, named: Named) -> bool:

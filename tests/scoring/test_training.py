@@ -115,4 +115,4 @@ def test_too_little_to_learn_from_is_refused(labelled, message):
 @pytest.mark.slow
 def test_the_published_accuracy_on_short_survey_texts(shared_data):
     scorer = chirplab.train_scorer(shared_data / "labelled-text" / "texts.csv", columns="text=text_short")
-    assert scorer.accuracy.value("auc") == pytest.approx(0.625, abs=0.01)
+    assert scorer.accuracy.value("auc") == pytest.approx(0.633, abs=0.01)

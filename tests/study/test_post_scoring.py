@@ -11,7 +11,10 @@ from chirplab.core.errors import InputError
 from chirplab.scoring.embedded import embeddings, fast
 from chirplab.scoring.embedded.language import GARBLED, NOT_ENGLISH
 from chirplab.scoring.embedded.model import MiniLM
+from chirplab.scoring.embedded.scorer import EmbeddedScorer
 from chirplab.scoring.traits import Trait
+from chirplab.store.scores import save_scores
+from chirplab.store.tables import document_keys
 from tests.scoring.test_embedded import FEMININE, FOOD, MASCULINE, SPORT
 
 SUBJECT = Trait("subject", "sport", "food", SPORT, FOOD)
@@ -155,3 +158,15 @@ def test_a_small_study_is_scored_in_full_even_if_asked_to_be_fast(tmp_path):
     assert study.score(unset="fast").scored == 0
     with pytest.raises(InputError, match="--fast is for the embedded scorer"):
         study.score(fast=True, model="m", base_url="http://127.0.0.1:9/v1", dry_run=True)
+
+
+@pytest.mark.slow
+def test_scores_of_whole_documents_stay_until_the_user_scores_again(tmp_path):
+    """As version 0.1 stored them."""
+    study = study_of(tmp_path)
+    rows = document_keys(study.folder).drop("n_posts").with_columns(score=pl.int_range(pl.len()))
+    provenance = EmbeddedScorer().provenance | {"method": 1}
+    save_scores(study.folder, "gender_style", "embedded", [rows], provenance)
+    assert study.run().exists() and "No reliability" in str(study.validate())
+    assert study.scores()["score"].to_list() == list(range(16)) and "score" not in study.posts().columns
+    assert study.score().scored == 16 and study.posts()["score"].count() == 28

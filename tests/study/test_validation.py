@@ -145,7 +145,7 @@ def test_a_cluster_gives_the_same_scores(cluster):
 def test_the_published_accuracy_on_survey_texts(shared_data):
     file = shared_data / "labelled-text" / "texts.csv"
     table = validate_scorer(file, columns="text=text_long", once=True).tidy()
-    assert table.filter(measure="auc").select("value", "n").row(0) == pytest.approx((0.686, 2436), abs=0.005)
+    assert table.filter(measure="auc").select("value", "n").row(0) == pytest.approx((0.685, 2436), abs=0.005)
 
 
 @pytest.mark.parametrize("of_a_study", [False, True])

@@ -39,7 +39,7 @@ def score_study(folder: StudyFolder, options: ScoreKeywords) -> ScoreSummary | S
 
 def check_documents(folder: StudyFolder, weeks: Iterable[int] | None) -> None:
     manifest = folder.manifest()
-    if "documents" not in manifest.tables:
+    if "documents" not in manifest.tables or not manifest.tables["documents"].rows:
         raise InputError(f"{folder.path} has no posts to score. Load some with `chirplab load --posts`.")
     if weeks is not None and document_keys(folder, weeks).is_empty():
         raise InputError(f"The chosen weeks hold no documents. The study has weeks 1-{manifest.weeks}.")
