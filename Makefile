@@ -7,7 +7,7 @@ RESOLVE := $(BIN)/uv pip compile --quiet pyproject.toml --extra dask --python $(
 LOWEST_TESTS := tests/cli tests/core tests/experiments tests/ingest tests/report tests/store tests/study \
 	tests/llm/test_client.py tests/llm/test_endpoint.py tests/scoring/test_embedded.py tests/structure/test_graph_files.py
 
-.PHONY: demo test test-all test-lowest test-wheels lint docs benchmark
+.PHONY: demo test test-all test-encoders test-lowest test-wheels lint docs benchmark
 
 demo: .venv/installed
 	$(BIN)/chirplab demo
@@ -17,7 +17,13 @@ test: .venv/installed-dev
 
 test-all: test test-wheels test-lowest .conda/installed
 	$(BIN)/pytest -n auto -m "slow and not external"
-	$(IN_CONDA) .conda/bin/python -m pytest -n auto -m external
+	$(IN_CONDA) .conda/bin/python -m pytest -n auto -m "external and not encoders"
+
+# Apart, since sentence-transformers brings PyTorch and an older tokenizers.
+test-encoders:
+	$(PYTHON) -m venv .encoders
+	.encoders/bin/python -m pip install --quiet torch==2.13.0 pytest hypothesis --editable ".[encoders]"
+	.encoders/bin/pytest tests/scoring/test_encoders.py
 
 test-wheels: .venv/installed-dev
 	$(RESOLVE) --python-platform x86_64-pc-windows-msvc >/dev/null

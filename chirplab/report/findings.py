@@ -213,7 +213,7 @@ def certainty(context: Context) -> tuple[str, str]:
     assert scores
     meaning = (
         "A score describes the stereotyped style of a text, not anyone's gender."
-        if scores.trait == "gender_style"
+        if scores.trait.startswith("gender_style")
         else "The findings are only as valid as those scores."
     )
     parts = [f"The scores come from {context.scorer}.", meaning]

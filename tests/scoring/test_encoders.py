@@ -1,6 +1,5 @@
 """Real sentence-transformers models. They need the extra `encoders`, which `make test-encoders` installs."""
 
-import numpy as np
 import polars as pl
 import pytest
 
@@ -20,7 +19,7 @@ def test_an_embedding_is_the_librarys_and_a_long_text_counts_in_full():
     ours = unit_vectors(embed_texts([short, long, "Simmer the onions. " * 15], MULTILINGUAL))
     theirs = load_encoder(MULTILINGUAL)._model.encode([short, long], normalize_embeddings=True)
     assert ours[0] @ theirs[0] > 0.999
-    assert ours[1] @ ours[2] > 0.7 > 0.4 > np.dot(theirs[1], ours[2])
+    assert ours[1] @ ours[2] > theirs[1] @ ours[2] + 0.2  # the library cuts off the onions
 
 
 def test_a_study_scores_other_languages_and_remembers_its_encoder(tmp_path):

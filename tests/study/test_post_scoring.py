@@ -16,6 +16,7 @@ from chirplab.scoring.traits import Trait
 from chirplab.store.scores import save_scores
 from chirplab.store.tables import document_keys
 from tests.scoring.test_embedded import FEMININE, FOOD, MASCULINE, SPORT
+from tests.support.llm_server import LoopbackServer
 
 SUBJECT = Trait("subject", "sport", "food", SPORT, FOOD)
 GERMAN = "Ich habe heute das Getriebe repariert und es läuft gut"
@@ -156,8 +157,8 @@ def test_a_small_study_is_scored_in_full_even_if_asked_to_be_fast(tmp_path):
     study = study_of(tmp_path)
     assert "fast" not in study.score(fast=True).details
     assert study.score(unset="fast").scored == 0
-    with pytest.raises(InputError, match="--fast is for the embedded scorer"):
-        study.score(fast=True, model="m", base_url="http://127.0.0.1:9/v1", dry_run=True)
+    with LoopbackServer(str) as server, pytest.raises(InputError, match="--fast is for the embedded scorer"):
+        study.score(fast=True, model="m", base_url=server.url)
 
 
 @pytest.mark.slow
