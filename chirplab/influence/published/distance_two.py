@@ -4,19 +4,20 @@ The weeks in which a tie is in force are the bits of one word, so a two-step pat
 weeks: it exists in the weeks `first tie & second tie`. Memory follows the ties.
 """
 
+from typing import Any
+
 import numpy as np
+from numba.cpython.unsafe import numbers
 
 from chirplab.core.executor import Executor
 from chirplab.core.kernels import Array, kernel
 from chirplab.influence.ties import Ties, divide, fetch_row
 from chirplab.network.weekly import WeeklyNetwork
 
+trailing_zeros: Any = numbers.trailing_zeros  # not public, but a table of bits was a fifth slower
+
 WEEKS_PER_WORD = 63  # the top bit stays clear, so that words are plain positive integers
 AGENTS_PER_TASK = 4096
-
-# The 64 powers of two leave distinct remainders when divided by 67, so a table finds a bit's place.
-BIT_PLACES = np.zeros(67, np.uint64)
-BIT_PLACES[[2**place % 67 for place in range(64)]] = range(64)
 
 
 def distance_two_mean(network: WeeklyNetwork, scores: Array, executor: Executor) -> Array:
@@ -65,11 +66,6 @@ def _some_agents(blocks: list[_Block], task: tuple[int, int]) -> Array:
 
 
 @kernel
-def _lowest_bit(word: int) -> np.uint64:
-    return BIT_PLACES[np.uint64(word & -word) % np.uint64(67)]
-
-
-@kernel
 def _add(sign: float, others: Array, weeks: Array, scores: Array, total: Array, count: Array) -> None:
     """Add each other agent's scores, and a count of one, in the weeks whose bits are set."""
     steps = np.zeros(len(count) + 1)
@@ -78,7 +74,7 @@ def _add(sign: float, others: Array, weeks: Array, scores: Array, total: Array, 
         other, left = np.uint64(others[place]), weeks[place]
         while left:
             after_run = left + (left & -left)
-            first, end = _lowest_bit(left), _lowest_bit(after_run)
+            first, end = np.uint64(trailing_zeros(left)), np.uint64(trailing_zeros(after_run))
             for week in range(first, end):
                 total[week] += sign * scores[other, week]
             steps[first] += sign
