@@ -54,6 +54,10 @@ from .scoring.words.measure import measure_words as measure_words
 from .scoring.words.result import WordsResult as WordsResult
 from .selection.estimate import estimate_selection as estimate_selection
 from .selection.result import SelectionResult as SelectionResult
+from .sensitivity.calibration.calibrate import calibrate_estimators as calibrate_estimators
+from .sensitivity.calibration.result import CalibrationResult as CalibrationResult
+from .sensitivity.robustness.check import check_robustness as check_robustness
+from .sensitivity.robustness.result import RobustnessResult as RobustnessResult
 from .simulation.forum import simulate_forum as simulate_forum
 from .simulation.forum import simulate_forum_on as simulate_forum_on
 from .simulation.simulate import simulate as simulate

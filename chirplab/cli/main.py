@@ -24,6 +24,8 @@ COMMANDS = {
     "export": ("study", "Write a week's network for Gephi."),
     "train": ("study", "Learn a scorer from labelled texts, or from an LLM."),
     "validate": ("study", "Check a scorer against labelled texts or another scorer."),
+    "robustness": ("sensitivity", "Fit the estimates again under other choices, and with a placebo."),
+    "calibrate": ("sensitivity", "Find false positives, and the smallest effect that the data could show."),
     "simulate": ("simulate", "Write simulated logs with planted effects."),
     "generate": ("experiments", "Have personas choose their friends."),
     "grow": ("experiments", "Grow a network, one newcomer at a time."),

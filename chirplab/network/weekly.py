@@ -61,7 +61,7 @@ class WeeklyNetwork:
         agents, follower, followee = number_ends(table["follower"], table["followee"])
         first_week, end_week = table["week"].to_numpy(), table["end_week"].fill_null(NEVER).to_numpy()
         weight = table["weight"].to_numpy() if "weight" in table.columns else None
-        are_contacts = _are_contacts(table, column_names(follows, "follows"))
+        are_contacts = holds_contacts(table, column_names(follows, "follows"))
 
         reasons = {"self-ties": follower == followee, "ties undone within their week": first_week == end_week}
         if weight is not None:
@@ -157,7 +157,7 @@ class WeeklyNetwork:
         return chosen
 
 
-def _are_contacts(table: pl.DataFrame, columns: list[str]) -> bool:
+def holds_contacts(table: pl.DataFrame, columns: list[str]) -> bool:
     """Whether the rows have weights and all last equally long, as `ties_from_interactions` makes them."""
     return {"weight", "end_week"} <= set(columns) and (table["end_week"] - table["week"]).n_unique() == 1
 

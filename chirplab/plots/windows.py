@@ -39,7 +39,7 @@ def plot_by_window(
     whole_at = last_week + 0.5 + max(0.6 * width, 0.08 * last_week)
     middle = pl.when(is_whole).then(whole_at).otherwise((pl.col("first_week") + pl.col("last_week")) / 2)
     step = pl.when(is_whole).then(max(width, 0.12 * last_week)).otherwise(width)
-    bottom, top = height(_limits(rows))
+    bottom, top = height(estimate_limits(rows))
     methods = [method for method in looks if method in rows["method"]]
     ax.axhline(float(height(0)), color=GREY, linewidth=0.8)
     for place, method in enumerate(methods):
@@ -69,7 +69,7 @@ def plot_by_window(
     return ax
 
 
-def _limits(rows: pl.DataFrame) -> tuple[float, float]:
+def estimate_limits(rows: pl.DataFrame) -> tuple[float, float]:
     """Limits that hold zero and every interval that is not far wider than the first method's."""
     width = pl.col("ci_high") - pl.col("ci_low")
     usual = width.median().over("method").first()

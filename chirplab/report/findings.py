@@ -22,6 +22,7 @@ from chirplab.report.controls import given_controls
 from chirplab.report.conversation import accommodation, reply_choice
 from chirplab.report.numbers import interval, number, p_phrase, ratio_interval
 from chirplab.report.page import Finding
+from chirplab.report.sensitivity import with_checks
 
 SELECTION_ANSWERS = {
     "negative": "Yes, on this evidence.",
@@ -53,7 +54,8 @@ def findings(context: Context) -> Iterator[Finding]:
         ("dynamics", "Is the trait fluid?", fluidity),
     ):
         if result := context.get(name):
-            yield given_controls(Finding(question, *answer(result, context)), result)
+            finding = given_controls(Finding(question, *answer(result, context)), result)
+            yield with_checks(finding, context, name)
     if context.scores:
         yield Finding("How sure can one be?", *certainty(context))
     elif structure := context.get("structure"):

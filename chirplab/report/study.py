@@ -16,6 +16,7 @@ from chirplab.report.network import network_section
 from chirplab.report.numbers import interval
 from chirplab.report.page import Block, Section, Table, page_files
 from chirplab.report.references import references
+from chirplab.report.sensitivity import calibration_section, robustness_section
 from chirplab.report.summary import summary
 from chirplab.report.words import words_section
 from chirplab.store.manifest import Manifest
@@ -34,6 +35,8 @@ def study_report(
         "Selection": selection_section,
         "Influence": influence_section,
         "Conversations": conversation_section,
+        "Robustness": robustness_section,
+        "Power and false positives": calibration_section,
         "Scores": scores_section,
         "Words": words_section,
         "Network": network_section,

@@ -20,7 +20,8 @@ from chirplab.study.settings.file import read_recipe
 from chirplab.study.settings.recipe import SECTIONS, Recipe, describe, describe_input, report_settings
 
 MOST_INPUTS_SHOWN = 12
-CHECKS = {"reliability", "topics", "agreement", "truth"}  # what other commands than analyze store
+# What other commands than analyze store.
+CHECKS = {"reliability", "topics", "agreement", "truth", "robustness", "calibration"}
 
 
 @dataclass(frozen=True, repr=False)

@@ -14,6 +14,7 @@ from chirplab.study.settings.load import LoadOptions
 from chirplab.study.settings.report import ReportOptions
 from chirplab.study.settings.run import RunOptions
 from chirplab.study.settings.score import ScoreKeywords
+from chirplab.study.settings.sensitivity import CalibrateKeywords, RobustnessKeywords
 from chirplab.study.settings.train import Teaching
 from chirplab.study.settings.validate import StudyChecks
 from chirplab.study.status import Status
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
 
     from chirplab.core.results import Result
     from chirplab.llm.cost import Usage
+    from chirplab.sensitivity.calibration.result import CalibrationResult
+    from chirplab.sensitivity.robustness.result import RobustnessResult
     from chirplab.study.load import LoadSummary
     from chirplab.study.validate import ValidationSummary
 
@@ -117,6 +120,27 @@ class Study:
         from chirplab.study.analyze.step import analyze_step
 
         return analyze_step(self.folder, named)
+
+    @takes(RobustnessKeywords)
+    def robustness(self, options: RobustnessKeywords) -> "RobustnessResult":
+        """Fit the headline estimates again under other choices, and store that as the result "robustness".
+
+        This is `check_robustness` with the remembered analysis settings. Nothing is scored again, and no
+        other result or setting changes.
+        """
+        from chirplab.study.sensitivity.robustness import robustness_step
+
+        return robustness_step(self.folder, options)
+
+    @takes(CalibrateKeywords)
+    def calibrate(self, options: CalibrateKeywords) -> "CalibrationResult":
+        """Find false positives and the smallest detectable effects, and store them as "calibration".
+
+        This is `calibrate_estimators` with the remembered analysis settings.
+        """
+        from chirplab.study.sensitivity.calibrate import calibrate_step
+
+        return calibrate_step(self.folder, options)
 
     @takes_named(ReportOptions)
     def report(self, named: Named) -> Path:

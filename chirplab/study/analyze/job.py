@@ -1,7 +1,5 @@
 """Runs the analyses that are out of date."""
 
-import hashlib
-import json
 import platform
 import shutil
 import time
@@ -20,7 +18,8 @@ from chirplab.store.folder import StudyFolder
 from chirplab.store.manifest import NO_SCORES, SUPPLIED, Manifest, ScoreSet, StoredResult
 from chirplab.store.published import RESULTS, homes
 from chirplab.store.results import open_result, write_result
-from chirplab.study.analyze.parts import ResumingExecutor
+from chirplab.study.analyze.basis import BASIS, basis_of, rests_on
+from chirplab.study.analyze.parts import resuming
 from chirplab.study.analyze.plan import Plan, Step
 from chirplab.study.analyze.summary import AnalysisSummary
 from chirplab.study.settings.analyze import ANALYSES, AnalyzeKeywords
@@ -39,7 +38,7 @@ def analyze_study(
     manifest, key = folder.manifest(), scores.name if scores else NO_SCORES
     plan = Plan(folder, manifest, scores, options)
     for held in [scores, *plan.controls] if scores else []:
-        _check_scores(held, options)
+        check_scores(held, options)
     planned = plan.steps()
     asked = [step for step in planned if step.request["analysis"] in (options.only or ANALYSES)]
     results = {step.name: stored for step in planned if (stored := _current(step, folder, manifest))}
@@ -52,7 +51,12 @@ def analyze_study(
             seconds[step.name] = time.perf_counter() - began
     analysis = manifest.analysis_of(key)
     # What `validate` and the demo stored has no request, and does not depend on these settings.
-    results = {name: stored for name, stored in analysis.results.items() if not stored.request} | results
+    basis = basis_of(planned)
+    results = {
+        name: stored
+        for name, stored in analysis.results.items()
+        if not stored.request or (BASIS in stored.request and rests_on(basis, name, stored))
+    } | results
     missing = [step.name for step in planned if step.name not in results]
     removed = [name for name in analysis.results if name not in results]
     reasons = analysis.outdated | dict.fromkeys(removed, "the settings changed")
@@ -71,7 +75,7 @@ def analyze_study(
     )
 
 
-def _check_scores(scores: ScoreSet, options: AnalyzeKeywords) -> None:
+def check_scores(scores: ScoreSet, options: AnalyzeKeywords) -> None:
     if scores.behind and not options.allow_unscored:
         raise InputError(
             f"{scores.unscored:,} documents have no score of {scores.name} yet, so their weeks would look "
@@ -107,10 +111,7 @@ def _current(step: Step, folder: StudyFolder, manifest: Manifest) -> StoredResul
 
 
 def _run(step: Step, folder: StudyFolder, executor: Executor) -> StoredResult:
-    job = json.dumps([step.name, step.inputs, step.request, __version__], sort_keys=True)
-    result = step.run(
-        ResumingExecutor(executor, folder.parts / hashlib.sha256(job.encode()).hexdigest()[:16])
-    )
+    result = step.run(resuming(executor, folder.parts, step.name, step.inputs, step.request))
     if step.scores:
         named = {"trait": step.scores.trait, "scorer": step.scores.scorer}
         unscored = {

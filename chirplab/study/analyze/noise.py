@@ -6,6 +6,7 @@ import polars as pl
 from chirplab.core.results import Result
 from chirplab.store.folder import StudyFolder
 from chirplab.store.manifest import SUPPLIED, ScoreSet
+from chirplab.store.scores import read_scores
 from chirplab.store.tables import document_keys
 
 KEYS = ["agent", "week"]
@@ -13,8 +14,9 @@ INTERVAL_WIDTH = 3.92  # of a 95% interval, in standard errors
 EXTRAPOLATION_ERROR = 0.25  # of the noise that is inferred for documents unlike those that were split
 
 
-def with_post_counts(scores: pl.DataFrame, folder: StudyFolder, score_set: ScoreSet) -> pl.DataFrame:
-    """Give scores of the study's own documents their `n_posts`."""
+def weekly_scores(folder: StudyFolder, score_set: ScoreSet) -> pl.DataFrame:
+    """The scores as the estimators take them. Those of the study's own documents get their `n_posts`."""
+    scores = read_scores(folder, score_set.trait, score_set.scorer).drop("rationale", "note", "text_hash")
     if score_set.scorer == SUPPLIED or "n_posts" in scores.columns:
         return scores
     return scores.join(document_keys(folder).select(*KEYS, "n_posts"), KEYS, "left", maintain_order="left")

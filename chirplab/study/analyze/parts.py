@@ -5,6 +5,7 @@ import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
+from chirplab import __version__
 from chirplab.core.executor import Executor, Output, Shared, Task
 from chirplab.core.progress import track
 
@@ -49,3 +50,9 @@ class ResumingExecutor(Executor):
                     answers.append(answer)
                     advance()
         return answers
+
+
+def resuming(inner: Executor, parts: Path, *job: object) -> ResumingExecutor:
+    """`job` is all that decides the tasks' outputs, as plain JSON values."""
+    described = json.dumps([*job, __version__], sort_keys=True)
+    return ResumingExecutor(inner, parts / hashlib.sha256(described.encode()).hexdigest()[:16])

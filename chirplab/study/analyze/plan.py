@@ -26,11 +26,10 @@ from chirplab.store.manifest import Analysis, Manifest, ScoreSet, StoredResult
 from chirplab.store.parquet import read_frame
 from chirplab.store.posts import read_posts
 from chirplab.store.results import open_result
-from chirplab.store.scores import read_scores
 from chirplab.structure.drawing.draw import draw_network
 from chirplab.structure.weekly import measure_structure
 from chirplab.study.analyze.controls import control_sets, control_table
-from chirplab.study.analyze.noise import measured_reliability, with_post_counts
+from chirplab.study.analyze.noise import measured_reliability, weekly_scores
 from chirplab.study.analyze.words import stored_words
 from chirplab.study.checks import obstacle_to, stored_reliability, stored_topics
 from chirplab.study.settings.analyze import ANALYSES, AnalyzeOptions
@@ -51,6 +50,7 @@ class Step:
     request: dict[str, Any]
     scores: ScoreSet | None
     run: Callable[[Executor], Result]
+    arguments: Callable[[], dict[str, Any]] = dict  # the estimator's tables and settings, by keyword
 
 
 @dataclass(frozen=True)
@@ -219,12 +219,15 @@ class Plan:
         """Call `function` with the `used` tables and the `settings` as keywords."""
         controls = self.controls if analysis in CONTROL_KEYWORDS else []
 
-        def run(executor: Executor) -> Result:
+        def arguments() -> dict[str, Any]:
             data = {table: getattr(self, f"_{table}") for table in used}
             if controls:
                 data[CONTROL_KEYWORDS[analysis]] = control_table(self.folder, controls)
+            return data | settings
+
+        def run(executor: Executor) -> Result:
             parallel = {} if analysis in ("drawings", *CONVERSATION) else {"executor": executor}
-            return function(**data, **settings, **parallel)
+            return function(**arguments(), **parallel)
 
         stored = {
             "follows": "follows",
@@ -239,7 +242,7 @@ class Plan:
             request["controls"] = [held.trait for held in controls]
         if "covariates" in used:
             request["covariates"] = hashlib.sha256(self._covariates.write_csv().encode()).hexdigest()
-        return Step(name or analysis, inputs, request, scores, run)
+        return Step(name or analysis, inputs, request, scores, run, arguments)
 
     @cached_property
     def _follows(self) -> pl.DataFrame:
@@ -248,8 +251,7 @@ class Plan:
     @cached_property
     def _scores(self) -> pl.DataFrame:
         assert self.score_set
-        scores = read_scores(self.folder, self.score_set.trait, self.score_set.scorer)
-        return with_post_counts(scores.drop("rationale", "note", "text_hash"), self.folder, self.score_set)
+        return weekly_scores(self.folder, self.score_set)
 
     @cached_property
     def _validated(self) -> StoredResult | None:

@@ -1,0 +1,1 @@
+"""The headline estimates again, under other reasonable choices."""

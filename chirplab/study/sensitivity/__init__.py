@@ -1,0 +1,1 @@
+"""The steps that check the analysis: robustness and calibration."""
