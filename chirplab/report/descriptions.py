@@ -77,8 +77,7 @@ def scores_section(context: Context) -> Iterator[Block]:
     if result := context.get("dynamics"):
         caption = (
             f"The mean {context.scale} in each week. The band is one standard deviation either side, and "
-            "shows "
-            "how agents differ, not the error of the mean. Silent weeks are not filled."
+            "shows how agents differ, not the error of the mean. Silent weeks are not filled."
         )
         yield Figure("mean-score", caption, context.dated(result.plot))
         agents = result.tidy("most_active")["agent"].n_unique()
@@ -132,8 +131,7 @@ def mixing_section(context: Context) -> Iterator[Block]:
             )
             caption = (
                 f"Mixing by {by} in the last week, against "
-                f"{counted(result.settings['permutations'], 'shuffle')}. "
-                "The CSV has every week."
+                f"{counted(result.settings['permutations'], 'shuffle')}. The CSV has every week."
             )
             yield Table(name, caption, shown, result.table)
 

@@ -43,8 +43,7 @@ def selection_section(context: Context) -> Iterator[Block]:
     ended = ", or for persistence ended" * ("persistence" in result.settings["methods"])
     reading = (
         f"The estimate is the log of the ratio for each {unit} of the gap, with its standard error in "
-        "brackets. "
-        f"A negative one means that similar agents tie more. N counts the ties that began{ended}. "
+        f"brackets. A negative one means that similar agents tie more. N counts the ties that began{ended}. "
         f"{LOPSIDED}"
     )
     yield Table(
@@ -107,8 +106,8 @@ def influence_section(context: Context) -> Iterator[Block]:
     yield Figure(
         "influence",
         f"Influence{given(result)}, in {unit}, with 95% intervals. Above 0, agents move towards their "
-        "partners. "
-        "A hollow marker on a dotted line has an unbounded interval; very wide intervals run off the axes.",
+        "partners. A hollow marker on a dotted line has an unbounded interval; very wide intervals run off "
+        "the axes.",
         context.dated(result.plot),
     )
     for (method,), rows in result.tidy("assumptions").group_by("method", maintain_order=True):
@@ -181,9 +180,8 @@ def influence_section(context: Context) -> Iterator[Block]:
     ]
     yield Table(
         "influence-published",
-        f"The published influence estimators by window. {reading} Errors and the first-stage F are clustered "
-        "by "
-        "agent. * p < 0.05, ** p < 0.01, *** p < 0.001, uncorrected.",
+        f"The published influence estimators by window. {reading} Errors and the first-stage F are "
+        "clustered by agent. * p < 0.05, ** p < 0.01, *** p < 0.001, uncorrected.",
         _frame(published),
         result.table.filter(pl.col("method") != "adjusted"),
         folded=True,

@@ -23,18 +23,13 @@ def selection_methods(context: Context) -> Iterator[str]:
         return
     settings = result.settings
     yield (
-        f"Selection was estimated for {_windows(result)}. A rate model sets two new ties of one week against "
-        "the "
-        "same ties with their receivers swapped, which removes each agent's activity and popularity in that "
-        "week "
-        "(Jochmans 2018). That gives the association. The adjusted estimate further compares each pair's "
-        "score gap "
-        "just before its tie with its gaps in earlier weeks, and with those of pairs that tied later (Wang "
-        "et al. "
-        "2011), so that lasting similarity, shared shocks and drift cancel. Both use expected true gaps "
-        "from a "
-        "Kalman filter, which allows for noisy and stale scores, and their errors allow for ties that share "
-        "an agent."
+        f"Selection was estimated for {_windows(result)}. A rate model sets two new ties of one week "
+        "against the same ties with their receivers swapped, which removes each agent's activity and "
+        "popularity in that week (Jochmans 2018). That gives the association. The adjusted estimate further "
+        "compares each pair's score gap just before its tie with its gaps in earlier weeks, and with those "
+        "of pairs that tied later (Wang et al. 2011), so that lasting similarity, shared shocks and drift "
+        "cancel. Both use expected true gaps from a Kalman filter, which allows for noisy and stale scores, "
+        "and their errors allow for ties that share an agent."
     )
     if "recency" in result.table["term"]:
         yield "Renewed contacts count as new ties, with controls for the pair's earlier contacts."
@@ -70,16 +65,13 @@ def influence_methods(context: Context) -> Iterator[str]:
     controlling = f", controlling for {listed(covariates)}" * bool(covariates)
     weighted = "weighted " * context.manifest.ties.weighted
     yield (
-        f"Influence was estimated for {_windows(result)}. It is the effect of the {weighted}mean score of an "
-        "agent's "
-        f"partners, those to whom it is tied, on its next change of score{controlling}. Only changes between "
-        "weeks "
-        "that were really scored count. A score was modelled as a lasting level, a slow drift, a fast part "
-        "and noise, "
-        f"with the noise {NOISE_SOURCES[guards['noise_source']]}. Levels were removed by forward orthogonal "
-        "deviations (Arellano and Bover 1995), and the partners' mean was instrumented by the fast part of "
-        "their "
-        "earlier scores. Each community of the network (Blondel et al. 2008) had its own effect in each week."
+        f"Influence was estimated for {_windows(result)}. It is the effect of the {weighted}mean score of "
+        f"an agent's partners, those to whom it is tied, on its next change of score{controlling}. Only "
+        "changes between weeks that were really scored count. A score was modelled as a lasting level, a "
+        f"slow drift, a fast part and noise, with the noise {NOISE_SOURCES[guards['noise_source']]}. Levels "
+        "were removed by forward orthogonal deviations (Arellano and Bover 1995), and the partners' mean "
+        "was instrumented by the fast part of their earlier scores. Each community of the network (Blondel "
+        "et al. 2008) had its own effect in each week, and the smallest were pooled."
     )
     if guards["directed"]:
         yield "Tied agents still shared shocks, so only an effect in the direction of the ties was counted."
@@ -90,8 +82,7 @@ def influence_methods(context: Context) -> Iterator[str]:
     else:
         yield (
             "The estimate (Fuller 1977) and its interval (Anderson and Rubin 1949) bear a weak instrument, "
-            "and "
-            "the interval covers every amount of noise that fits the scores, up to a ceiling."
+            "and the interval covers every amount of noise that fits the scores, up to a ceiling."
         )
     yield (
         f"For comparison we fitted the published two-way fixed-effects OLS and IV models ({SOURCE}) to "
@@ -105,8 +96,7 @@ def verdict_methods(context: Context) -> Iterator[str]:
         yield (
             "An effect counts as found if its 95% interval leaves out 0. The verdict is “none found” if the "
             f"interval holds 0 and lies within ±{SUBSTANTIAL_EFFECT}, as a slope of one score on another or "
-            "as "
-            "a log rate ratio for each standard deviation. Otherwise the data cannot tell."
+            "as a log rate ratio for each standard deviation. Otherwise the data cannot tell."
         )
     if any(_n_windows(result) for result in map(context.get, ("selection", "influence")) if result):
         yield "In a window, an effect must also pass a correction for the number of windows (Holm 1979)."

@@ -104,8 +104,8 @@ def _scores(context: Context) -> Iterator[str]:
         yield f"The model's revision was {provenance['revision'][:12]}."
     if "parameters" in provenance:
         yield (
-            "The request parameters were "
-            f"{json.dumps(provenance['parameters'])}; the study stores the prompt."
+            f"The request parameters were {json.dumps(provenance['parameters'])}; the study stores the "
+            "prompt."
         )
 
 
@@ -120,9 +120,8 @@ def _nulls(context: Context) -> Iterator[str]:
     if context.get("homophily"):
         yield (
             "Homophily is scalar assortativity (Newman 2003), the correlation between the scores at the two "
-            "ends "
-            "of a tie. A silent week took the agent's last score, and weeks before its first score took "
-            "that one."
+            "ends of a tie. A silent week took the agent's last score, and weeks before its first score "
+            "took that one."
         )
     shape = "Clustering and reciprocity were" if context.manifest.ties.directed else "Clustering was"
     drawn = False

@@ -61,8 +61,7 @@ def test_planted_effects_are_found(study):
             "positive",
             "none found",
             "On this evidence, agents choose dissimilar others. There is no sign that agents move towards "
-            "those they are tied "
-            "to.",
+            "those they are tied to.",
         ),
         (
             "cannot tell",
