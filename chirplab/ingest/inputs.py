@@ -78,7 +78,7 @@ class Owners:
 
     def __init__(self, inputs: Sequence[Input]) -> None:
         self._by_key = {one.key: one for one in inputs}
-        self._latest_first = inputs[::-1]
+        self._latest_first = [one for one in reversed(inputs) if not one.is_frame]
 
     def of_file(self, table: str, trait: str, name: str) -> Input | None:
         covering = (one for one in self._latest_first if one.key[:2] == (table, trait) and one.covers(name))

@@ -136,14 +136,12 @@ class Reload:
         ]
         self.held += (read := self._read(database, sources, settings, self.held))
         self._first_held += read
-        losses = {}
+        losses, present = {}, defaultdict(list)
+        for copy in self.held:
+            if not copy.earlier and (owner := self._owners.of(copy)):
+                present[owner.key].append(copy)
         for key, copies in superseded.items():
-            present = [
-                copy
-                for copy in self.held
-                if not copy.earlier and self._owners.of(copy) == self._owner(copies[0])
-            ]
-            if loss := lost_rows(self.folder, database, copies, present, settings):
+            if loss := lost_rows(self.folder, database, copies, present[key], settings):
                 losses[key] = loss
                 self.held += [replace(copy, earlier=True) for copy in copies]
         return losses

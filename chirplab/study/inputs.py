@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from chirplab.core.errors import InputError
-from chirplab.core.files import relative_path
+from chirplab.core.files import located, relative_path
 from chirplab.core.options import Named
 from chirplab.ingest.columns import column_maps
 from chirplab.ingest.inputs import DUMP, TABLES, UNNAMED_TRAIT, Input, Owners
@@ -28,7 +28,8 @@ def changed_inputs(
 
     Options for reading go to the named inputs, or to all files if none is named.
     """
-    earlier, inputs = list(inputs), _without_unset(folder, inputs, unset)
+    earlier, held = list(inputs), {one.key: one for one in _without_unset(folder, inputs, unset)}
+    owners = Owners(list(held.values()))
     columns = column_maps(named.get("columns") or {}, TABLES)
     keys, frames = [], {}
     for table, given in _named_items(named):
@@ -37,23 +38,28 @@ def changed_inputs(
         if is_file and given == "":  # an unset shell variable, which would mean the current folder
             raise InputError("A path is empty. Name a file, folder or pattern.")
         path = relative_path(given, folder.path) if is_file else ""
-        covering = Owners(inputs).of_file(table, trait, path) if is_file else None
+        covering = owners.of_file(table, trait, path) if is_file else None
         one = replace(covering or _like_the_last(earlier, table), trait=trait, path=path)
         one = _read_as_named(one, named, columns.get(table, {}), unset)
         if table == DUMP:
             one = replace(one, platform=str(named.get("platform") or one.platform or "").lower() or None)
         if not is_file:
             name, file = staged_frame(folder.scratch, given, Schema.named(table, one.columns))
-            bound = next((old for old in inputs if old.key == (table, trait, name)), one)
+            bound = held.get((table, trait, name), one)
             one, frames[name] = (
                 replace(one, path=name, start=bound.start, period=bound.period, time_zone=bound.time_zone),
                 file,
             )
         elif covering and covering.path != path and replace(one, path=covering.path) == covering:
             one = covering  # a file that its folder or pattern already brings
-        one, inputs = _absorbing(one, inputs)
-        inputs.append(one)
+        if is_wide := is_file and not located(one.path, folder.path).is_file():
+            one = _absorb(one, held)
+        held.pop(one.key, None)  # so that it comes last
+        held[one.key] = one
+        if is_wide:  # it may bring the files that are named after it
+            owners = Owners(list(held.values()))
         keys.append(one.key)
+    inputs = list(held.values())
     if not keys:
         inputs = [
             one if one.is_frame else _read_as_named(one, named, columns.get(one.table, {}), unset)
@@ -112,19 +118,12 @@ def _read_as_named(one: Input, named: Named, columns: dict[str, str], unset: Seq
     return replace(one, **changes)
 
 
-def _absorbing(one: Input, inputs: Sequence[Input]) -> tuple[Input, list[Input]]:
+def _absorb(one: Input, held: dict[Key, Input]) -> Input:
     """A folder or pattern takes over the files that it covers, unless they have settings of their own."""
-    left = []
-    for old in inputs:
+    for old in list(held.values()):
         if old.key[:2] == one.key[:2] and old.key != one.key and one.covers(old.path):
-            # It keeps their calendar, since its further files go on with their numbering.
-            one = (
-                one
-                if one.start
-                else replace(one, start=old.start, period=old.period, time_zone=old.time_zone)
-            )
+            if not one.start:  # its further files go on with their numbering
+                one = replace(one, start=old.start, period=old.period, time_zone=old.time_zone)
             if replace(old, path=one.path, update=old.update or one.update) == one:
-                continue
-        if old.key != one.key:
-            left.append(old)
-    return one, left
+                del held[old.key]
+    return one

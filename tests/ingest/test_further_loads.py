@@ -281,3 +281,11 @@ def test_one_file_of_a_folder_changes(tmp_path):
     write(tmp_path / "logs" / "5.csv", "agent,time,text\n\na,never,x\n")
     with pytest.raises(InputError, match=r"5\.csv, line 3"):
         study.load(posts=tmp_path / "logs")
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_folder_takes_over_the_files_that_are_named_beside_it(tmp_path, order):
+    files = [write(tmp_path / "logs" / f"{day}.csv", daily([day])) for day in range(3)]
+    study = loaded(tmp_path, posts=[files[0], tmp_path / "logs", *files[1:]][::order])
+    assert [one["path"] for one in study.folder.manifest().loaded["inputs"]] == ["../logs"]
+    assert texts(study) == ["day 0", "day 1", "day 2"]

@@ -100,7 +100,7 @@ class OwnWords:
 def _cleanings(filters: Filters, placeholders: Sequence[str]) -> Iterator[Cleaning]:
     if placeholders:
         sign = rf"^(?i:{'|'.join(map(re.escape, placeholders))})$"
-        yield Cleaning("placeholders, such as [removed]", sign, lambda text: "", for_dumps=True)
+        yield Cleaning("placeholders such as [removed]", sign, lambda text: "", for_dumps=True)
     if "markup" not in filters.keep:
         yield Cleaning("markup", f"{TAG}|{ENTITY}", _without_markup)
     if "retweets" not in filters.keep and "repost" not in filters.kinds:
