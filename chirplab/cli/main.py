@@ -1,6 +1,8 @@
 """The `chirplab` command."""
 
+import atexit
 import errno
+import gc
 import io
 import sys
 
@@ -32,6 +34,7 @@ COMMANDS = {
     "experiment": ("experiments", "Run a grid of generation or growth settings from a TOML file."),
 }
 INTERRUPTED = 130
+PARTIAL_SEARCHES = 100  # for garbage, between two full ones
 
 app = App(
     name="chirplab",
@@ -47,6 +50,9 @@ for place, (name, (module, summary)) in enumerate(COMMANDS.items()):
 
 
 def main(arguments: list[str] | None = None) -> None:
+    # A full search for garbage visits all that the libraries define, and finds next to nothing.
+    gc.set_threshold(*gc.get_threshold()[:2], PARTIAL_SEARCHES)
+    atexit.register(gc.freeze)
     # For redirected output, Windows would choose a code page that lacks most of the world's letters.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

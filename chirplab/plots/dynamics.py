@@ -41,10 +41,9 @@ def plot_agent_scores(
     scores = rows["score"].to_numpy()
     cells = np.full((len(agents), n_weeks), np.nan)
     cells[rows["rank"].to_numpy() - 1, rows["week"].to_numpy() - 1] = scores
-    extent = (0.5, n_weeks + 0.5, len(agents) + 0.5, 0.5)
-    image = ax.imshow(
-        cells, SCORES, score_scale(scores, limits), aspect="auto", extent=extent, interpolation="nearest"
-    )
+    edges = np.arange(n_weeks + 1) + 0.5, np.arange(len(agents) + 1) + 0.5
+    image = ax.pcolormesh(*edges, cells, cmap=SCORES, norm=score_scale(scores, limits), rasterized=True)
+    ax.set_ylim(len(agents) + 0.5, 0.5)
 
     points_a_row = 72 * (ax.figure.bbox.height / ax.figure.dpi - 0.6) / len(agents)
     if show_names and points_a_row >= 0.8 * POINTS_A_ROW:

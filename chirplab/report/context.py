@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import polars as pl
@@ -12,7 +12,7 @@ from chirplab.core.results import Result
 from chirplab.core.wording import counted
 from chirplab.report.vocabulary import DAYS_IN_A_WEEK, Vocabulary
 from chirplab.scoring.options import EMBEDDED
-from chirplab.store.manifest import SUPPLIED, Manifest, ScoreSet
+from chirplab.store.manifest import SUPPLIED, Calendar, Manifest, ScoreSet
 
 Row = dict[str, Any]
 LEVEL = 0.05
@@ -94,20 +94,35 @@ class Context:
 
     def dated(self, draw: Callable[..., object]) -> Callable[..., None]:
         """Label the weeks that `draw` plots, on the lowest of its stacked axes, with their first days."""
+        return partial(_draw_with_dates, draw, self.manifest.weeks, self.manifest.calendar)
 
-        def draw_with_dates(*axes: Axes) -> None:
-            draw(*axes)
-            step = -(-self.manifest.weeks // MOST_DATES)
-            weeks = range(1, self.manifest.weeks + 1, step + step % 2 * (step > 1))
-            timed = [ax for ax in axes if ax.get_xlabel() == "Week"]
-            for ax in timed:
-                ax.set(xlim=ax.get_xlim(), xticks=weeks, xlabel="")
-            if timed and (calendar := self.manifest.calendar):
-                timed[-1].set_xticks(weeks, [f"{week}\n{calendar.week_start(week)}" for week in weeks])
-            if timed:
-                timed[-1].set_xlabel("Week, and its starting date" if self.manifest.calendar else "Week")
 
-        return draw_with_dates
+def _draw_with_dates(draw: Callable[..., object], last: int, calendar: Calendar | None, *axes: Axes) -> None:
+    draw(*axes)
+    step = -(-last // MOST_DATES)
+    weeks = range(1, last + 1, step + step % 2 * (step > 1))
+    timed = [ax for ax in axes if ax.get_xlabel() == "Week"]
+    for ax in timed:
+        ax.set(xlim=ax.get_xlim(), xticks=weeks, xlabel="")
+    if timed and calendar:
+        timed[-1].set_xticks(weeks, [f"{week}\n{calendar.week_start(week)}" for week in weeks])
+    if timed:
+        timed[-1].set_xlabel("Week, and its starting date" if calendar else "Week")
+
+
+def panels(plot: Callable[[Axes, Any], object], subjects: Iterable[Any]) -> Callable[..., None]:
+    """A panel for each subject. A legend that the panel before has too is not repeated."""
+    return partial(_draw_panels, plot, list(subjects))
+
+
+def _draw_panels(plot: Callable[[Axes, Any], object], subjects: list[Any], *axes: Axes) -> None:
+    before: list[str] = []
+    for ax, subject in zip(axes, subjects, strict=True):
+        plot(ax, subject)
+        if legend := ax.get_legend():
+            if (entries := [text.get_text() for text in legend.get_texts()]) == before:
+                legend.remove()
+            before = entries
 
 
 def whole_period(result: Result, method: str, term: str) -> Row:

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 
 from chirplab.core.results import Result
 from chirplab.core.wording import counted, listed
-from chirplab.report.context import NULL_BANDS, NULL_NAMES, Context, sentence, some_weeks
+from chirplab.report.context import NULL_BANDS, NULL_NAMES, Context, panels, sentence, some_weeks
 from chirplab.report.page import Block, Figure, Table
 
 NULLS_KEEP = {
@@ -25,20 +25,13 @@ def homophily_section(context: Context) -> Iterator[Block]:
         return
 
     directions = result.table["direction"].unique(maintain_order=True).to_list() or [None]
-
-    def draw(*axes: Axes) -> None:
-        for ax, direction in zip(axes, directions, strict=True):
-            result.plot(ax, direction)
-        for ax in axes[1:]:
-            ax.legend([], [])
-
     weights = ", each tie counting by its weight" if "weights" in result.settings else ""
     nulls = " ".join(NULLS_KEEP[model] for model in result.settings["null_models"])
     yield Figure(
         "assortativity",
         f"Weekly assortativity: the correlation between the scores at the "
         f"two ends of a tie{weights}. {NULL_BANDS} {nulls}",
-        context.dated(draw),
+        context.dated(panels(result.plot, directions)),
         (len(directions), 1),
         1 + 2 * len(directions),
     )

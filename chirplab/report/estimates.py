@@ -1,16 +1,13 @@
 """The report's sections on selection and influence."""
 
 from collections.abc import Iterator
-from functools import partial
 
 import polars as pl
-from matplotlib.axes import Axes
 
-from chirplab.report.context import METHOD_NAMES, Context, Row, sentence, window_name
+from chirplab.report.context import METHOD_NAMES, Context, Row, panels, sentence, window_name
 from chirplab.report.controls import given
 from chirplab.report.numbers import BLANK, interval, number, p_value, ratio_interval, with_error
 from chirplab.report.page import Block, Figure, Table
-from chirplab.selection.result import SelectionResult
 
 STARS = {0.001: "***", 0.01: "**", 0.05: "*"}
 SELECTION_ASSUMES = (
@@ -73,7 +70,7 @@ def selection_section(context: Context) -> Iterator[Block]:
         yield Figure(
             "selection-fit",
             "How well the STERGM fits: each week's new ties, against those simulated from the week before.",
-            partial(_draw_goodness, result, statistics),
+            panels(result.plot_goodness, statistics),
             (len(statistics) // 2, 2),
             2.75 * len(statistics) / 2,
         )
@@ -90,13 +87,6 @@ def _selection_row(row: Row, p_heading: str, p_column: str) -> Row:
         "N": row["n_events"],
         "Verdict": row["verdict"],
     }
-
-
-def _draw_goodness(result: SelectionResult, statistics: list[str], *axes: Axes) -> None:
-    for ax, statistic in zip(axes, statistics, strict=True):
-        result.plot_goodness(ax, statistic)
-    for ax in axes[1:]:
-        ax.legend([], [])
 
 
 def influence_section(context: Context) -> Iterator[Block]:

@@ -6,7 +6,7 @@ from functools import partial
 import polars as pl
 
 from chirplab.plots.colours import score_scale
-from chirplab.report.context import NULL_BANDS, Context, some_weeks
+from chirplab.report.context import NULL_BANDS, Context, panels, some_weeks
 from chirplab.report.page import Block, Figure, Table
 
 HEADLINE_MEASURES = {
@@ -51,9 +51,7 @@ def network_section(context: Context) -> Iterator[Block]:
         yield Figure(
             "structure",
             f"The network's shape by week. {NULL_BANDS} {paths}{once}",
-            context.dated(
-                lambda *axes: [result.plot(ax, measure) for ax, measure in zip(axes, drawn, strict=True)]
-            ),
+            context.dated(panels(result.plot, drawn)),
             (len(drawn), 1),
             0.5 + 1.7 * len(drawn),
         )
@@ -66,7 +64,7 @@ def network_section(context: Context) -> Iterator[Block]:
     yield Figure(
         "degrees",
         f"The {degrees}, on logarithmic axes.{once}",
-        lambda *axes: [result.plot_degrees(ax, side) for ax, side in zip(axes, sides, strict=True)],
+        panels(result.plot_degrees, sides),
         (1, len(sides)),
     )
     rows, thinned = some_weeks(result.table)

@@ -10,7 +10,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from chirplab.core.progress import track
 from chirplab.plots.style import FIGURE_INCHES
-from chirplab.report.exports import csv_text, figure_files
+from chirplab.report.exports import csv_text
+from chirplab.report.figures import Recipe, draw_files
 from chirplab.report.latex import latex_text
 from chirplab.report.numbers import LONG_CELL, cell, is_numeric
 from chirplab.report.vocabulary import Vocabulary
@@ -19,7 +20,10 @@ from chirplab.store.published import PAGE
 
 @dataclass(frozen=True)
 class Figure:
-    """`draw` is given one axes for each of `grid`'s cells, row by row. `name` is the files' stem."""
+    """`draw` is given one axes for each of `grid`'s cells, row by row. `name` is the files' stem.
+
+    In a study's report, `draw` is no closure: all that it holds decides whether it is drawn again.
+    """
 
     name: str
     caption: str
@@ -78,7 +82,11 @@ class Section:
 
 
 def page_files(
-    title: str, subtitle: str, sections: Sequence[Section], words: Vocabulary = USUAL_WORDS
+    title: str,
+    subtitle: str,
+    sections: Sequence[Section],
+    words: Vocabulary = USUAL_WORDS,
+    figure_files: Callable[[str, Recipe], dict[str, bytes]] = draw_files,
 ) -> dict[str, bytes]:
     """The page, each figure (PDF, PNG) and each table (CSV, LaTeX), by file name."""
     sections = [
@@ -92,9 +100,7 @@ def page_files(
     files: dict[str, bytes] = {}
     with track("Figures", len(figures)) as advance:
         for figure in figures:
-            files[f"{figure.name}.png"], files[f"{figure.name}.pdf"] = figure_files(
-                figure.draw, figure.grid, figure.height, words
-            )
+            files |= figure_files(figure.name, (figure.draw, figure.grid, figure.height, words))
             advance()
     for table in tables:
         files[f"{table.name}.csv"] = csv_text(table.shown if table.full is None else table.full).encode()

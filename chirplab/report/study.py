@@ -10,6 +10,7 @@ from chirplab.report.conversation import conversation_section
 from chirplab.report.data import data_section
 from chirplab.report.descriptions import homophily_section, mixing_section, scores_section
 from chirplab.report.estimates import influence_section, selection_section
+from chirplab.report.figures import EarlierFigures
 from chirplab.report.findings import findings
 from chirplab.report.methods import methods_section
 from chirplab.report.network import network_section
@@ -23,7 +24,7 @@ from chirplab.store.manifest import Manifest
 
 
 def study_report(
-    name: str, manifest: Manifest, results: Mapping[str, Result], hide_names: bool
+    name: str, manifest: Manifest, results: Mapping[str, Result], hide_names: bool, earlier: EarlierFigures
 ) -> dict[str, bytes]:
     """The files of the report on the manifest's main analysis."""
     context = Context(manifest, results, hide_names)
@@ -53,7 +54,7 @@ def study_report(
     subtitle = f"Study “{name}”." + " All of its data are simulated." * ("truth" in results)
     if context.scores:
         subtitle += f" Scores by {context.scorer}."
-    return page_files(title, subtitle, sections, context.words)
+    return page_files(title, subtitle, sections, context.words, earlier.reuse_or_draw)
 
 
 def _truth_section(context: Context) -> Iterator[Block]:

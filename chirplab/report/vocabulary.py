@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import polars as pl
 from matplotlib.figure import Figure
@@ -32,10 +31,14 @@ class Vocabulary:
         words = _for_periods(manifest.calendar.period if manifest.calendar else DAYS_IN_A_WEEK)
         if manifest.ties.kind != "follows" or manifest.ties.from_replies or not manifest.ties.directed:
             words |= FOR_OTHER_TIES
-        return cls(words, list(_users_text(manifest, results)))
+        usual = _usual(words)
+        at_risk = {text for text in _users_text(manifest, results) if words and re.search(usual, text)}
+        return cls(words, sorted(text for text in at_risk if text.lower() not in words))
 
     def __call__(self, text: str) -> str:
-        return self._pattern.sub(self._translated, text) if self.words else text
+        kept = [rf"(?<!\w){re.escape(text)}(?!\w)" for text in sorted(self.kept, key=len, reverse=True)]
+        pattern = "|".join([QUOTED, *kept, _usual(self.words)])
+        return re.sub(pattern, self._translated, text) if self.words else text
 
     def name(self, text: str) -> str:
         """A user's name for use in a sentence: in quotes, if it could be taken for one of the usual words."""
@@ -56,19 +59,15 @@ class Vocabulary:
             for text in (ax.xaxis.label, ax.yaxis.label, *ax.texts, *(legend.get_texts() if legend else ())):
                 text.set_text(self(text.get_text()))
 
-    @cached_property
-    def _pattern(self) -> re.Pattern[str]:
-        words = "|".join(sorted(map(re.escape, self.words), key=len, reverse=True))
-        usual = rf"(?i:\b(?P<word>{words})\b)"
-        at_risk = {text for text in self.kept if re.search(usual, text) and text.lower() not in self.words}
-        kept = [rf"(?<!\w){re.escape(text)}(?!\w)" for text in sorted(at_risk, key=len, reverse=True)]
-        return re.compile("|".join([QUOTED, *kept, usual]))
-
     def _translated(self, match: re.Match[str]) -> str:
         own = self.words.get((match["word"] or "").lower())
         if own is None:
             return match[0]
         return own[0].upper() + own[1:] if match[0][0].isupper() else own
+
+
+def _usual(words: Mapping[str, str]) -> str:
+    return rf"(?i:\b(?P<word>{'|'.join(sorted(map(re.escape, words), key=len, reverse=True))})\b)"
 
 
 def _for_periods(days: int) -> dict[str, str]:

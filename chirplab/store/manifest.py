@@ -153,6 +153,14 @@ class StoredReport:
     settings: dict[str, Any]
 
 
+@dataclass(frozen=True)
+class LastReport:
+    """The zip `file` of the last report, current or not, and the `fingerprints` of its page and figures."""
+
+    file: str
+    fingerprints: dict[str, str]
+
+
 @dataclass
 class Analysis:
     """What was made from one set of scores. Its `results` share `settings` and describe the current data.
@@ -165,11 +173,15 @@ class Analysis:
     outdated: dict[str, str] = field(default_factory=dict)
     missing: list[str] = field(default_factory=list)
     report: StoredReport | None = None
+    last_report: LastReport | None = None
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> "Analysis":
         report = stored["report"] and StoredReport(**stored["report"])
-        return cls(**{**stored, "results": _results(stored["results"]), "report": report})
+        last = stored.get("last_report") and LastReport(**stored["last_report"])
+        return cls(
+            **{**stored, "results": _results(stored["results"]), "report": report, "last_report": last}
+        )
 
     @property
     def awaits_new_data(self) -> bool:
@@ -256,7 +268,7 @@ class Manifest:
     def files(self) -> set[str]:
         """Every stored file that is still in use."""
         results = [result for _, result in self.all_results()]
-        reports = [analysis.report for analysis in self.analyses.values() if analysis.report]
+        reports = [kept for one in self.analyses.values() for kept in (one.report, one.last_report) if kept]
         extended: list[Any] = [*self.sources, *self.score_sets]
         holders: list[Any] = [*extended, *self.tables.values(), *results, *reports]
         details = {file for result in results for file in result.details.values()}

@@ -43,12 +43,19 @@ def publish(study: Path, store: Path, manifest: Manifest) -> None:
         for name, file in analysis.result_files().items():
             with suppress(FileNotFoundError):  # `analyze` makes a lost result again
                 _update(home / RESULTS / f"{name}.parquet", (store / file).read_bytes())
-        if analysis.report and analysis.report.file:
-            with (
-                suppress(FileNotFoundError, zipfile.BadZipFile),
-                zipfile.ZipFile(store / analysis.report.file) as page,
-            ):
-                write_report(home, {name: page.read(name) for name in page.namelist()})
+        if (
+            analysis.report
+            and analysis.report.file
+            and (files := stored_report(store / analysis.report.file))
+        ):
+            write_report(home, files)
+
+
+def stored_report(file: Path) -> dict[str, bytes]:
+    """A report's files; none if it is lost or damaged, since `report` makes it again."""
+    with suppress(FileNotFoundError, zipfile.BadZipFile), zipfile.ZipFile(file) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+    return {}
 
 
 def write_report(home: Path, files: dict[str, bytes]) -> None:

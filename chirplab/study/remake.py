@@ -3,7 +3,6 @@
 from chirplab import __version__
 from chirplab.core.errors import InputError
 from chirplab.store.folder import StudyFolder
-from chirplab.store.results import open_result
 from chirplab.study.analyze.choice import analysis_options
 from chirplab.study.status import describe_other_versions
 
@@ -39,6 +38,7 @@ def _remake_truth(folder: StudyFolder, key: str) -> None:
     manifest = folder.manifest()
     stored = manifest.results.get("truth")
     if key == manifest.main and stored and stored.version != __version__ and "selection" in manifest.results:
+        from chirplab.store.results import open_result
         from chirplab.study.truth import set_beside_estimates
 
         if "planted" in (truth := open_result(folder, stored).table).columns:

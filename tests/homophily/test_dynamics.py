@@ -79,7 +79,7 @@ def test_the_heat_map_ranks_by_posts_and_can_hide_names():
     result = measure_dynamics(SCORES, {"agent": ["a", "b", "c"], "posts": [5, 1, 9]}, most_active=2)
     ax = result.plot_agents(Figure().subplots())
     assert [label.get_text() for label in ax.get_yticklabels()] == ["c", "a"]
-    assert ax.images[0].get_array().tolist() == [[None, 90, None, None, None], [10, 20, None, None, 60]]
+    assert ax.collections[0].get_array().tolist() == [[None, 90, None, None, None], [10, 20, None, None, 60]]
     hidden = result.plot_agents(Figure().subplots(), show_names=False)
     assert not {"a", "c"} & {label.get_text() for label in hidden.get_yticklabels()}
     with pytest.raises(InputError, match="same ids"):
