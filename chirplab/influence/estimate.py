@@ -19,7 +19,7 @@ from chirplab.influence.published.fit import fit_published
 from chirplab.influence.published.panel import RegressionPanel
 from chirplab.influence.result import InfluenceResult, Task
 from chirplab.network.covariates import covariate_arrays
-from chirplab.network.noise import KnownNoise, check_reliability
+from chirplab.network.noise import check_reliability
 from chirplab.network.panel import ScoredNetwork
 
 METHODS = ("adjusted", "ols", "iv")
@@ -125,12 +125,11 @@ def estimate_influence(
     fits: dict[Task, WindowFit] = {}
     dropped = dict(data.dropped)
     if "adjusted" in methods:
-        adjusted = InfluenceData.build(data, KnownNoise.of(data.panel, **stated), extra, communities)
+        adjusted = InfluenceData.build(data, extra, communities, **stated)
         fits |= _Job(adjusted, standardize).run(executor, ["adjusted"], windows, "Adjusted influence")
         used = fits["adjusted", *windows[-1]].rows["peer"].get("n_obs", 0)
-        dropped["scores that end no usable change (adjusted)"] = (
-            int(np.isfinite(data.panel.observed).sum()) - used
-        )
+        dropped["scores that end no usable change (adjusted)"] = len(adjusted.scores) - used
+        del adjusted  # before the published panel takes its memory
     if published := [method for method in methods if method != "adjusted"]:
         panel = RegressionPanel.build(data, extra, fill, "iv" in methods, executor)
         fits |= _Job(panel, standardize).run(executor, published, windows, "Published influence")

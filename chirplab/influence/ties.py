@@ -11,7 +11,7 @@ from chirplab.core.kernels import Array, kernel, prefetch
 from chirplab.network.spells import NEVER
 from chirplab.network.weekly import WeeklyNetwork
 
-AHEAD = 8  # rows
+AHEAD = 16  # rows
 FETCHED_COLUMNS, A_CACHE_LINE = 64, 8  # the processor itself reads ahead in a longer row
 LONGEST_MASKED = 64  # weeks
 
@@ -31,27 +31,39 @@ class Ties:
         """The ties of these weeks, which are in order and become the columns."""
         spells, column = (
             network.weighted or network,
-            weeks.searchsorted(np.arange(NEVER + 1)).astype(np.int32),
+            weeks.searchsorted(np.arange(NEVER + 1)).astype(np.int16),
         )
-        first, end = column.take(spells.first_week), column.take(spells.end_week, mode="clip")
+        first, end = column[spells.first_week], column[spells.end_week]
         weight = network.weighted.weight if network.weighted else None
         return cls(spells.follower, spells.followee, first, end, weight).where(first < end)
 
     def where(self, keep: Array) -> "Ties":
+        if keep.all():
+            return self
         kept = np.flatnonzero(keep)
         weight = None if self.weight is None else self.weight[kept]
         return Ties(self.follower[kept], self.followee[kept], self.first[kept], self.end[kept], weight)
 
     def followee_sum(self, values: Array) -> Array:
-        return _sum_over(self.follower, self.followee, self.first, self.end, self.weight, _as_floats(values))
+        values, total = _as_floats(values), np.zeros(values.shape)
+        _sum_over(self.follower, self.followee, *self._spells, values, total, self.followee, values)
+        return total
 
     def follower_sum(self, values: Array) -> Array:
-        return _sum_over(self.followee, self.follower, self.first, self.end, self.weight, _as_floats(values))
+        values, total = _as_floats(values), np.zeros(values.shape)
+        _sum_over(self.followee, self.follower, *self._spells, values, total, self.followee, total)
+        return total
 
     def followee_mean(self, values: Array) -> Array:
         """The weighted mean over followees who have a value; NaN where there is none."""
         known = np.isfinite(values)
-        return divide(self.followee_sum(np.where(known, values, 0)), self.followee_sum(known), np.nan)
+        total = self.followee_sum(np.where(known, values, 0))
+        with np.errstate(invalid="ignore"):
+            return np.divide(total, self.followee_sum(known), out=total)
+
+    @property
+    def _spells(self) -> tuple[Array, Array, Array]:
+        return self.first, self.end, np.empty(0) if self.weight is None else self.weight
 
     def mutual_share(self) -> float:
         """The share of spells whose pair is also tied the other way at some time."""
@@ -78,17 +90,25 @@ def fetch_row(values: Array, rows: Array, place: int) -> None:
 
 @kernel
 def _sum_over(
-    agent: Array, other: Array, first: Array, end: Array, weights: Array | None, values: Array
-) -> Array:
-    total, n_weeks = np.zeros(values.shape), np.uint64(values.shape[1])
+    agent: Array,
+    other: Array,
+    first: Array,
+    end: Array,
+    weights: Array,
+    values: Array,
+    total: Array,
+    scattered_rows: Array,
+    scattered: Array,
+) -> None:
+    """Of `values` and `total`, `scattered` is the one whose rows come in no order. `weights` may be empty."""
+    n_weeks = np.uint64(values.shape[1])
     for spell in range(len(agent)):
-        fetch_row(values, other, spell)
-        fetch_row(total, agent, spell)
+        fetch_row(scattered, scattered_rows, spell)
         row, other_row = np.uint64(agent[spell]), np.uint64(other[spell])
         first_week, end_week = np.uint64(first[spell]), np.uint64(end[spell])
-        weight = 1.0 if weights is None else weights[spell]
+        weight = weights[spell] if len(weights) else 1.0
         # In a short row, a masked loop over every week beats one whose length changes with each spell.
         start, stop = (np.uint64(0), n_weeks) if n_weeks <= LONGEST_MASKED else (first_week, end_week)
         for week in range(start, stop):
-            total[row, week] += weight * values[other_row, week] * ((first_week <= week) & (week < end_week))
-    return total
+            in_force = week - first_week < end_week - first_week  # unsigned, so false before the first week
+            total[row, week] += values[other_row, week] * (weight if in_force else 0.0)

@@ -1,46 +1,79 @@
 """The Kalman filter, smoother and likelihood of a `ScoreModel` (Durbin and Koopman 2012, chapters 4 and 7).
 
-Arrays have one row for each agent and one column for each week. The state is (level, slow, fast), with mean
-0 at the start. Its covariance is held as the six numbers ll, ls, lf, ss, sf and ff.
+Series have a value for each score of a `ScoreList`, and the filter steps from one score to the next. The
+state is (level, slow, fast), with mean 0 at the start. Its covariance is held as the six numbers ll, ls, lf,
+ss, sf and ff.
 """
+
+from collections.abc import Iterable
+from itertools import combinations_with_replacement
 
 import numpy as np
 
 from chirplab.core.kernels import Array, kernel
+from chirplab.network.score_list import ScoreList
 from chirplab.network.score_model import ScoreModel
 
 LEVEL, SLOW, FAST = range(3)
+ERROR, PRECISION = 9, 10
 FLAT = 1e7  # a level's variance, in those of the other parts, when nothing is assumed of it
 
 Covariance = tuple[float, float, float, float, float, float]
 
 
 class KalmanFilter:
-    """A linear filter for any series seen in the weeks where `noise`, each score's variance, is not NaN.
+    """A linear filter for any series that is seen with the `scores`, whose noise variances are `noise`.
 
-    `level_variance` is that of agents' levels; None assumes nothing of them. `variance` is the true score's,
-    given the scores up to each week, and `precision` is that of each score's forecast, or 0 in a gap.
+    `level_variance` is that of agents' levels; None assumes nothing of them. `precision` is that of each
+    score's forecast, and `gains[part]` is how far that forecast's error moves a part of the state.
     """
 
-    def __init__(self, model: ScoreModel, noise: Array, level_variance: float | None = None) -> None:
-        self.model = np.array(model, np.float64)
+    def __init__(
+        self, model: ScoreModel, scores: ScoreList, noise: Array, level_variance: float | None = None
+    ) -> None:
         flat = FLAT * (model.fast_variance + model.slow_variance + model.noise_variance)
-        self.level_variance = float(flat if level_variance is None else level_variance)
-        self.gains, self.precision, self.variance = _gains(self.model, noise, self.level_variance)
-
-    def states(self, values: Array) -> Array:
-        """The expected level, slow and fast part (the last axis), given the values up to each week."""
-        states = np.empty(self.gains.shape)
-        _filter(values, self.model, self.gains, self.precision, states)
-        return states
+        level_variance = flat if level_variance is None else level_variance
+        self._variances = np.array([level_variance, model.slow_variance, model.fast_variance], float)
+        self._kept = np.array([1, model.slow_persistence, model.persistence], float)
+        self._scores = scores
+        self._steps = scores.start, scores.week, self._kept ** np.arange(scores.shape[1] + 1)[:, None]
+        self.gains, self.precision = np.empty((3, len(scores))), np.empty(len(scores))
+        _fill_gains(*self._steps, self._variances, noise, self.gains, self.precision)
 
     def errors(self, values: Array) -> Array:
-        """Each value less its forecast from the earlier ones; 0 in a gap."""
-        return _filter(values, self.model, self.gains, self.precision, None)
+        """Each value less its forecast from the earlier ones."""
+        errors = np.empty(len(values))
+        _fill_errors(*self._steps, self.gains, values, errors)
+        return errors
+
+    def filtered(self, values: Array, parts: Iterable[int] = (LEVEL, SLOW, FAST)) -> Array:
+        """Agents × weeks of the expected sum of these `parts`, given the values up to each week."""
+        total, errors = np.zeros(self._scores.shape), self.errors(values)
+        for part in parts:
+            self._add_fading(self.gains[part] * errors, self._kept[part], total)
+        return total
+
+    def variance(self) -> Array:
+        """Agents × weeks of the true score's variance, given the scores up to each week.
+
+        A score of d weeks ago takes (Σ over parts of gain·keptᵈ)² / precision off it.
+        """
+        total = np.full(self._scores.shape, self._variances.sum())
+        for a, b in combinations_with_replacement((LEVEL, SLOW, FAST), 2):
+            explained = self.gains[a] * self.gains[b] / self.precision
+            self._add_fading(explained * (-1 if a == b else -2), self._kept[a] * self._kept[b], total)
+        return total.clip(0, out=total)
 
     def smoothed(self, values: Array) -> Array:
-        """The expected true score in each week, given all of the agent's values."""
-        return _smooth(self.errors(values) * self.precision, self.model, self.gains, self.level_variance)
+        """Agents × weeks of the expected true score, given all of the agent's values."""
+        true, weighted = np.empty(self._scores.shape), self.errors(values) * self.precision
+        _fill_smoothed(
+            *self._steps, self._variances, self.gains, weighted, np.empty((2, true.shape[1])), true
+        )
+        return true
+
+    def _add_fading(self, pushes: Array, kept: float, total: Array) -> None:
+        _add_fading(self._scores.start, self._scores.week, pushes, kept, np.zeros(total.shape[1]), total)
 
 
 @kernel
@@ -51,9 +84,9 @@ def _forecast(before: Covariance, slow_kept: float, fast_kept: float, slow: floa
         ll,
         slow_kept * ls,
         fast_kept * lf,
-        slow + slow_kept**2 * (ss - slow),
+        slow + slow_kept * slow_kept * (ss - slow),
         slow_kept * fast_kept * sf,
-        fast + fast_kept**2 * (ff - fast),
+        fast + fast_kept * fast_kept * (ff - fast),
     )
 
 
@@ -69,70 +102,83 @@ def _observe(before: Covariance, noise: float) -> tuple[Covariance, tuple[float,
 
 
 @kernel
-def _gains(model: Array, noise: Array, level_variance: float) -> tuple[Array, Array, Array]:
-    fast_kept, fast, slow_kept, slow = model[0], model[1], model[2], model[3]
-    n_agents, n_weeks = noise.shape
-    gains, precision, variance = (
-        np.zeros((n_agents, n_weeks, 3)),
-        np.zeros(noise.shape),
-        np.empty(noise.shape),
-    )
-    for agent in range(n_agents):
-        covariance = level_variance, 0.0, 0.0, slow, 0.0, fast
-        for week in range(n_weeks):
-            covariance = _forecast(covariance, slow_kept, fast_kept, slow, fast)
-            if not np.isnan(noise[agent, week]):
-                covariance, gain, precision[agent, week] = _observe(covariance, noise[agent, week])
-                gains[agent, week, LEVEL], gains[agent, week, SLOW], gains[agent, week, FAST] = gain
-            ll, ls, lf, ss, sf, ff = covariance
-            variance[agent, week] = max(ll + ss + ff + 2 * (ls + lf + sf), 0.0)
-    return gains, precision, variance
+def _fill_gains(
+    start: Array, week: Array, kept: Array, variances: Array, noise: Array, gains: Array, precision: Array
+) -> None:
+    """`kept[d, part]` is the share of a part that is left after d weeks."""
+    slow, fast = variances[SLOW], variances[FAST]
+    for agent in range(len(start) - 1):
+        covariance, last = (variances[LEVEL], 0.0, 0.0, slow, 0.0, fast), 0
+        for row in range(np.uint64(start[agent]), np.uint64(start[agent + 1])):
+            since, last = np.uint64(week[row] - last), week[row]
+            covariance = _forecast(covariance, kept[since, SLOW], kept[since, FAST], slow, fast)
+            covariance, gain, precision[row] = _observe(covariance, noise[row])
+            gains[LEVEL, row], gains[SLOW, row], gains[FAST, row] = gain
 
 
 @kernel
-def _filter(values: Array, model: Array, gains: Array, precision: Array, states: Array | None) -> Array:
-    """Return the forecast errors, and fill `states`."""
-    fast_kept, slow_kept = model[0], model[2]
-    errors = np.empty(values.shape)
-    for agent in range(len(values)):
-        level = slow = fast = 0.0
-        for week in range(values.shape[1]):
-            slow, fast = slow_kept * slow, fast_kept * fast
-            error = values[agent, week] - level - slow - fast
-            errors[agent, week] = error = error if precision[agent, week] > 0 else 0.0
-            level += gains[agent, week, LEVEL] * error
-            slow += gains[agent, week, SLOW] * error
-            fast += gains[agent, week, FAST] * error
-            if states is not None:
-                states[agent, week, LEVEL], states[agent, week, SLOW] = level, slow
-                states[agent, week, FAST] = fast
-    return errors
+def _fill_errors(start: Array, week: Array, kept: Array, gains: Array, values: Array, errors: Array) -> None:
+    for agent in range(len(start) - 1):
+        level, slow, fast, last = 0.0, 0.0, 0.0, 0
+        for row in range(np.uint64(start[agent]), np.uint64(start[agent + 1])):
+            since, last = np.uint64(week[row] - last), week[row]
+            slow, fast = kept[since, SLOW] * slow, kept[since, FAST] * fast
+            errors[row] = error = values[row] - level - slow - fast
+            level += gains[LEVEL, row] * error
+            slow += gains[SLOW, row] * error
+            fast += gains[FAST, row] * error
 
 
 @kernel
-def _smooth(weighted_errors: Array, model: Array, gains: Array, level_variance: float) -> Array:
-    """The fast state smoother: gather what later errors say of each week's shocks, then add these up."""
-    fast_kept, fast_variance, slow_kept, slow_variance = model[0], model[1], model[2], model[3]
-    n_agents, n_weeks = weighted_errors.shape
-    true, slow_news, fast_news = np.empty((n_agents, n_weeks)), np.empty(n_weeks), np.empty(n_weeks)
-    for agent in range(n_agents):
-        level = slow = fast = 0.0
-        for week in range(n_weeks - 1, -1, -1):
-            slow, fast = slow_kept * slow, fast_kept * fast
-            news = weighted_errors[agent, week] - gains[agent, week, LEVEL] * level
-            news -= gains[agent, week, SLOW] * slow + gains[agent, week, FAST] * fast
-            level, slow, fast = level + news, slow + news, fast + news
-            slow_news[week], fast_news[week] = slow_variance * slow, fast_variance * fast
-        level, slow, fast = level_variance * level, slow_news[0], fast_news[0]
-        true[agent, 0] = level + slow + fast
-        for week in range(1, n_weeks):
-            slow = slow_kept * slow + (1 - slow_kept**2) * slow_news[week]
-            fast = fast_kept * fast + (1 - fast_kept**2) * fast_news[week]
-            true[agent, week] = level + slow + fast
-    return true
+def _add_fading(start: Array, week: Array, pushes: Array, kept: float, weekly: Array, total: Array) -> None:
+    """Add what is left in each week of a push at each score. `weekly` is 0 before and after."""
+    for agent in range(len(start) - 1):
+        for row in range(np.uint64(start[agent]), np.uint64(start[agent + 1])):
+            weekly[np.uint64(week[row])] = pushes[row]
+        left = 0.0
+        for column in range(len(weekly)):
+            left, weekly[column] = kept * left + weekly[column], 0.0
+            total[agent, column] += left
 
 
 @kernel
+def _fill_smoothed(
+    start: Array,
+    week: Array,
+    kept: Array,
+    variances: Array,
+    gains: Array,
+    weighted_errors: Array,
+    scratch: Array,
+    true: Array,
+) -> None:
+    """Find each score's weight u, from the last back. true(t) = Σ over scores of covariance(t, score)·u."""
+    n_weeks, slow_kept, fast_kept = true.shape[1], kept[1, SLOW], kept[1, FAST]
+    slow_variance, fast_variance = variances[SLOW], variances[FAST]
+    for agent in range(len(start) - 1):
+        for column in range(n_weeks):
+            scratch[0, column] = 0.0
+        level, slow, fast, last = 0.0, 0.0, 0.0, n_weeks
+        for place in range(start[agent + 1] - 1, start[agent] - 1, -1):
+            row = np.uint64(place)
+            until, last = np.uint64(last - week[row]), week[row]
+            slow, fast = kept[until, SLOW] * slow, kept[until, FAST] * fast
+            u = weighted_errors[row] - gains[LEVEL, row] * level
+            u -= gains[SLOW, row] * slow + gains[FAST, row] * fast
+            level, slow, fast, scratch[0, np.uint64(last)] = level + u, slow + u, fast + u, u
+        slow = fast = later_slow = later_fast = 0.0
+        for column in range(n_weeks):  # the scores up to each week, and from the other end those after it
+            slow, fast = slow_kept * slow + scratch[0, column], fast_kept * fast + scratch[0, column]
+            true[agent, column] = slow_variance * slow + fast_variance * fast
+            back = np.uint64(n_weeks - 1 - column)
+            scratch[1, back] = slow_variance * later_slow + fast_variance * later_fast
+            later_slow = slow_kept * (later_slow + scratch[0, back])
+            later_fast = fast_kept * (later_fast + scratch[0, back])
+        level *= variances[LEVEL]
+        for column in range(n_weeks):
+            true[agent, column] += level + scratch[1, column]
+
+
 def deviance(
     start: Array, gap: Array, scores: Array, pattern: Array, counted: Array, models: Array
 ) -> tuple[float, Array, Array]:
@@ -142,12 +188,29 @@ def deviance(
     a small step from the first. Also returns each agent's change in deviance along each step, and the
     expected second derivatives along the steps.
     """
-    n_models = len(models)
-    weeks = np.arange(gap.max() + 1).reshape(-1, 1)
-    fast_kept, slow_kept = models[:, 0] ** weeks, models[:, 2] ** weeks
-    state, error, precision = np.empty((n_models, 9)), np.empty(n_models), np.empty(n_models)
-    total, slopes = 0.0, np.zeros((len(start) - 1, n_models))
-    curvature = np.zeros((n_models, n_models))
+    n_models, weeks = len(models), np.arange(gap.max() + 1)[:, None]
+    kept, state = (models[:, 2] ** weeks, models[:, 0] ** weeks), np.empty((n_models, 11))
+    slopes, curvature = np.zeros((len(start) - 1, n_models)), np.zeros((n_models, n_models))
+    total = _deviance(start, gap, scores, pattern, counted, models, *kept, state, slopes, curvature)
+    return total, slopes[:, 1:], (curvature + np.tril(curvature, -1).T)[1:, 1:]
+
+
+@kernel
+def _deviance(
+    start: Array,
+    gap: Array,
+    scores: Array,
+    pattern: Array,
+    counted: Array,
+    models: Array,
+    slow_kept: Array,
+    fast_kept: Array,
+    state: Array,
+    slopes: Array,
+    curvature: Array,
+) -> float:
+    """A model's `state` is its three parts, their covariance, and its last forecast's error and precision."""
+    total, n_models = 0.0, np.uint64(len(models))
     for agent in range(len(start) - 1):
         first = start[agent]
         for m in range(n_models):  # with nothing assumed of the level, the first score only sets that
@@ -157,25 +220,25 @@ def deviance(
             state[m, 6], state[m, 7], state[m, 8] = slow, 0.0, fast
         for row in range(np.uint64(first + 1), np.uint64(start[agent + 1])):
             score, unevenness, since = scores[row], pattern[row], np.uint64(gap[row])
-            for m in range(np.uint64(n_models)):
+            for m in range(n_models):
                 a, b = slow_kept[since, m], fast_kept[since, m]
                 before = state[m, 3], state[m, 4], state[m, 5], state[m, 6], state[m, 7], state[m, 8]
                 before = _forecast(before, a, b, models[m, 3], models[m, 1])
-                after, gain, precision[m] = _observe(before, models[m, 4] + models[m, 5] * unevenness)
+                after, gain, state[m, PRECISION] = _observe(before, models[m, 4] + models[m, 5] * unevenness)
                 state[m, 3], state[m, 4], state[m, 5], state[m, 6], state[m, 7], state[m, 8] = after
                 level, slow, fast = state[m, LEVEL], a * state[m, SLOW], b * state[m, FAST]
-                error[m] = miss = score - level - slow - fast
+                state[m, ERROR] = miss = score - level - slow - fast
                 state[m, LEVEL], state[m, SLOW] = level + gain[LEVEL] * miss, slow + gain[SLOW] * miss
                 state[m, FAST] = fast + gain[FAST] * miss
             if not counted[row]:
                 continue
-            miss, weight = error[0], precision[0]
-            variance, squared = 1 / weight, miss**2 * weight
+            miss, weight = state[0, ERROR], state[0, PRECISION]
+            variance, squared = 1 / weight, miss * miss * weight
             total += squared - np.log(weight)
-            for m in range(np.uint64(1), np.uint64(n_models)):
-                error[m] = moved = error[m] - miss
-                precision[m] = widened = 1 - precision[m] * variance
+            for m in range(np.uint64(1), n_models):
+                state[m, ERROR] = moved = state[m, ERROR] - miss
+                state[m, PRECISION] = widened = 1 - state[m, PRECISION] * variance
                 slopes[agent, m] += widened * (1 - squared) + 2 * weight * miss * moved
                 for n in range(np.uint64(1), m + np.uint64(1)):
-                    curvature[m, n] += widened * precision[n] + 2 * weight * moved * error[n]
-    return total, slopes[:, 1:], (curvature + np.tril(curvature, -1).T)[1:, 1:]
+                    curvature[m, n] += widened * state[n, PRECISION] + 2 * weight * moved * state[n, ERROR]
+    return total

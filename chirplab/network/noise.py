@@ -7,14 +7,14 @@ import numpy as np
 
 from chirplab.core.errors import InputError
 from chirplab.core.kernels import Array
-from chirplab.network.panel import ScorePanel
+from chirplab.network.score_list import ScoreList
 
 STATED_ERROR = 0.1  # standard errors rest on assumptions, such as independent posts, and are never exact
 
 
 @dataclass(frozen=True, eq=False)
 class KnownNoise:
-    """Arrays have one row for each agent and one column for each week, from week 0, with NaN in gaps.
+    """`pattern` has an entry for each score of a `ScoreList`.
 
     A score's noise variance is taken to rise with its `pattern`: its squared standard error, or else one over
     its number of posts, or else its agent's share of silent weeks, since those who often post nothing seldom
@@ -31,26 +31,26 @@ class KnownNoise:
 
     @classmethod
     def of(
-        cls, panel: ScorePanel, reliability: float | None = None, reliability_error: float | None = None
+        cls, scores: ScoreList, reliability: float | None = None, reliability_error: float | None = None
     ) -> "KnownNoise":
-        scored = np.isfinite(panel.observed.T)
-        if not scored.any():
-            return cls(np.full(scored.shape, np.nan), None)
-        pattern, source = (_silent_share(scored), None)
-        if panel.n_posts is not None and np.isfinite(panel.n_posts).any():
-            pattern, source = _gaps_at_mean(1 / panel.n_posts.T), "n_posts"
+        if not len(scores):
+            return cls(np.empty(0), None)
+        if scores.n_posts is not None and np.isfinite(scores.n_posts).any():
+            pattern, source = _gaps_at_mean(1 / scores.n_posts), "n_posts"
+        else:
+            pattern, source = _silent_share(scores), None
         variance, std_error = None, 0.0
-        if panel.std_error is not None and np.isfinite(panel.std_error).any():
-            squared = panel.std_error.T**2
+        if scores.std_error is not None and np.isfinite(scores.std_error).any():
+            squared = scores.std_error**2
             scale = np.nanmean(squared) / pattern[np.isfinite(squared)].mean() if source else np.nan
             pattern = _gaps_at_mean(np.where(np.isfinite(squared), squared, scale * pattern))
-            variance, source = float(pattern[scored].mean()), "std_error"
+            variance, source = float(pattern.mean()), "std_error"
             sampling_error = np.nanstd(squared) / np.sqrt(np.isfinite(squared).sum())
             std_error = float(np.hypot(sampling_error, STATED_ERROR * variance))
-        known = cls(_with_mean_one(np.where(scored, pattern, np.nan)), source, variance, std_error)
+        known = cls(_with_mean_one(pattern), source, variance, std_error)
         if reliability is None:
             return known
-        total = float(np.nanvar(panel.observed))
+        total = float(scores.score.var())
         return replace(
             known,
             source="reliability",
@@ -59,12 +59,12 @@ class KnownNoise:
             is_complete=reliability_error is None,
         )
 
-    def within(self, weeks: Array) -> "KnownNoise":
-        """The same for some weeks, whose scores may be noisier than the rest."""
-        pattern = self.pattern.take(weeks, axis=1)
-        if self.variance is None or self.source == "reliability" or not np.isfinite(pattern).any():
+    def among(self, chosen: Array) -> "KnownNoise":
+        """The same for some of the scores, which may be noisier than the rest."""
+        pattern = self.pattern[chosen]
+        if self.variance is None or self.source == "reliability" or not len(pattern):
             return replace(self, pattern=_with_mean_one(pattern))
-        variance = self.variance * float(np.nanmean(pattern))
+        variance = self.variance * float(pattern.mean())
         return replace(self, pattern=_with_mean_one(pattern), variance=variance)
 
 
@@ -81,10 +81,10 @@ def check_reliability(reliability: object, reliability_error: object) -> dict[st
     return {"reliability": float(reliability), "reliability_error": float(reliability_error)}
 
 
-def _silent_share(scored: Array) -> Array:
+def _silent_share(scores: ScoreList) -> Array:
     """The share of weeks since an agent's first score in which others were scored and it was not."""
-    count = scored.cumsum(axis=1)
-    return 1 - count / np.maximum(((count > 0) & scored.any(axis=0)).cumsum(axis=1), 1)
+    first, wave = scores.start[scores.agent], (scores.week_counts > 0).cumsum()[scores.week]
+    return 1 - (np.arange(1, len(scores) + 1) - first) / (1 + wave - wave[first])
 
 
 def _gaps_at_mean(values: Array) -> Array:
@@ -92,5 +92,5 @@ def _gaps_at_mean(values: Array) -> Array:
 
 
 def _with_mean_one(pattern: Array) -> Array:
-    total = np.nansum(pattern)
-    return np.ascontiguousarray(pattern * (np.isfinite(pattern).sum() / total) if total else pattern + 1)
+    total = pattern.sum()
+    return pattern * (len(pattern) / total) if total else pattern + 1

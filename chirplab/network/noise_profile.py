@@ -12,6 +12,7 @@ import numpy as np
 from chirplab.core.kernels import Array
 from chirplab.network.noise import KnownNoise
 from chirplab.network.score_likelihood import HIGHEST, SLOW_SHOCK, UNEXPLAINED, ScoreFit, ScoreLikelihood
+from chirplab.network.score_list import ScoreList
 from chirplab.network.score_model import ScoreModel
 
 CRITICAL = 3.84  # χ² at the 5% level
@@ -56,9 +57,11 @@ class NoiseProfile:
         return ScoreModel(*self.along([fit.model for fit in self.fits])[self.best].tolist())
 
 
-def fit_noise_profile(scores: Array, known: KnownNoise, counted: Array | None = None) -> NoiseProfile:
-    """Fit agents × weeks of scores, from which any week effects have been removed."""
-    likelihood = ScoreLikelihood(scores, known, counted)
+def fit_noise_profile(
+    scores: ScoreList, values: Array, known: KnownNoise, counted: Array | None = None
+) -> NoiseProfile:
+    """Fit `values`, which are the `scores` with any week effects removed."""
+    likelihood = ScoreLikelihood(scores, values, known, counted)
     if known.is_complete:
         fit = _first_fit(likelihood, False)
         return NoiseProfile([fit], np.zeros(1), np.zeros(1), np.zeros(1), 0, False)

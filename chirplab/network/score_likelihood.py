@@ -11,6 +11,7 @@ from chirplab.core.errors import NotEstimable
 from chirplab.core.kernels import Array
 from chirplab.network.kalman import deviance
 from chirplab.network.noise import KnownNoise
+from chirplab.network.score_list import ScoreList
 from chirplab.network.score_model import ScoreModel
 
 # The parameters, with variances in units of half the mean squared change. MOVEMENT is the variance of the
@@ -57,18 +58,18 @@ class ScoreFit:
 class ScoreLikelihood:
     """The likelihood of the `counted` scores, by default all, each given its agent's earlier ones."""
 
-    def __init__(self, scores: Array, known: KnownNoise, counted: Array | None = None) -> None:
-        agent, week = np.nonzero(np.isfinite(scores))
-        is_later = np.diff(agent, prepend=-1) == 0
-        is_counted = is_later if counted is None else is_later & counted[agent, week]
-        values, pattern = scores[agent, week], known.pattern[agent, week]
+    def __init__(
+        self, scores: ScoreList, values: Array, known: KnownNoise, counted: Array | None = None
+    ) -> None:
+        is_later, pattern = scores.is_later, known.pattern
+        is_counted = is_later if counted is None else is_later & counted
         changes = np.diff(values, prepend=0)[is_counted]
         if not changes.any():
             raise NotEstimable("No agent's score ever changes.")
         self.unit = float(np.mean(changes**2) / 2)
-        start = np.append(np.flatnonzero(~is_later), len(agent))
+        start = np.append(np.flatnonzero(~is_later), len(scores))
         values = values / np.sqrt(self.unit)
-        self._rows = start, np.diff(week, prepend=0) * is_later, values, pattern, is_counted
+        self._rows = start, np.diff(scores.week, prepend=0) * is_later, values, pattern, is_counted
 
         self.start = np.array([0.3, 1.0, 0.0, USUAL_SLOW_PERSISTENCE, 0.0, 1.0, 0.0])
         self._prior_weight = np.zeros(len(self.start))

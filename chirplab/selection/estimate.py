@@ -12,7 +12,7 @@ from chirplab.core.tables import Table
 from chirplab.core.windows import WindowSetting, check_window, choose_windows
 from chirplab.core.workers import as_executor
 from chirplab.network.noise import check_reliability
-from chirplab.network.panel import ScoredNetwork
+from chirplab.network.panel import ScoredNetwork, ScorePanel
 from chirplab.selection.adjusted.estimate import SWAP_METHODS, AdjustedOptions, fit_adjusted
 from chirplab.selection.fits import coefficient_table, fit_table
 from chirplab.selection.history import TieHistory
@@ -167,16 +167,17 @@ def estimate_selection(
             f"{one_way[0]} needs directed ties. Leave it out, or use nodecov(name) for both ends."
         )
     executor, data = as_executor(executor), ScoredNetwork.from_tables(follows, scores, directed)
-    history, windows = TieHistory(data.network), choose_windows(window, _usable_ties(data), TIES_IN_A_WINDOW)
+    windows = choose_windows(window, _usable_ties(data), TIES_IN_A_WINDOW)
     values = attribute_values(model_terms, attributes, data.network.agents)
     panels = covariate_panels(covariates, data.network, model_terms, standardize)
     settings["covariates"] = [term.attribute for term in panels]
 
     fits, details, dropped = {}, {}, dict(data.dropped)
+    history, panel = TieHistory(data.network), ScorePanel(data.panel.observed)
     for method in [method for method in methods if method in MODELS]:
-        filled = {term: np.nan_to_num(panel.filled) for term, panel in panels.items()}
+        filled = {term: np.nan_to_num(weekly.filled) for term, weekly in panels.items()}
         model = MODELS[method], (*model_terms, *panels), values, filled
-        stergm = Stergm(history, data.panel.filled, *model, standardize, max_pairs, seed)
+        stergm = Stergm(history, panel.filled, *model, standardize, max_pairs, seed)
         if engine == "tergm":
             from chirplab.selection.stergm.tergm import fit_in_r
 
@@ -185,6 +186,8 @@ def estimate_selection(
             fits[method] = fit_stergm(stergm, windows, executor)
         if goodness and method == "stergm":
             details["goodness"] = goodness_of_fit(stergm, windows, fits[method], goodness, executor)
+        del stergm
+    del history, panel  # with what they have cached, before the swaps take their memory
     if by_swaps := tuple(method for method in methods if method in SWAP_METHODS):
         options = AdjustedOptions(by_swaps, standardize, carry, reliability, reliability_error)
         swap_fits, diagnostics = fit_adjusted(data, values, panels, windows, options, executor)

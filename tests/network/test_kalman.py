@@ -5,7 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chirplab.network.kalman import KalmanFilter, deviance
+from chirplab.network.kalman import FAST, KalmanFilter, deviance
+from chirplab.network.panel import ScorePanel
+from chirplab.network.score_list import ScoreList
 from chirplab.network.score_model import ScoreModel
 
 WEEKS = 9
@@ -22,6 +24,10 @@ def gappy(seed):
     return np.where(scored, rng.normal(size=WEEKS), np.nan), np.where(scored, rng.random(WEEKS), np.nan)
 
 
+def listed(*agents):
+    return ScoreList.of(ScorePanel(np.column_stack(agents)))
+
+
 def covariance(model):
     lags = np.abs(np.subtract.outer(np.arange(WEEKS), np.arange(WEEKS)))
     return model.fast_variance * model.persistence**lags + model.slow_variance * model.slow_persistence**lags
@@ -31,14 +37,22 @@ def covariance(model):
 def test_filtered_and_smoothed_scores_are_the_kriging_predictions(seed, model, level_variance):
     scores, pattern = gappy(seed)
     true, noise = covariance(model) + level_variance, model.noise(pattern)
-    kalman = KalmanFilter(model, noise[None], level_variance)
+    fast = covariance(model._replace(slow_variance=0))
+    other, other_pattern = gappy(seed + 1)  # whose scores must leave no trace on the next agents
+    three = listed(other, np.full(WEEKS, np.nan), scores)
+    noises = three.pick(np.array([model.noise(other_pattern), noise, noise]))
+    kalman = KalmanFilter(model, three, noises, level_variance)
     for week in range(1, WEEKS):
         seen = np.flatnonzero(np.isfinite(scores[: week + 1]))
-        weights = true[:, seen] @ np.linalg.inv((true + np.diag(noise))[np.ix_(seen, seen)])
-        assert kalman.states(scores[None])[0, week].sum() == pytest.approx(weights[week] @ scores[seen])
+        inverse = np.linalg.inv((true + np.diag(noise))[np.ix_(seen, seen)])
+        weights = true[:, seen] @ inverse
+        assert kalman.filtered(three.score)[2, week] == pytest.approx(weights[week] @ scores[seen])
+        fast_part = fast[week, seen] @ inverse @ scores[seen]
+        assert kalman.filtered(three.score, [FAST])[2, week] == pytest.approx(fast_part)
         left = true[week, week] - weights[week] @ true[seen, week]
-        assert kalman.variance[0, week] == pytest.approx(left, abs=1e-9)
-    assert kalman.smoothed(scores[None])[0] == pytest.approx(weights @ scores[seen])
+        assert kalman.variance()[1:, week] == pytest.approx([true[0, 0], left], abs=1e-9)
+    assert kalman.smoothed(three.score)[2] == pytest.approx(weights @ scores[seen])
+    assert not kalman.smoothed(three.score)[1].any()
 
 
 @given(st.integers(0, 999), models)

@@ -5,6 +5,7 @@ from chirplab.core.errors import InputError
 from chirplab.network.noise import KnownNoise, check_reliability
 from chirplab.network.noise_profile import fit_noise_profile
 from chirplab.network.panel import ScorePanel
+from chirplab.network.score_list import ScoreList
 
 
 def drawn(persistence=0.3, slow=0.0, noise=0.0, agents=3000, weeks=24):
@@ -18,7 +19,8 @@ def drawn(persistence=0.3, slow=0.0, noise=0.0, agents=3000, weeks=24):
 
 
 def fitted(panel, *reliability):
-    return fit_noise_profile(panel.observed.T.copy(), KnownNoise.of(panel, *reliability))
+    scores = ScoreList.of(panel)
+    return fit_noise_profile(scores, scores.score, KnownNoise.of(scores, *reliability))
 
 
 @pytest.mark.parametrize(("persistence", "slow", "noise"), [(0.3, 0.7, 0), (0.4, 0.7, 0.6), (0.8, 0, 1)])

@@ -24,7 +24,7 @@ import numpy as np
 from chirplab.core.errors import NotEstimable
 from chirplab.core.kernels import Array
 from chirplab.core.windows import Window
-from chirplab.influence.adjusted.equation import Equation, Filters
+from chirplab.influence.adjusted.equation import Equation, Filters, weighted_sum
 from chirplab.influence.adjusted.intervals import ProfiledCoefficient
 from chirplab.influence.adjusted.moments import MomentConditions
 from chirplab.influence.adjusted.sample import InfluenceData, WindowChanges
@@ -49,15 +49,15 @@ SHARED_SHOCKS = {
 def fit_adjusted(data: InfluenceData, window: Window, standardize: bool) -> WindowFit:
     sample = WindowChanges(data, *window)
     equation = Equation(sample, sample.community)
-    equation.pushed = _first_estimate(equation)
-    profile = fit_noise_profile(equation.scores - equation.pushed, sample.noise, sample.is_described)
+    equation.push(pushed := _first_estimate(equation))
+    profile = fit_noise_profile(sample.scores, equation.unexplained, sample.noise, sample.is_described)
     if profile.model.noise_share > MOST_NOISE:
         raise NotEstimable(ALL_NOISE)
     filters = Filters(sample, profile.model)
     conditions = MomentConditions(equation, filters, "followees")
     columns = [equation.columns(Filters(sample, fit.model)) for fit in profile.fits]
     coefficients = _coefficients(conditions, columns, profile)
-    diagnostics = Diagnostics.check(equation, filters, [term.estimate for term in coefficients[1:]])
+    diagnostics = Diagnostics.check(equation, pushed, filters, [term.estimate for term in coefficients[1:]])
     instrument = diagnostics.instrument
     if instrument != "followees":
         coefficients = _coefficients(MomentConditions(equation, filters, instrument), columns, profile)
@@ -90,15 +90,16 @@ def fit_adjusted(data: InfluenceData, window: Window, standardize: bool) -> Wind
 
 def _first_estimate(equation: Equation) -> Array:
     """The inputs' part of the scores. Uncertain coefficients are shrunk, lest they add noise of their own."""
-    likelihood = ScoreLikelihood(equation.scores, equation.sample.noise, equation.sample.is_described)
-    filters = Filters(equation.sample, likelihood.fit(likelihood.start, slow=False).model)
+    sample = equation.sample
+    likelihood = ScoreLikelihood(sample.scores, equation.scores, sample.noise, sample.is_described)
+    filters = Filters(sample, likelihood.fit(likelihood.start, slow=False).model)
     inputs = equation.inputs(filters)
     (coefficients,) = MomentConditions(equation, filters, "followees").solve(
         equation.columns(filters, inputs)
     )
     slopes = [term.estimate * term.statistic(0) / (1 + term.statistic(0)) for term in coefficients]
     slopes[0] = np.clip(slopes[0], -1, 1) if coefficients[0].is_bounded(4) else 0
-    return np.tensordot(slopes, inputs, 1)
+    return weighted_sum(slopes, inputs)
 
 
 def _coefficients(

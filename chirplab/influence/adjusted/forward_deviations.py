@@ -8,41 +8,44 @@ import numpy as np
 
 from chirplab.core.kernels import Array, kernel
 from chirplab.network.kalman import KalmanFilter
+from chirplab.network.score_list import ScoreList
 from chirplab.network.score_model import ScoreModel
 
 
 class ForwardDeviations:
-    """Turns agents × weeks of values into one row for each change but an agent's last."""
+    """Turns a value for each score into one row for each change but an agent's last."""
 
-    def __init__(self, model: ScoreModel, noise: Array, is_change: Array) -> None:
-        self._filter = KalmanFilter(model, noise, level_variance=0)
-        self._cells, self._n_changes = np.flatnonzero(is_change), is_change.sum(axis=1)
-        self._weights = np.sqrt(self._filter.precision.take(self._cells))
-        self._levels = self._errors(np.ones(noise.shape))
+    def __init__(
+        self, model: ScoreModel, scores: ScoreList, noise: Array, changes: Array, start: Array
+    ) -> None:
+        """`changes` are places among the scores, and the i-th agent's rows are `start[i]:start[i + 1]`."""
+        self._filter = KalmanFilter(model, scores, noise, level_variance=0)
+        self._changes, self._start = changes, start
+        self._weights = np.sqrt(self._filter.precision.take(changes))
+        self._levels = self._errors(np.ones(len(scores)))
 
     def __call__(self, values: Array) -> Array:
-        return _less_later_rows(self._errors(values), self._levels, self._n_changes)
+        rows = np.empty(self._start[-1])
+        _less_later_changes(self._errors(values), self._levels, self._start, rows)
+        return rows
 
     def of_instrument(self, values: Array) -> Array:
         """The same rows with no later week taken off, since an instrument must not hold the future."""
-        return np.delete(self._errors(values), self._n_changes[self._n_changes > 0].cumsum() - 1)
+        return np.delete(self._errors(values), self._start[1:] + np.arange(len(self._start) - 1))
 
     def _errors(self, values: Array) -> Array:
-        return self._filter.errors(values).take(self._cells) * self._weights
+        return self._filter.errors(values).take(self._changes) * self._weights
 
 
 @kernel
-def _less_later_rows(errors: Array, levels: Array, n_changes: Array) -> Array:
+def _less_later_changes(errors: Array, levels: Array, start: Array, rows: Array) -> None:
     """`levels` holds how much of its agent's level is in each error."""
-    rows = np.empty(len(errors) - np.count_nonzero(n_changes))
-    first = agents_before = 0
-    for count in n_changes[n_changes > 0]:
-        last = first + count - 1
-        later, information = levels[last] * errors[last], levels[last] ** 2
-        for row in range(last - 1, first - 1, -1):
-            share = levels[row] / information
-            rows[row - agents_before] = (errors[row] - share * later) / np.sqrt(1 + levels[row] * share)
-            later += levels[row] * errors[row]
-            information += levels[row] ** 2
-        first, agents_before = last + 1, agents_before + 1
-    return rows
+    for agent in range(len(start) - 1):
+        last = start[agent + 1] + agent  # each earlier agent has one change more than it has rows
+        later, information = levels[last] * errors[last], levels[last] * levels[last]
+        for row in range(start[agent + 1] - 1, start[agent] - 1, -1):
+            level, error = levels[np.uint64(row + agent)], errors[np.uint64(row + agent)]
+            share = level / information
+            rows[np.uint64(row)] = (error - share * later) / np.sqrt(1 + level * share)
+            later += level * error
+            information += level * level

@@ -19,8 +19,7 @@ import numpy as np
 
 from chirplab.core.errors import NotEstimable
 from chirplab.core.kernels import Array
-from chirplab.influence.adjusted.equation import Equation, Filters, accumulated
-from chirplab.influence.adjusted.sample import lagged
+from chirplab.influence.adjusted.equation import Equation, Filters, accumulate
 from chirplab.influence.inference import COLLINEAR, NO_VARIATION, Coefficient, critical_t, solve
 from chirplab.influence.ties import divide
 from chirplab.network.kalman import FAST
@@ -36,12 +35,14 @@ class MomentConditions:
         self.equation, self.shares_shocks = equation, instrument != "followees"
         sample, model = equation.sample, filters.model
 
-        def at_rows(values: Array) -> Array:
-            rows = filters.deviations.of_instrument(accumulated(values, model.persistence))
+        def at_rows(values: Array, lagged: bool) -> Array:
+            rows = filters.deviations.of_instrument(
+                sample.scores.pick(accumulate(values, model.persistence, lagged))
+            )
             return sample.centred(rows, equation.group)
 
-        covariates = [at_rows(_departures(values)) for values in equation.covariates]
-        peers = [at_rows(lagged(values)) for values in _peer_instruments(equation, filters, instrument)]
+        covariates = [at_rows(_departures(values), False) for values in equation.covariates]
+        peers = [at_rows(values, True) for values in _peer_instruments(equation, filters, instrument)]
         self.instrument_sets = [np.column_stack([peer, *covariates]) for peer in peers]
         self._check_instruments(model)
 
@@ -68,7 +69,7 @@ class MomentConditions:
 
     def _check_instruments(self, model: ScoreModel) -> None:
         sample, instruments = self.equation.sample, self.instrument_sets[0]
-        sources = {"The instrument for peer (the followees' earlier scores)": sample.scores}
+        sources = {"The instrument for peer (the followees' earlier scores)": sample.scores.score}
         sources |= {f"The covariate {name!r}": values for name, values in sample.covariates.items()}
         products = instruments.T @ instruments
         left = products.copy()  # of each instrument, after those before it
@@ -83,7 +84,9 @@ def _peer_instruments(equation: Equation, filters: Filters, instrument: PeerInst
     sample = equation.sample
     if instrument == "timed":
         kalman = filters.kalman
-        news = kalman.errors(equation.scores) * kalman.gains[:, :, FAST] * sample.has_two_scores
+        news = sample.scores.spread(
+            kalman.errors(equation.scores) * kalman.gains[FAST] * sample.scores.is_later
+        )
         beside = np.pad(news, ((0, 0), (1, 1)))
         older, newer = beside[:, :-2], beside[:, 2:]
         return [sample.followee_mean(news - other) for other in ((older + newer) / 2, older)]

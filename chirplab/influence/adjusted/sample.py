@@ -1,21 +1,23 @@
 """What the adjusted estimator sees of one window: nothing from a later week's score."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from chirplab.core.errors import InputError, NotEstimable
-from chirplab.core.kernels import Array, kernel
+from chirplab.core.kernels import Array
 from chirplab.core.tables import Table, check_attributes
 from chirplab.core.wording import counted
-from chirplab.influence.fixed_effects import week_effects
 from chirplab.influence.ties import Ties, divide
 from chirplab.network.communities import find_communities
 from chirplab.network.graph import Graph
 from chirplab.network.ids import align
 from chirplab.network.noise import KnownNoise
-from chirplab.network.panel import ScoredNetwork
+from chirplab.network.pairs import is_first_of_pair
+from chirplab.network.panel import ScoredNetwork, ScorePanel
+from chirplab.network.score_list import ScoreList
 from chirplab.network.weekly import WeeklyNetwork
 
 LOOK_BACK = 8  # weeks before a window that give its first rows their history
@@ -26,14 +28,18 @@ FEWEST_WEEKLY_SCORES = 8  # in a community with effects of its own
 
 @dataclass(frozen=True, eq=False)
 class InfluenceData:
-    """The whole period. `peers` is the followees' mean of their latest scores, which only sets the scale."""
+    """The whole period. `steps` are the weeks of the equation, and `share` is 1 over an agent's ties' weight.
+
+    `peers` has, for each score, the followees' mean of their latest scores a step earlier. It only sets
+    the scale.
+    """
 
     network: WeeklyNetwork
-    scores: Array
+    scores: ScoreList
+    steps: Array
     noise: KnownNoise
-    carried: Array
     peers: Array
-    followee_weight: Array
+    share: Array
     covariates: dict[str, Array]
     community: Array
 
@@ -41,57 +47,59 @@ class InfluenceData:
     def terms(self) -> list[str]:
         return ["self", "peer", *self.covariates]
 
-    @cached_property
-    def steps(self) -> Array:
-        """The weeks of the equation: all, unless scores come in waves that are never a week apart."""
-        waves = np.flatnonzero(np.isfinite(self.scores).any(axis=0))
-        return np.arange(1, self.scores.shape[1]) if (np.diff(waves) == 1).any() else waves
-
     @classmethod
     def build(
-        cls, data: ScoredNetwork, noise: KnownNoise, covariates: dict[str, Array], communities: Table | None
+        cls,
+        data: ScoredNetwork,
+        covariates: dict[str, Array],
+        communities: Table | None,
+        reliability: float | None,
+        reliability_error: float | None,
     ) -> "InfluenceData":
-        network = data.network
-        scores, carried = (np.ascontiguousarray(a.T) for a in (data.panel.observed, data.panel.carried))
-        ties = Ties.in_weeks(network, np.arange(scores.shape[1]))
+        network, scores = data.network, ScoreList.of(data.panel)
         community = _found(network, scores) if communities is None else _given(network, communities)
-        peers, weight = ties.followee_mean(carried), ties.followee_sum(np.ones(scores.shape))
-        return cls(network, scores, noise, carried, peers, weight, covariates, community)
+        weeks, waves = np.arange(scores.shape[1]), np.flatnonzero(scores.week_counts)
+        steps = (
+            weeks[1:] if (np.diff(waves) == 1).any() else waves
+        )  # all, unless no two waves are a week apart
+        ties, step_before = Ties.in_weeks(network, weeks), np.append(0, steps)[steps.searchsorted(weeks)]
+        peers = ties.followee_mean(ScorePanel(data.panel.observed).carried.T)[
+            scores.agent, step_before[scores.week]
+        ]
+        share = ties.followee_sum(np.ones(scores.shape))
+        np.divide(1, share, out=share, where=share > 0)
+        noise = KnownNoise.of(scores, reliability, reliability_error)
+        return cls(network, scores, steps, noise, peers, share, covariates, community)
 
 
 class WindowChanges:
     """Changes between two really scored weeks. The rows are each agent's changes but its last.
 
-    `is_described` marks the window's scores that the equation covers. `is_change` leaves out those that are
-    their agent's only one.
+    `is_described` marks the window's scores that the equation covers. `changes` lists the places of those
+    that are not their agent's only one.
     """
 
     def __init__(self, data: InfluenceData, first_week: int, last_week: int) -> None:
         first, end = data.steps.searchsorted([first_week, last_week + 1])
         weeks = data.steps[max(first - LOOK_BACK, 0) : end]
-        self.scores = data.scores.take(weeks, axis=1)
-        if (n_waves := int(np.isfinite(self.scores).any(axis=0).sum())) < FEWEST_WAVES:
+        scores, chosen = data.scores.in_weeks(weeks)
+        if (n_waves := int(np.count_nonzero(scores.week_counts))) < FEWEST_WAVES:
             raise NotEstimable(
                 f"Influence needs at least four waves, and has scores in {counted(n_waves, 'week')} here. "
                 "More waves, or a shorter period, would help."
             )
-        self.is_in_waves = bool(weeks[1] > weeks[0] + 1)
-        self.has_two_scores = np.isfinite(self.scores).cumsum(axis=1) >= 2  # one alone holds no news
+        self.scores, self.is_in_waves = scores, bool(weeks[1] > weeks[0] + 1)
         self.covariates = {name: values.take(weeks, axis=1) for name, values in data.covariates.items()}
-        self.share = divide(np.ones(self.scores.shape), data.followee_weight.take(weeks, axis=1))
+        self.share = data.share.take(weeks, axis=1)
 
-        has_covariates = np.ones(self.scores.shape, bool)
-        for values in self.covariates.values():
-            has_covariates &= np.isfinite(values)
-        self.is_described = usable_changes(self.scores, has_covariates) & lagged(self.share > 0)
-        self.is_described[:, weeks < first_week] = False
-        self.is_change = self.is_described.copy()
-        self.is_change[self.is_change.sum(axis=1) < 2] = False
-        agent, week = np.nonzero(self.is_change)
-        is_row = np.diff(agent, append=-1) == 0
-        self.agent, self.week = agent[is_row], week[is_row]
+        self.is_described = usable_changes(scores, self.covariates.values())
+        self.is_described &= (self.share.take(scores.cells - 1) > 0) & (weeks >= first_week)[scores.week]
+        is_change = self.is_described & (scores.agent_sums(self.is_described) >= 2)[scores.agent]
+        self.changes = changes = np.flatnonzero(is_change)
+        rows = changes[np.diff(scores.agent[changes], append=-1) == 0]
+        self.agent, self.week = scores.agent[rows], scores.week[rows]
         self.start = np.flatnonzero(np.diff(self.agent, prepend=-1, append=-1))
-        self.n_obs, self.n_agents = len(agent), max(len(self.start) - 1, 0)
+        self.n_obs, self.n_agents = len(changes), max(len(self.start) - 1, 0)
         if self.n_agents < FEWEST_AGENTS:
             needs = "a followee and the covariates" if self.covariates else "a followee"
             raise NotEstimable(
@@ -100,17 +108,27 @@ class WindowChanges:
             )
 
         self.ties = Ties.in_weeks(data.network, weeks)
-        self.community = _pool_small(data.community, np.isfinite(self.scores).mean(axis=1))
-        self.noise = _left_by_group_weeks(data.noise.within(weeks), self.community)
-        before, peers = (values[agent, weeks[week - 1]] for values in (data.carried, data.peers))
-        terms = [before, peers, *(values[agent, week] for values in self.covariates.values())]
-        self.change_sd = float(np.std(self.scores[agent, week] - before, ddof=1))
+        self.community = _pool_small(data.community, scores.agent_counts / len(weeks))
+        self.noise = _left_by_group_weeks(data.noise.among(chosen), scores, self.community)
+        before = scores.score[changes - 1]
+        terms = [
+            before,
+            data.peers[chosen[changes]],
+            *(scores.pick(one)[changes] for one in self.covariates.values()),
+        ]
+        self.change_sd = float(np.std(scores.score[changes] - before, ddof=1))
         self.term_sds = np.array([_spread(values) for values in terms])
         if not (self.change_sd > 0 and self.term_sds[:2].min() > 0):
             raise NotEstimable("Scores hardly ever change here, and influence shows only in their changes.")
 
+    @cached_property
+    def has_two_scores(self) -> Array:
+        """Agents × weeks, from an agent's second score on; one alone holds no news."""
+        return np.logical_or.accumulate(self.scores.spread(self.scores.is_later), axis=1)
+
     def followee_mean(self, values: Array) -> Array:
-        return self.ties.followee_sum(values) * self.share
+        total = self.ties.followee_sum(values)
+        return np.multiply(total, self.share, out=total)
 
     def follower_part(self, values: Array) -> Array:
         """`followee_mean` with every tie turned round and keeping its weight."""
@@ -129,39 +147,20 @@ class WindowChanges:
         return f"The estimate rests on {counted(self.n_obs, 'change')} of {self.n_agents:,} agents. {cure}."
 
 
-def _left_by_group_weeks(noise: KnownNoise, group: Array) -> KnownNoise:
+def _left_by_group_weeks(noise: KnownNoise, scores: ScoreList, group: Array) -> KnownNoise:
     """Each group's weekly effect takes one score's worth of the stated noise with it."""
     if noise.variance is None:
         return noise
-    agent, week = np.nonzero(np.isfinite(noise.pattern))
-    n_effects = np.count_nonzero(np.bincount(week * (group.max() + 1) + group[agent]))
-    return replace(noise, variance=noise.variance * (1 - n_effects / len(agent)))
+    n_effects = np.count_nonzero(np.bincount(scores.week * (group.max() + 1) + group[scores.agent]))
+    return replace(noise, variance=noise.variance * (1 - n_effects / len(scores)))
 
 
-def lagged(values: Array) -> Array:
-    """Last week's values, with the first week's own in that week."""
-    earlier = values.copy()
-    earlier[:, 1:] = values[:, :-1]
-    return earlier
-
-
-def less_group_weeks(values: Array, group: Array) -> Array:
-    """Subtract each group's weekly effects, fitted beside agent effects, and the overall mean."""
-    present = np.isfinite(values)
-    known = np.where(present, values, 0)
-    effects = np.empty((group.max() + 1, values.shape[1]))
-    order = np.argsort(group, kind="stable")
-    for number, members in enumerate(np.split(order, np.flatnonzero(np.diff(group[order])) + 1)):
-        fitted, counts = week_effects(known[None, members], present[members])[0], present[members].sum(axis=0)
-        effects[number] = fitted - fitted @ counts / max(counts.sum(), 1)
-    return values - (effects + known.sum() / present.sum())[group]
-
-
-def _found(network: WeeklyNetwork, scores: Array) -> Array:
+def _found(network: WeeklyNetwork, scores: ScoreList) -> Array:
     """Communities among all ties ever made: a window's own are often too few to show them."""
-    graph = Graph.from_ties(network.n_agents, network.follower, network.followee)
-    first_scores = scores[np.arange(len(scores)), np.isfinite(scores).argmax(axis=1)]
-    return find_communities(graph, first_scores)
+    follower, followee = network.follower, network.followee
+    is_first = is_first_of_pair(follower, followee)
+    graph = Graph.from_sorted_ties(network.n_agents, follower[is_first], followee[is_first])
+    return find_communities(graph, scores.score[~scores.is_later])
 
 
 def _given(network: WeeklyNetwork, communities: Table) -> Array:
@@ -186,14 +185,10 @@ def _spread(values: Array) -> float:
     return float(known.std(ddof=1)) if len(known) > 1 else np.nan
 
 
-@kernel
-def usable_changes(scores: Array, has_covariates: Array) -> Array:
-    """Scored weeks that follow an earlier one, with the covariates known in every week since."""
-    is_change = np.zeros(scores.shape, np.bool_)
-    for agent in range(len(scores)):
-        unbroken = False
-        for week in range(scores.shape[1]):
-            unbroken &= has_covariates[agent, week]
-            if not np.isnan(scores[agent, week]):
-                is_change[agent, week], unbroken = unbroken, True
-    return is_change
+def usable_changes(scores: ScoreList, covariates: Iterable[Array]) -> Array:
+    """Marks the scores that follow an earlier one, with the covariates known in every week since."""
+    usable = scores.is_later.copy()
+    for values in covariates:
+        gaps_so_far = scores.pick(np.isnan(values).cumsum(axis=1, dtype=np.int16))
+        usable &= np.diff(gaps_so_far, prepend=0) == 0
+    return usable

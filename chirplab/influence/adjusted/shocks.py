@@ -4,6 +4,7 @@ The checks for shocks use the fitted coefficients on scores with week effects on
 taken out, fellow members would be unrelated by construction.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,11 +12,10 @@ from scipy import special
 
 from chirplab.core.kernels import Array
 from chirplab.core.verdicts import LEVEL
-from chirplab.influence.adjusted.equation import Equation, Filters, accumulated
+from chirplab.influence.adjusted.equation import Equation, Filters, accumulate, weighted_sum
 from chirplab.influence.adjusted.moments import PeerInstrument
-from chirplab.influence.adjusted.sample import WindowChanges, lagged
+from chirplab.influence.adjusted.sample import WindowChanges
 from chirplab.influence.inference import COLLINEAR, p_value, solve
-from chirplab.influence.ties import divide
 
 MOSTLY_MUTUAL = 0.75  # above this share of returned ties, too little of the directed instrument is left
 OWN_LAGS = 3
@@ -37,22 +37,28 @@ class Diagnostics:
     overid_p: float
 
     @classmethod
-    def check(cls, fitted: Equation, filters: Filters, estimates: list[float]) -> "Diagnostics":
+    def check(
+        cls, fitted: Equation, pushed: Array, filters: Filters, estimates: list[float]
+    ) -> "Diagnostics":
         sample = fitted.sample
         equation = Equation(sample, np.zeros_like(sample.community))
-        equation.pushed = fitted.pushed
-        deviations, pushed = filters.deviations, np.tensordot(estimates, equation.inputs(filters), 1)
-        residuals = sample.centred(deviations(equation.scores - pushed), equation.group)
+        equation.push(pushed)
+        deviations, pick = filters.deviations, sample.scores.pick
+        explained = weighted_sum(estimates, [pick(values) for values in equation.inputs(filters)])
+        residuals = sample.centred(deviations(equation.scores - explained), equation.group)
         same_week_p = _same_week_p(sample, residuals)
         instrument: PeerInstrument = "followees"
         if same_week_p < LEVEL:
             instrument = "timed" if sample.ties.mutual_share() > MOSTLY_MUTUAL else "directed"
 
-        variables = _among_stand_ins(sample, equation.fast_parts(filters), equation.true_scores(filters))
-        fast, stand_ins = (accumulated(lagged(values), filters.model.persistence) for values in variables)
+        stand_in_mean = _stand_in_mean(sample)
+        fast, stand_ins = (
+            pick(accumulate(stand_in_mean(series(filters)), filters.model.persistence, True))
+            for series in (equation.fast_parts, equation.true_scores)
+        )
         products = np.column_stack([residuals, deviations(stand_ins)])
         products *= sample.centred(deviations.of_instrument(fast), equation.group)[:, None]
-        overid_p = _overid_p(sample, filters, fitted.scores - fitted.pushed)
+        overid_p = _overid_p(sample, filters, fitted.unexplained)
         if not sample.community.any() or abs(products[:, 1].sum()) <= COLLINEAR * residuals @ residuals:
             return cls(instrument, same_week_p, None, None, overid_p)
         (placebo,) = solve(np.add.reduceat(products, sample.start[:-1])[:, None])
@@ -63,29 +69,36 @@ class Diagnostics:
 def _overid_p(sample: WindowChanges, filters: Filters, unexplained: Array) -> float:
     """The J statistic makes no allowance for the fitted parameters, so the test is conservative."""
     kalman = filters.kalman
-    news = np.pad(kalman.errors(unexplained) * np.sqrt(kalman.precision), ((0, 0), (OWN_LAGS, 0)))
-    earlier = news[sample.agent[:, None], sample.week[:, None] + np.arange(OWN_LAGS)]
-    by_agent = np.add.reduceat(earlier * filters.deviations(unexplained)[:, None], sample.start[:-1])
+    news = sample.scores.spread(kalman.errors(unexplained) * np.sqrt(kalman.precision))
+    cells, residuals = sample.agent * news.shape[1] + sample.week, filters.deviations(unexplained)
+    earlier = (news.take(cells - lag) * (sample.week >= lag) for lag in range(1, 1 + OWN_LAGS))
+    by_agent = np.column_stack([np.add.reduceat(values * residuals, sample.start[:-1]) for values in earlier])
     j_statistic = by_agent.sum(axis=0) @ np.linalg.lstsq(by_agent, np.ones(len(by_agent)))[0]
     return float(special.chdtrc(OWN_LAGS, max(j_statistic, 0)))
 
 
-def _among_stand_ins(sample: WindowChanges, *variables: Array) -> list[Array]:
-    """Means over the other members of an agent's community whom it does not follow."""
+def _stand_in_mean(sample: WindowChanges) -> Callable[[Array], Array]:
+    """What gives the means over the other members of an agent's community whom it does not follow."""
+    from scipy.sparse import csr_array
+
     community, ties = sample.community, sample.ties
     followed = replace(ties.where(community[ties.follower] == community[ties.followee]), weight=None)
+    members = csr_array((np.ones(len(community)), (community, np.arange(len(community)))))
 
     def total(values: Array) -> Array:
-        whole = np.column_stack([np.bincount(community, week) for week in values.T])
-        return whole[community] - values - followed.followee_sum(values)
+        others = followed.followee_sum(values)
+        others += values
+        return np.subtract((members @ values)[community], others, out=others)
 
-    count = total(np.ones(sample.scores.shape))
-    return [divide(total(values), count) for values in variables]
+    share = total(np.ones(sample.scores.shape))
+    np.divide(1, share, out=share, where=share > 0)
+    return lambda values: total(values) * share
 
 
 def _same_week_p(sample: WindowChanges, residuals: Array) -> float:
     weekly = np.zeros(sample.scores.shape)
     weekly[sample.agent, sample.week] = residuals
-    products = np.einsum("at,at->a", weekly, sample.followee_mean(weekly) + sample.follower_part(weekly))
+    products = np.vecdot(weekly, sample.followee_mean(weekly))
+    products += np.vecdot(weekly, sample.follower_part(weekly))
     variance = 2 * products @ products  # each tie is in the sum of both its ends
     return float(special.ndtr(-products.sum() / np.sqrt(variance))) if variance else 1.0

@@ -5,11 +5,13 @@
 Small-sample factors, F statistics and the Wu-Hausman test follow fixest.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from chirplab.core.errors import NotEstimable
-from chirplab.core.kernels import Array
-from chirplab.influence.fixed_effects import absorb
+from chirplab.core.kernels import Array, kernel
+from chirplab.influence.fixed_effects import AGENTS_AT_ONCE, solve_week_effects
 from chirplab.influence.inference import (
     COLLINEAR,
     NO_VARIATION,
@@ -28,25 +30,26 @@ WEAK_F = 10
 def fit_published(
     panel: RegressionPanel, first_week: int, last_week: int, iv: bool, standardize: bool
 ) -> Rows:
-    """MomentFit the rows whose week lies in the window."""
+    """Fit the rows whose week lies in the window."""
     labels = ["The change in score", "The agent's own score", "The followees' mean score"]
     labels += [f"The covariate {name!r}" for name in panel.terms[2:]]
     needs = "a followee and the covariates" if len(panel.terms) > 2 else "a followee"
     if iv:
         labels.append("The instrument (the mean score two steps away)")
         needs += " and an instrument (someone two steps away)"
-    values, present = _sample(panel.values[: len(labels), :, first_week : last_week + 1], needs)
+    values = panel.values[: len(labels), :, first_week : last_week + 1]
+    complete = np.isfinite(values).all(axis=0)
+    agents = np.flatnonzero(complete.sum(axis=1) >= 2)
+    if not len(agents):
+        raise NotEstimable(f"No agent has two weekly changes with {needs}.")
+    present = complete[agents]
     n_obs, n_agents, n_weeks = int(present.sum()), len(present), int(present.any(axis=0).sum())
     n_terms = len(panel.terms)
     residual_freedom = n_obs - n_agents - n_weeks - n_terms + 1
     if n_agents < 3 or residual_freedom < 2:
         raise NotEstimable(f"Too few rows: {n_obs} from {n_agents} agents, for the agent and week effects.")
 
-    size = np.einsum("vat,vat->v", values, values)
-    np.subtract(values, values.sum(axis=(1, 2), keepdims=True) / n_obs, out=values, where=present)
-    spread = np.sqrt(np.einsum("vat,vat->v", values, values))
-    absorb(values, present)
-    products = np.einsum("vat,wat->avw", values, values)  # each agent's cross-products hold all that follows
+    products, size, spread = _cross_products(values, agents, present)  # each agent's hold all that follows
     total = products.sum(axis=0)
     regressors = list(range(1, n_terms + 1))
     exogenous = [column for column in regressors if column != PEER]
@@ -93,15 +96,47 @@ def fit_published(
     return rows
 
 
-def _sample(values: Array, needs: str) -> tuple[Array, Array]:
-    """The complete rows of agents who have at least two, with zeros elsewhere."""
-    complete = np.isfinite(values).all(axis=0)
-    agents = complete.sum(axis=1) >= 2
-    if not agents.any():
-        raise NotEstimable(f"No agent has two weekly changes with {needs}.")
-    kept = values.compress(agents, axis=1)
-    np.copyto(kept, 0, where=~complete[agents])
-    return kept, complete[agents]
+def _cross_products(values: Array, agents: Array, present: Array) -> tuple[Array, Array, Array]:
+    """Each agent's products of the variables, less agent and week effects, in the rows that are `present`.
+
+    Also returns each variable's sum of squares about 0, and the root of that about its mean.
+    """
+    n_variables, counts = len(values), present.sum(axis=1)
+    means, products = np.empty((len(agents), n_variables)), np.empty((len(agents), n_variables, n_variables))
+
+    def blocks(week_effects: Array) -> Iterator[tuple[slice, Array]]:
+        for first in range(0, len(agents), AGENTS_AT_ONCE):
+            part = slice(first, first + AGENTS_AT_ONCE)
+            block = np.empty((len(agents[part]), n_variables, present.shape[1]))
+            _fill_within(values, agents[part], present[part], week_effects, block, means[part])
+            yield part, block
+
+    departures, squares = np.zeros((n_variables, present.shape[1])), np.zeros(n_variables)
+    for _, block in blocks(np.zeros_like(departures)):
+        departures += block.sum(axis=0)
+        squares += np.einsum("avt,avt->v", block, block)
+    size = squares + counts @ means**2
+    spread = np.sqrt(squares + counts @ (means - counts @ means / counts.sum()) ** 2)
+    for part, block in blocks(np.ascontiguousarray(solve_week_effects(present, departures))):
+        products[part] = np.einsum("avt,awt->avw", block, block)
+    return products, size, spread
+
+
+@kernel
+def _fill_within(
+    values: Array, agents: Array, present: Array, week_effects: Array, within: Array, means: Array
+) -> None:
+    """Take off the week effects, and then each agent's `means`; rows that are not present get 0."""
+    for row in range(len(agents)):
+        for variable in range(len(values)):
+            agent, total, count = np.uint64(agents[row]), 0.0, 0
+            for week in range(present.shape[1]):
+                value = values[variable, agent, week] - week_effects[variable, week]
+                within[row, variable, week] = value = value if present[row, week] else 0.0
+                total, count = total + value, count + present[row, week]
+            means[row, variable] = mean = total / count
+            for week in range(present.shape[1]):
+                within[row, variable, week] -= mean if present[row, week] else 0.0
 
 
 def _check_variation(

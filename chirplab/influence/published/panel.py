@@ -9,10 +9,10 @@ from chirplab.core.executor import Executor
 from chirplab.core.kernels import Array
 from chirplab.core.tables import Table
 from chirplab.core.workers import as_executor
-from chirplab.influence.published.distance_two import distance_two_mean
+from chirplab.influence.published.distance_two import fill_distance_two_means
 from chirplab.influence.ties import Ties
 from chirplab.network.covariates import covariate_arrays
-from chirplab.network.panel import ScoredNetwork
+from chirplab.network.panel import ScoredNetwork, ScorePanel
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,16 +29,21 @@ class RegressionPanel:
     def build(
         cls, data: ScoredNetwork, covariates: dict[str, Array], fill: bool, iv: bool, executor: Executor
     ) -> "RegressionPanel":
-        scores = np.ascontiguousarray((data.panel.filled if fill else data.panel.observed).T)
-        values = np.full((3 + len(covariates) + iv, *scores.shape), np.nan)
-        values[0, :, 1:] = np.diff(scores, axis=1)
+        # A panel of its own, so that the filled weeks are not kept for longer than they are needed.
+        scores = np.ascontiguousarray(
+            (ScorePanel(data.panel.observed).filled if fill else data.panel.observed).T
+        )
+        values = np.empty((3 + len(covariates) + iv, *scores.shape))
+        values[:, :, 0] = np.nan
+        values[2, :, 1:] = Ties.in_weeks(data.network, np.arange(scores.shape[1] - 1)).followee_mean(
+            scores[:, :-1]
+        )
+        if iv:
+            fill_distance_two_means(values[-1, :, 1:], data.network, scores[:, :-1], executor)
+        np.subtract(scores[:, 1:], scores[:, :-1], out=values[0, :, 1:])
         values[1, :, 1:] = scores[:, :-1]
-        ties = Ties.in_weeks(data.network, np.arange(scores.shape[1]))
-        values[2, :, 1:] = ties.followee_mean(scores)[:, :-1]
         for place, covariate in enumerate(covariates.values(), start=3):
             values[place] = covariate
-        if iv:
-            values[-1, :, 1:] = distance_two_mean(data.network, scores[:, :-1], executor)
         return cls(["self", "peer", *covariates], values)
 
     def left_out(self) -> dict[str, int]:

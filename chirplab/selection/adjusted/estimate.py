@@ -30,6 +30,7 @@ from chirplab.network.communities import fingerprints
 from chirplab.network.graph import Graph
 from chirplab.network.noise import KnownNoise
 from chirplab.network.panel import ScoredNetwork, ScorePanel
+from chirplab.network.score_list import ScoreList
 from chirplab.selection.adjusted.diagnostics import Diagnostics, Guard, describe_noise, describe_staleness
 from chirplab.selection.adjusted.new_ties import list_new_ties
 from chirplab.selection.adjusted.pair_history import PairHistory
@@ -63,7 +64,7 @@ class _WholePeriod:
     """What the windows share. `shuffled` lists the agents in an order that does not depend on their ids."""
 
     sample: SwapSample
-    panel: ScorePanel
+    scores: ScoreList
     weeks: Array
     spacing: int
     shuffled: Array
@@ -95,12 +96,13 @@ def fit_adjusted(
         return dict.fromkeys(options.methods, nothing), diagnostics
 
     sample = SwapSample(ties, pair_up(ties, pairs, executor), of_pairs, covariates)
-    n_compared = sample.swaps.n_ties()
+    n_compared = sample.swaps.n_ties
     dropped["ties with none to be compared with"] = len(ties) - n_compared
 
-    weeks = weeks_with_data(data.panel, pairs.week)
+    scores = ScoreList.of(data.panel)
+    weeks = weeks_with_data(scores, pairs.week)
     ties_by_week = np.bincount(pairs.week, minlength=network.n_weeks + 1) // (1 if network.directed else 2)
-    about_scores = data.panel, weeks, usual_spacing(data.panel, weeks), np.argsort(colour, kind="stable")
+    about_scores = scores, weeks, usual_spacing(scores, weeks), np.argsort(colour, kind="stable")
     whole = _WholePeriod(sample, *about_scores, ties_by_week, terms, options)
     fits, guards = zip(*executor.map(_fit_window, whole, windows, "Fitting adjusted selection"), strict=True)
     diagnostics.guards += guards[-1]
@@ -111,11 +113,11 @@ def fit_adjusted(
 
 def _fit_window(whole: _WholePeriod, window: Window) -> tuple[dict[str, WindowFit], list[Guard]]:
     options, sample = whole.options, whole.sample.within(window)
-    n_ties = sample.swaps.n_ties()
+    n_ties = sample.swaps.n_ties
     try:
         if n_ties < MIN_TIES:
             raise NotEstimable(ONE_WEEK if window[0] == window[1] else TOO_FEW.format(n_ties))
-        scores = WindowScores.cut(whole.panel, whole.weeks, whole.spacing, window)
+        scores = WindowScores.cut(whole.scores, whole.weeks, whole.spacing, window)
         unaided, true = _true_scores(scores, whole, max(MODELLED_SCORES, n_ties // 2))
     except NotEstimable as reason:
         return dict.fromkeys(options.methods, WindowFit(whole.terms, n_events=n_ties, note=str(reason))), []
@@ -142,9 +144,12 @@ def _true_scores(
     """The true scores as the panel alone shows them, and with any stated reliability."""
     if not scores.variance > 0:
         raise NotEstimable("The score does not vary among the agents, so there is no gap to select on.")
-    agents = whole.shuffled[:: -(-scores.scored.sum() // most_scores)]
-    unaided, options = TrueScores.fit(scores, KnownNoise.of(scores.panel), agents), whole.options
+    listed, options = scores.listed, whole.options
+    is_modelled = np.zeros(len(whole.shuffled), bool)
+    is_modelled[whole.shuffled[:: -(-len(listed) // most_scores)]] = True
+    chosen = np.flatnonzero(is_modelled[listed.agent])
+    unaided = TrueScores.fit(scores, KnownNoise.of(listed), chosen)
     if options.reliability is None:
         return unaided, unaided
-    stated = KnownNoise.of(scores.panel, options.reliability, options.reliability_error)
-    return unaided, TrueScores.fit(scores, stated, agents)
+    stated = KnownNoise.of(listed, options.reliability, options.reliability_error)
+    return unaided, TrueScores.fit(scores, stated, chosen)

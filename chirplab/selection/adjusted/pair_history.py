@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chirplab.core.kernels import Array, kernel
+from chirplab.core.kernels import Array, kernel, prefetch
+from chirplab.network.pairs import is_first_of_pair
 from chirplab.network.weekly import WeeklyNetwork
 
+AHEAD = 32  # pairs
 HISTORY_TERMS = ("earlier_contact", "recency", "sent_before", "received_before")
 
 
@@ -36,28 +38,25 @@ class PairHistory:
     def of(cls, network: WeeklyNetwork) -> "PairHistory":
         rows = network.contacts or network
         follower, followee = rows.follower, rows.followee
-        weight = np.ones(len(follower)) if network.contacts is None else network.contacts.weight
-        weight = weight / weight.min(initial=np.inf)  # so that the weights' unit does not matter
+        so_far = np.ones(len(follower), np.float32)
+        if network.contacts is not None:  # over the least, so that the weights' unit does not matter
+            so_far[:] = network.contacts.weight / network.contacts.weight.min(initial=np.inf)
+        words = np.zeros(2 ** int(np.log2(len(follower) / 2 + 1)), np.int64)
+        _mark_and_add_up(follower, followee, words, so_far)
         terms = () if network.contacts is None else HISTORY_TERMS[: 4 if network.directed else 3]
         start = follower.searchsorted(np.arange(network.n_agents + 1, dtype=follower.dtype))
-        return cls(
-            follower,
-            followee,
-            rows.first_week,
-            _running(follower, followee, weight),
-            start,
-            _hashed(follower, followee),
-            terms,
-        )
+        return cls(follower, followee, rows.first_week, so_far, start, words, terms)
 
     @cached_property
     def is_first(self) -> Array:
         """Marks each pair's first row."""
-        return (np.diff(self.follower, prepend=-1) != 0) | (np.diff(self.followee, prepend=-1) != 0)
+        return is_first_of_pair(self.follower, self.followee)
 
     def past(self, follower: Array, followee: Array, week: Array) -> Past:
         rows = self.maybe_tied, self.start, self.followee, self.week, self.weight_so_far
-        return Past(*_look_up(rows, follower, followee, week))
+        past = Past(*(np.zeros(len(week), kind) for kind in (np.float32, np.int32, bool)))
+        _look_up(*rows, follower, followee, week, *past)
+        return past
 
     def values(self, follower: Array, followee: Array, week: Array) -> tuple[Array, Array]:
         """The `terms` of each pair in week t, and whether it is at risk of a tie that did not form.
@@ -75,15 +74,6 @@ class PairHistory:
 
 
 @kernel
-def _running(follower: Array, followee: Array, weight: Array) -> Array:
-    total = weight.astype(np.float32)
-    for row in range(1, len(total)):
-        if follower[row] == follower[row - 1] and followee[row] == followee[row - 1]:
-            total[row] += total[row - 1]
-    return total
-
-
-@kernel
 def _bit(follower: int, followee: int, n_words: int) -> tuple[int, int]:
     """A pair's word, and its bit in that."""
     mixed = ((follower << 32) + followee) * 0x2545F4914F6CDD1D
@@ -91,22 +81,32 @@ def _bit(follower: int, followee: int, n_words: int) -> tuple[int, int]:
 
 
 @kernel
-def _hashed(follower: Array, followee: Array) -> Array:
-    words = np.zeros(2 ** int(np.log2(len(follower) / 2 + 1)), np.int64)
+def _mark_and_add_up(follower: Array, followee: Array, words: Array, weight: Array) -> None:
+    """Set each pair's bit, and make each row's weight that of its pair so far."""
     for row in range(len(follower)):
         word, bit = _bit(follower[row], followee[row], len(words))
         words[word] |= bit
-    return words
+        if row and follower[row] == follower[row - 1] and followee[row] == followee[row - 1]:
+            weight[row] += weight[row - 1]
 
 
 @kernel
 def _look_up(
-    rows: tuple[Array, Array, Array, Array, Array], follower: Array, followee: Array, week: Array
-) -> tuple[Array, Array, Array]:
-    maybe_tied, start, receiver, began, so_far = rows
-    weight, last_week = np.zeros(len(week), np.float32), np.zeros(len(week), np.int32)
-    begins_next = np.zeros(len(week), np.bool_)
+    maybe_tied: Array,
+    start: Array,
+    receiver: Array,
+    began: Array,
+    so_far: Array,
+    follower: Array,
+    followee: Array,
+    week: Array,
+    weight: Array,
+    last_week: Array,
+    begins_next: Array,
+) -> None:
     for pair in range(len(week)):
+        soon = min(pair + AHEAD, len(week) - 1)
+        prefetch(maybe_tied, _bit(follower[soon], followee[soon], len(maybe_tied))[0])
         word, bit = _bit(follower[pair], followee[pair], len(maybe_tied))
         if not maybe_tied[word] & bit:
             continue
@@ -121,4 +121,3 @@ def _look_up(
         if low > first and receiver[low - 1] == other:
             weight[pair], last_week[pair] = so_far[low - 1], began[low - 1]
         begins_next[pair] = low < stop and receiver[low] == other and began[low] == week[pair] + 1
-    return weight, last_week, begins_next

@@ -18,7 +18,7 @@ from chirplab.core.errors import NotEstimable
 from chirplab.core.kernels import Array
 from chirplab.core.newton import maximise
 from chirplab.selection.adjusted.sample import SwapSample
-from chirplab.selection.adjusted.swaps import CHUNK
+from chirplab.selection.adjusted.swaps import add_at_both, chunks
 
 MAX_ITERATIONS = 40
 CONVERGED = 1e-4  # the last step, in log-odds of a typical swap; what it leaves is of the order of its square
@@ -42,55 +42,81 @@ class SwapLogit:
     def __init__(self, sample: SwapSample, controls: Sequence[Array]) -> None:
         self.sample, self.weight = sample, sample.swaps.weight
         self.controls = np.array(controls, float).reshape(len(controls), len(self.weight))
-        reach = np.abs(self.controls).max(axis=1)
+        reach = np.maximum(self.controls.max(axis=1), -self.controls.min(axis=1))
         self.null = maximise(self._likelihood, np.zeros(len(controls)), reach)
-        self.null_chance = _chance(self.null.coefficients @ self.controls)
+        self.null_chance = np.empty(len(self.weight))
+        for part in chunks(len(self.weight)):
+            self.null_chance[part] = _chance(np.dot(self.null.coefficients, self.controls[:, part]))
 
     def solve(self, gap: Array, instrument: Array, reported: int) -> SwapFit:
         """Newton's method from the null fit. Errors are for the gap and the first `reported` controls."""
         free = [term for term in range(len(self.controls)) if term not in self.null.faults]
-        held = list(self.null.faults)
-        offset = self.null.coefficients[held] @ self.controls[held]
-        regressors, instruments = (np.vstack([first, self.controls[free]]) for first in (gap, instrument))
-        spread = np.sqrt(np.einsum("ts,ts->t", regressors, regressors) / len(gap))
-        theta, chance = np.append(0.0, self.null.coefficients[free]), self.null_chance
+        squares = [values @ values for values in (gap, *(self.controls[term] for term in free))]
+        spread, beta = np.sqrt(np.array(squares) / len(gap)), self.null.coefficients.copy()
+        effect, chance = 0.0, self.null_chance.copy()
+
+        def combined(weights: Array) -> Array:
+            """The instruments, which are Z and the free controls, summed with these weights."""
+            total = weights[0] * instrument
+            for part in chunks(len(total)):
+                total[part] += np.dot(weights[1:], self.controls[free, part])
+            return total
+
         for iteration in range(MAX_ITERATIONS):
-            slope = self.weight * chance * (1 - chance)
-            jacobian = (instruments * slope) @ regressors.T
+            moments, jacobian = np.zeros(len(spread)), np.zeros((len(spread),) * 2)
+            for part in chunks(len(gap)):
+                controls = self.controls[:, part]
+                if iteration:
+                    chance[part] = _chance(effect * gap[part] + np.dot(beta, controls))
+                residual = self.weight[part] * chance[part]
+                regressors, instruments = (
+                    np.vstack([first[part], controls[free]]) for first in (gap, instrument)
+                )
+                moments += instruments @ residual
+                jacobian += _products(instruments * (residual * (1 - chance[part])), regressors)
             if not np.linalg.cond(jacobian) < 1e14 or (inverse := np.linalg.inv(jacobian))[0, 0] <= 0:
                 break
-            residual = self.weight * chance
-            step = inverse @ (instruments @ residual)
             if not iteration:
-                z, degrees_of_freedom = self._score_test(inverse[0] @ instruments, residual, slope)
-            theta += step / max(move := np.abs(step) @ spread, 1)
+                z, degrees_of_freedom = self._score_test(combined(inverse[0]))
+            step = inverse @ moments
+            step /= max(move := np.abs(step) @ spread, 1)
+            effect += step[0]
+            beta[free] += step[1:]
             if move < CONVERGED:
                 coefficients, errors = np.zeros((2, 1 + reported))
+                chance *= self.weight
                 for place, term in enumerate([0, *(term + 1 for term in free if term < reported)]):
-                    coefficients[term] = theta[place]
-                    errors[term] = _std_error(inverse[place] @ instruments * residual, self.sample)[0]
+                    coefficients[term] = beta[term - 1] if term else effect
+                    errors[term] = _std_error(combined(inverse[place]) * chance, self.sample)[0]
                 faults = {term + 1: fault for term, fault in self.null.faults.items()}
                 return SwapFit(coefficients, errors, faults, z, degrees_of_freedom)
-            chance = _chance(offset + theta @ regressors)
         raise NotEstimable(NO_SOLUTION)
 
-    def _score_test(self, instrument: Array, residual: Array, slope: Array) -> tuple[float, float]:
+    def _score_test(self, instrument: Array) -> tuple[float, float]:
         """The error leaves out what the instrument explains, or an effect among hubs would hide itself."""
-        score = instrument @ residual
-        unexplained = residual - slope * instrument * score / (slope @ instrument**2)
-        error, degrees_of_freedom = _std_error(instrument * unexplained, self.sample)
+        terms = instrument * self.weight * self.null_chance
+        explained = (1 - self.null_chance) * terms * instrument
+        score = terms.sum()
+        explained *= score / explained.sum()
+        terms -= explained
+        error, degrees_of_freedom = _std_error(terms, self.sample)
         return score / error, degrees_of_freedom
 
     def _likelihood(self, beta: Array) -> tuple[float, Array, Array]:
         value, gradient, information = 0.0, np.zeros(len(beta)), np.zeros((len(beta),) * 2)
-        for first in range(0, len(self.weight), CHUNK):
-            contrast, weight = self.controls[:, first : first + CHUNK], self.weight[first : first + CHUNK]
-            odds = np.exp(np.minimum(-beta @ contrast, 300))  # of the swapped pair
+        for part in chunks(len(self.weight)):
+            contrast, weight = self.controls[:, part], self.weight[part].astype(float)
+            odds = np.exp(np.minimum(np.dot(-beta, contrast), 300))  # of the swapped pair
             chance = odds / (1 + odds)
             value -= np.log1p(odds) @ weight
             gradient += contrast @ (weight * chance)
-            information += (contrast * (weight * chance / (1 + odds))) @ contrast.T
+            information += _products(contrast * (weight * chance / (1 + odds)), contrast)
         return value, gradient, information
+
+
+def _products(left: Array, right: Array) -> Array:
+    """left @ right.T, at which BLAS is slow for so few rows."""
+    return np.vecdot(left[:, None], right)
 
 
 def _chance(log_odds: Array) -> Array:
@@ -105,8 +131,9 @@ def _std_error(influence_function: Array, sample: SwapSample) -> tuple[float, fl
     squared totals by tie and by swap undo. By chance that can fall below the variance from shared ties
     alone, which is therefore the least.
     """
-    by_tie = sample.swaps.by_tie(influence_function, len(sample.ties))
-    by_agent = np.bincount(np.append(sample.ties.follower, sample.ties.followee), np.tile(by_tie, 2))
+    follower, followee = sample.ties.follower, sample.ties.followee
+    by_tie = sample.swaps.by_tie(influence_function, len(follower))
+    by_agent = add_at_both(follower, followee, by_tie, np.zeros(max(follower.max(), followee.max()) + 1))
     agents, ties, alone = (float(total @ total) for total in (by_agent, by_tie, influence_function))
     tiny = float(np.finfo(float).tiny)
     variance = np.max([agents - ties - alone, ties - alone, alone, tiny])

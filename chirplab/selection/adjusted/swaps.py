@@ -2,16 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, fields
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
 from chirplab.core.executor import Executor
-from chirplab.core.kernels import Array
+from chirplab.core.kernels import Array, kernel
 from chirplab.selection.adjusted.new_ties import NewTies
 from chirplab.selection.adjusted.pair_history import PairHistory
 
-CHUNK = 2**15  # swaps at a time, to stay in the processor's cache
+CHUNK = 2**13  # swaps at a time, to stay in the processor's cache
 ROUNDING = 1e-12
 
 
@@ -37,24 +38,39 @@ class Swaps:
     def contrast(self, value: Callable[[Array, Array], Array]) -> Array:
         """The two ties' values less the swapped pairs'; `value(a, b)` joins a's follower to b's followee."""
         ties = np.arange(self.one.max(initial=-1) + 1)
-        own, contrast = value(ties, ties), np.empty(len(self))
-        for first in range(0, len(self), CHUNK):
-            one, other = (ends[first : first + CHUNK].astype(np.intp) for ends in (self.one, self.other))
-            formed, swapped = own[one] + own[other], value(one, other) + value(other, one)
-            contrast[first : first + CHUNK] = (formed - swapped) * (
-                np.abs(formed - swapped) > ROUNDING * formed
-            )
+        own, contrast = np.empty(len(ties)), np.empty(len(self))
+        for part in chunks(len(ties)):
+            own[part] = value(ties[part], ties[part])
+        for part in chunks(len(self)):
+            one, other = self.one[part].astype(np.intp), self.other[part].astype(np.intp)
+            formed = own[one] + own[other]
+            difference = formed - (value(one, other) + value(other, one))
+            np.multiply(difference, np.abs(difference) > ROUNDING * formed, out=contrast[part])
         return contrast
 
     def by_tie(self, values: Array, n_ties: int) -> Array:
         """Each tie's total over its swaps."""
-        return np.bincount(self.one, values, n_ties) + np.bincount(self.other, values, n_ties)
+        return add_at_both(self.one, self.other, np.asarray(values, float), np.zeros(n_ties))
 
-    def n_ties(self, among: Array | slice = slice(None)) -> int:
+    @cached_property
+    def n_ties(self) -> int:
         """The number of ties that enter some swap."""
-        entered = np.zeros(self.one.max(initial=-1) + 1, bool)
-        entered[self.one[among]] = entered[self.other[among]] = True
-        return int(entered.sum())
+        return self.n_ties_among(np.ones(len(self), bool))
+
+    def n_ties_among(self, chosen: Array) -> int:
+        return int(np.count_nonzero(self.by_tie(chosen, self.one.max(initial=-1) + 1)))
+
+
+def chunks(size: int) -> list[slice]:
+    return [slice(first, first + CHUNK) for first in range(0, size, CHUNK)]
+
+
+@kernel
+def add_at_both(one: Array, other: Array, values: Array, total: Array) -> Array:
+    for place in range(len(values)):
+        total[np.uint32(one[place])] += values[place]
+        total[np.uint32(other[place])] += values[place]
+    return total
 
 
 def pair_up(ties: NewTies, history: PairHistory, executor: Executor) -> Swaps:
@@ -72,12 +88,16 @@ def _swaps_of_week(history: PairHistory, task: tuple[int, NewTies]) -> Swaps:
     size = np.diff(bounds)
     column = np.arange(len(ties)) - np.repeat(bounds[:-1], size)
     one, back = np.nonzero(np.arange(size.max()) < column[:, None])
-    other = one - back - 1
+    other, week = one - back - 1, ties.week[one]
 
-    own = history.values(ties.follower, ties.followee, ties.week)[0]
+    own = (
+        history.values(ties.follower, ties.followee, ties.week)[0]
+        if history.terms
+        else np.empty((0, len(ties)), np.float32)
+    )
     contrast, at_risk = own[:, one] + own[:, other], np.ones(len(one), bool)
     for sender, receiver in ((one, other), (other, one)):
-        values, is_at_risk = history.values(ties.follower[sender], ties.followee[receiver], ties.week[one])
+        values, is_at_risk = history.values(ties.follower[sender], ties.followee[receiver], week)
         contrast, at_risk = contrast - values, at_risk & is_at_risk
     contrast *= np.abs(contrast) > 1e-5  # rounding, in single precision
     numbers = (one + first_tie).astype(np.int32), (other + first_tie).astype(np.int32)

@@ -17,12 +17,17 @@ difference in differences, whose controls are the pairs that tie later (Wang et 
 present controls to adjust for exposure trend bias in case-only studies).
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise, starmap
+from typing import NamedTuple
 
 import numpy as np
 
-from chirplab.core.kernels import Array, kernel
+from chirplab.core.kernels import Array, kernel, prefetch
+from chirplab.selection.adjusted.new_ties import NewTies
 from chirplab.selection.adjusted.sample import SwapSample
+from chirplab.selection.adjusted.swaps import Swaps
 from chirplab.selection.adjusted.true_scores import TrueScores
 
 # A change of the week effect from one week to the next is shrunk as if so many more ties had shown none.
@@ -30,6 +35,8 @@ from chirplab.selection.adjusted.true_scores import TrueScores
 WEEK_SHRINKAGE = 20.0
 SIGNAL, N_COLUMNS = 4, 5  # of a tie's design: four covariates, then q
 NEAR, FAR = 0.5, 0.9  # how much of a shared shock may be left a week later
+WEEK, PRECISION, SCORE = range(3)  # what is looked up of a score
+TIES_AT_ONCE, AHEAD = 1024, 6  # to stay in the processor's cache, and to fill it in time
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,114 +52,195 @@ class Timing:
         return float(covariance @ self.by_age @ covariance / true.variance)
 
 
+class _Cells(NamedTuple):
+    """Ties × lags of some ties. A lag has `weight` 0 unless both ends had been scored by then.
+
+    `design` is centred within ties. `age` and `score` have a last axis for the follower and the followee.
+    """
+
+    now: Array
+    weight: Array
+    design: Array
+    age: Array
+    score: Array
+
+
 def timing(sample: SwapSample, true: TrueScores, worth: Array) -> Timing:
     """`worth` is how much each swap counts in the estimating equation."""
     ties, swaps, scores = sample.ties, sample.swaps, true.scores
-    worth, n_weeks = swaps.by_tie(worth, len(ties)), scores.scored.shape[1]
-    covariance, age = true.covariance(), np.arange(n_weeks)
-    precision = scores.variance / (true.variance + scores.at_latest(true.noise))
-    now = scores.column[ties.week]
-    where = ties.follower, ties.followee, now, scores.lags
-    panel = scores.latest, precision, covariance / covariance[0], NEAR**age, FAR**age
+    worth, n_weeks, lags = swaps.by_tie(worth, len(ties)), scores.n_columns, scores.lags
+    cells_of, bounds = _cells_of(ties, true), _bounds_between_blocks(swaps, len(ties))
 
-    products = _cross_products(where, panel, worth / worth.mean())
+    products, mean_worth = np.zeros((n_weeks + N_COLUMNS,) * 2), worth.mean()
+    for part in starmap(slice, pairwise(bounds)):
+        cells = cells_of(part)
+        _add_products(cells.now, lags, worth[part] / mean_worth, cells.weight, cells.design, products)
+    products += np.tril(products, -1).T
     normal, changes = products[:-1, :-1] + 1e-6 * np.eye(len(products) - 1), np.diff(np.eye(n_weeks), axis=0)
     normal[:n_weeks, :n_weeks] += WEEK_SHRINKAGE * changes.T @ changes
-    weights, by_age = _residuals(where, panel, worth, np.linalg.solve(normal, products[:-1, -1]))
-    carried = scores.carried.astype(np.float32)
-    sent, received = (_lagged(carried, end, now, scores.lags) for end in (ties.follower, ties.followee))
-    instrument = _weighted_contrasts(swaps.one, swaps.other, weights, sent, received)
-    return Timing(instrument / np.sqrt(scores.variance), by_age)
+    effects = np.linalg.solve(normal, products[:-1, -1])
+
+    instrument, by_age = np.zeros(len(swaps)), np.zeros((n_weeks, n_weeks))
+    for (first, stop), joined in zip(
+        pairwise(bounds), starmap(slice, pairwise(swaps.one.searchsorted(bounds))), strict=True
+    ):
+        cells = cells_of(slice(first, stop))
+        z = np.empty(cells.weight.shape, np.float32)
+        _fill_residuals(
+            cells.now, lags, worth[first:stop], cells.weight, cells.design, cells.age, effects, z, by_age
+        )
+        _add_contrasts(
+            swaps.one[joined] - first, swaps.other[joined] - first, z, cells.score, instrument[joined]
+        )
+    instrument /= np.sqrt(scores.variance)
+    return Timing(instrument, by_age)
 
 
-Where = tuple[Array, Array, Array, Array]
-Panel = tuple[Array, Array, Array, Array, Array]
+def _bounds_between_blocks(swaps: Swaps, n_ties: int) -> Array:
+    """Cut the ties into parts of about `TIES_AT_ONCE`, so that no swap joins two parts."""
+    reached_back = np.append(np.minimum.accumulate(swaps.other[::-1])[::-1], np.int32(n_ties))
+    cuts = reached_back[1:][swaps.one < reached_back[1:]]
+    spaced = cuts[np.diff(cuts // TIES_AT_ONCE, prepend=0) > 0]
+    return np.unique([0, *spaced, n_ties]).astype(np.int32)
 
 
-@kernel
-def _design(tie: int, where: Where, panel: Panel, weight: Array, design: Array) -> int:
-    """Fill one tie's weights and design; return the number of lags at which both ends had been scored."""
-    i, j, now, lags = where[0][tie], where[1][tie], where[2][tie], where[3]
-    latest, precision, correlation, near, far = panel
-    for lag in range(len(lags)):
-        week = now - lags[lag]
-        if week < 0 or min(latest[i, week], latest[j, week]) < 0:
-            return lag
-        one, other = latest[i, week], latest[j, week]
-        weight[lag] = precision[i, week] * precision[j, week]
-        design[lag, 0], design[lag, 1] = near[abs(one - other)], far[abs(one - other)]
-        design[lag, 2], design[lag, 3] = 2 * week - one - other, weight[lag]
-        design[lag, SIGNAL] = correlation[now - one] * correlation[now - other]
-    return len(lags)
+def _cells_of(ties: NewTies, true: TrueScores) -> Callable[[slice], _Cells]:
+    scores, listed = true.scores, true.scores.listed
+    covariance, age = true.covariance(), np.arange(scores.n_columns)
+    fading = np.array([covariance / covariance[0], NEAR**age, FAR**age])
+    table = np.empty((len(listed) + 1, 3))
+    table[:-1, WEEK], table[:-1, SCORE] = listed.week, scores.centred
+    table[:-1, PRECISION], table[-1] = (
+        scores.variance / (true.variance + true.noise),
+        (scores.n_columns, 0, 0),
+    )
 
+    def cells_of(part: slice) -> _Cells:
+        now = scores.column[ties.week[part]]
+        shape = len(now), len(scores.lags)
+        cells = _Cells(
+            now,
+            np.zeros(shape),
+            np.zeros((*shape, N_COLUMNS)),
+            np.zeros((*shape, 2), np.uint16),
+            np.empty((*shape, 2), np.float32),
+        )
+        ends = np.column_stack([ties.follower[part], ties.followee[part]])
+        _fill_cells(ends, scores.lags, scores.standing, table, fading, *cells)
+        return cells
 
-@kernel
-def _cross_products(where: Where, panel: Panel, worth: Array) -> Array:
-    """The weighted cross products of the week dummies and the design, each centred within ties."""
-    lags, n_weeks = where[3], panel[0].shape[1]
-    products = np.zeros((n_weeks + N_COLUMNS, n_weeks + N_COLUMNS))
-    weight, design, mean = np.empty(len(lags)), np.empty((len(lags), N_COLUMNS)), np.empty(N_COLUMNS)
-    for tie in range(len(worth)):
-        count, total = _design(tie, where, panel, weight, design), 0.0
-        mean[:] = 0.0
-        for lag in range(count):
-            total += weight[lag]
-            for a in range(N_COLUMNS):
-                mean[a] += weight[lag] * design[lag, a]
-        for lag in range(count):
-            week, share = np.uint64(where[2][tie] - lags[lag]), worth[tie] * weight[lag]
-            products[week, week] += share
-            for other in range(lag, count):
-                products[week, np.uint64(where[2][tie] - lags[other])] -= share / total * weight[other]
-            for a in range(N_COLUMNS):
-                design[lag, a] -= mean[a] / total
-                products[np.uint64(n_weeks + a), week] += share * design[lag, a]
-                for b in range(a + 1):
-                    products[np.uint64(n_weeks + a), np.uint64(n_weeks + b)] += (
-                        share * design[lag, a] * design[lag, b]
-                    )
-    return products + np.tril(products, -1).T
-
-
-@kernel
-def _residuals(where: Where, panel: Panel, worth: Array, effects: Array) -> tuple[Array, Array]:
-    """Return z for each tie and lag, and its sums by the ages of the two scores."""
-    lags, latest, n_weeks = where[3], panel[0], panel[0].shape[1]
-    weights, by_age = np.zeros((len(worth), len(lags)), np.float32), np.zeros((n_weeks, n_weeks))
-    weight, design = np.empty(len(lags)), np.empty((len(lags), N_COLUMNS))
-    for tie in range(len(worth)):
-        count, now = _design(tie, where, panel, weight, design), where[2][tie]
-        mean = total = 0.0
-        for lag in range(count):
-            design[lag, SIGNAL] -= effects[now - lags[lag]]
-            for a in range(SIGNAL):
-                design[lag, SIGNAL] -= effects[n_weeks + a] * design[lag, a]
-            mean, total = mean + weight[lag] * design[lag, SIGNAL], total + weight[lag]
-        for lag in range(count):
-            weights[tie, lag] = weight[lag] * (design[lag, SIGNAL] - mean / total)
-            one, other = latest[where[0][tie], now - lags[lag]], latest[where[1][tie], now - lags[lag]]
-            by_age[now - one, now - other] += worth[tie] * weights[tie, lag]
-    return weights, by_age
+    return cells_of
 
 
 @kernel
-def _lagged(carried: Array, agent: Array, now: Array, lags: Array) -> Array:
-    lagged = np.empty((len(agent), len(lags)), np.float32)
-    for tie in range(len(agent)):
+def _fill_cells(
+    ends: Array,
+    lags: Array,
+    standing: Array,
+    table: Array,
+    fading: Array,
+    nows: Array,
+    weights: Array,
+    design: Array,
+    age: Array,
+    score: Array,
+) -> None:
+    for tie in range(len(ends)):
+        soon, later = min(tie + AHEAD, len(ends) - 1), min(tie + 2 * AHEAD, len(ends) - 1)
+        now, total = nows[tie], 0.0
         for lag in range(len(lags)):
-            lagged[tie, lag] = carried[np.uint32(agent[tie]), np.uint32(max(now[tie] - lags[lag], 0))]
-    return lagged
+            week = now - lags[lag]
+            column = np.uint64(max(week, 0))
+            for end in range(2):
+                prefetch(standing, ends[later, end] * standing.shape[1] + max(week, 0))
+                prefetch(table, 3 * np.int64(standing[np.uint32(ends[soon, end]), column]))
+            i, j = (
+                np.uint32(standing[np.uint32(ends[tie, 0]), column]),
+                np.uint32(standing[np.uint32(ends[tie, 1]), column]),
+            )
+            score[tie, lag, 0], score[tie, lag, 1] = table[i, SCORE], table[j, SCORE]
+            one, other = int(table[i, WEEK]), int(table[j, WEEK])
+            if max(one, other) <= week:
+                weights[tie, lag] = weight = table[i, PRECISION] * table[j, PRECISION]
+                apart, one_age, other_age = (
+                    np.uint64(abs(one - other)),
+                    np.uint64(now - one),
+                    np.uint64(now - other),
+                )
+                design[tie, lag, 0], design[tie, lag, 1] = fading[1, apart], fading[2, apart]
+                design[tie, lag, 2], design[tie, lag, 3] = 2 * week - one - other, weight
+                design[tie, lag, SIGNAL] = fading[0, one_age] * fading[0, other_age]
+                age[tie, lag, 0], age[tie, lag, 1] = one_age, other_age
+                total += weight
+        for a in range(N_COLUMNS if total else 0):
+            mean = 0.0
+            for lag in range(len(lags)):
+                mean += weights[tie, lag] * design[tie, lag, a]
+            mean /= total
+            for lag in range(len(lags)):
+                design[tie, lag, a] -= mean
 
 
 @kernel
-def _weighted_contrasts(one: Array, other: Array, weights: Array, sent: Array, received: Array) -> Array:
-    """Weights sum to zero, so week t's contrast is taken off; scores that never moved then give just 0."""
-    total = np.zeros(len(one))
+def _add_products(
+    now: Array, lags: Array, worth: Array, weight: Array, design: Array, products: Array
+) -> None:
+    """The weighted cross products of week dummies and design, centred within ties; the lower triangle."""
+    n_weeks = len(products) - N_COLUMNS
+    for tie in range(len(now)):
+        count, total = 0, 0.0
+        while count < len(lags) and weight[tie, count]:
+            count, total = count + 1, total + weight[tie, count]
+        for lag in range(count):
+            week, share = np.uint64(now[tie] - lags[lag]), worth[tie] * weight[tie, lag]
+            products[week, week] += share
+            of_total = share / total
+            for other in range(lag, count):
+                products[week, np.uint64(now[tie] - lags[other])] -= of_total * weight[tie, other]
+            for a in range(N_COLUMNS):
+                row, weighted = np.uint64(n_weeks + a), share * design[tie, lag, a]
+                products[row, week] += weighted
+                for b in range(a + 1):
+                    products[row, np.uint64(n_weeks + b)] += weighted * design[tie, lag, b]
+
+
+@kernel
+def _fill_residuals(
+    now: Array,
+    lags: Array,
+    worth: Array,
+    weight: Array,
+    design: Array,
+    age: Array,
+    effects: Array,
+    z: Array,
+    by_age: Array,
+) -> None:
+    """Find z for each tie and lag, and add it up by the ages of the two scores."""
+    n_weeks = len(by_age)
+    for tie in range(len(now)):
+        mean = total = 0.0
+        for lag in range(len(lags)):
+            left = design[tie, lag, SIGNAL] - effects[np.uint64(max(now[tie] - lags[lag], 0))]
+            for a in range(SIGNAL):
+                left -= effects[np.uint64(n_weeks + a)] * design[tie, lag, a]
+            design[tie, lag, SIGNAL] = left
+            mean, total = mean + weight[tie, lag] * left, total + weight[tie, lag]
+        mean = mean / total if total else 0.0
+        for lag in range(len(lags)):
+            z[tie, lag] = weight[tie, lag] * (design[tie, lag, SIGNAL] - mean)
+            by_age[age[tie, lag, 0], age[tie, lag, 1]] += worth[tie] * z[tie, lag]
+
+
+@kernel
+def _add_contrasts(one: Array, other: Array, z: Array, score: Array, total: Array) -> None:
+    """A tie's z sum to zero, so week t's contrast is taken off; scores that never moved then give just 0."""
     for swap in range(len(one)):
         a, b, current = np.uint32(one[swap]), np.uint32(other[swap]), np.float32(0)
-        for lag in range(weights.shape[1]):
-            formed = abs(sent[a, lag] - received[a, lag]) + abs(sent[b, lag] - received[b, lag])
-            contrast = formed - (abs(sent[a, lag] - received[b, lag]) + abs(sent[b, lag] - received[a, lag]))
+        for lag in range(z.shape[1]):
+            formed = abs(score[a, lag, 0] - score[a, lag, 1]) + abs(score[b, lag, 0] - score[b, lag, 1])
+            contrast = formed - (
+                abs(score[a, lag, 0] - score[b, lag, 1]) + abs(score[b, lag, 0] - score[a, lag, 1])
+            )
             current = current if lag else contrast
-            total[swap] += (weights[a, lag] + weights[b, lag]) * (contrast - current)
-    return total
+            total[swap] += (z[a, lag] + z[b, lag]) * (contrast - current)

@@ -13,11 +13,12 @@ from functools import cached_property
 import numpy as np
 
 from chirplab.core.kernels import Array, kernel
-from chirplab.network.kalman import FAST, LEVEL, SLOW, KalmanFilter
+from chirplab.network.kalman import KalmanFilter
 from chirplab.network.noise import KnownNoise
 from chirplab.network.noise_profile import NoiseProfile, fit_noise_profile
 from chirplab.network.score_model import ScoreModel
 from chirplab.selection.adjusted.intervals import Scale
+from chirplab.selection.adjusted.new_ties import NewTies
 from chirplab.selection.adjusted.sample import SwapSample
 from chirplab.selection.adjusted.scores import WindowScores
 
@@ -37,14 +38,16 @@ class TrueScores:
     noise_is_capped: bool = False
 
     @classmethod
-    def fit(cls, scores: WindowScores, known: KnownNoise, agents: Array) -> "TrueScores":
-        """The model is fitted to the scores of `agents`."""
+    def fit(cls, scores: WindowScores, known: KnownNoise, chosen: Array) -> "TrueScores":
+        """The model is fitted to the `chosen` scores."""
         if not scores.ever_change:
             return cls(scores, known, ScoreModel(0, 0, 0, 0, 0, known.variance or 0.0), None)
         capped = known.variance is not None and known.variance > MOST_NOISE * scores.variance_within_agents
         if capped:
             known = replace(known, variance=MOST_NOISE * scores.variance_within_agents)
-        profile = fit_noise_profile(scores.centred[agents], replace(known, pattern=known.pattern[agents]))
+        profile = fit_noise_profile(
+            scores.listed.take(chosen), scores.centred[chosen], replace(known, pattern=known.pattern[chosen])
+        )
         return cls(scores, known, profile.model, profile, capped)
 
     def scale(self, correction: Callable[["TrueScores"], float], relative_error: float) -> Scale:
@@ -69,7 +72,7 @@ class TrueScores:
         lasts = abs(fit.model.persistence) > CLEAR * fit.persistence_error
         return not lasts and fit.model.slow_variance < fit.model.fast_variance / 4
 
-    @cached_property
+    @property
     def noise(self) -> Array:
         """Each score's noise variance."""
         return self.fitted.noise(self.known.pattern)
@@ -100,7 +103,7 @@ class TrueScores:
 
     def covariance(self) -> Array:
         """That of a true score with the agent's score 0, 1, 2, … columns earlier."""
-        age, model = np.arange(self.scores.scored.shape[1]), self.model
+        age, model = np.arange(self.scores.n_columns), self.model
         moving = (
             model.slow_variance * model.slow_persistence**age + model.fast_variance * model.persistence**age
         )
@@ -109,37 +112,36 @@ class TrueScores:
     def usual_levels(self) -> Array:
         """Each agent's mean score, shrunk towards the mean of all if it has few."""
         lasting = self.level_variance + self.model.slow_variance
-        total = np.nansum(self.scores.centred, axis=1)
-        return total / (self.scores.scored.sum(axis=1) + max(self.scores.variance / lasting - 1, LEAST_SHARE))
+        listed, prior = self.scores.listed, max(self.scores.variance / lasting - 1, LEAST_SHARE)
+        return listed.agent_sums(self.scores.centred) / (listed.agent_counts + prior)
 
     def gap_contrast(self, sample: SwapSample) -> Array:
         """Each swap's contrast of expected true gaps, in standard deviations of the true score."""
-        ties, noise = sample.ties, self.noise
-        if self.profile is None:  # a score that is only repeated is one score
-            noise = np.where(self.scores.scored.cumsum(axis=1) == 1, noise, np.nan)
-        kalman = KalmanFilter(self.model, noise, self.level_variance)
-        states = kalman.states(self.scores.centred)
-        mean = (states[..., LEVEL] + states[..., SLOW] + states[..., FAST]) / np.sqrt(self.variance)
-        ends = [
-            end * np.int64(mean.shape[1]) + self.scores.column[ties.week]
-            for end in (ties.follower, ties.followee)
-        ]
-        sent, received = (mean.take(end) for end in ends)
-        sent_variance, received_variance = (kalman.variance.take(end) / self.variance for end in ends)
+        sent, received, sent_variance, received_variance = self._at_ends(sample.ties)
         return sample.swaps.contrast(
             lambda one, other: expected_gap(
                 sent[one] - received[other], sent_variance[one] + received_variance[other]
             )
         )
 
+    def _at_ends(self, ties: NewTies) -> list[Array]:
+        """The mean of the true score of each tie's follower and of its followee; then their variances."""
+        listed, values, noise = self.scores.listed, self.scores.centred, self.noise
+        if self.profile is None:  # a score that is only repeated is one score
+            first = ~listed.is_later
+            listed, values, noise = listed.take(first), values[first], noise[first]
+        kalman, ends = KalmanFilter(self.model, listed, noise, self.level_variance), self.scores.cells(ties)
+        means = list(map(kalman.filtered(values / np.sqrt(self.variance)).take, ends))
+        return [*means, *(variance / self.variance for variance in map(kalman.variance().take, ends))]
+
 
 @kernel
 def expected_gap(difference: Array, variance: Array) -> Array:
-    """E|D| for a normal D with the given mean and variance."""
-    gap = np.abs(difference)
-    for pair in range(len(gap)):
-        scale = math.sqrt(2 * variance[pair])
-        if gap[pair] < 6 * scale:  # or else the sign of D is beyond doubt
-            ratio = gap[pair] / scale
-            gap[pair] = gap[pair] * math.erf(ratio) + scale * math.exp(-(ratio**2)) / math.sqrt(math.pi)
-    return gap
+    """Replace the mean of each normal D, which has the given variance, with E|D|."""
+    for pair in range(len(difference)):
+        gap, scale = abs(difference[pair]), math.sqrt(2 * variance[pair])
+        if gap < 6 * scale:  # or else the sign of D is beyond doubt
+            ratio = gap / scale
+            gap = gap * math.erf(ratio) + scale * math.exp(-ratio * ratio) / math.sqrt(math.pi)
+        difference[pair] = gap
+    return difference

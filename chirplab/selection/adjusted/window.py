@@ -48,7 +48,7 @@ class WindowEstimator:
     def association(self) -> WindowFit:
         fit = self._association
         return self._window_fit(
-            fit, fit.coefficients[0], interval(fit, self._association_scale()), self.sample.swaps.n_ties()
+            fit, fit.coefficients[0], interval(fit, self._association_scale()), self.sample.swaps.n_ties
         )
 
     def adjusted(self) -> WindowFit:
@@ -59,17 +59,18 @@ class WindowEstimator:
         # an effect, or feign one where popularity follows the score.
         logit = SwapLogit(sample, [*sample.controls(), *sample.usual_contrasts(self.unaided.usual_levels())])
         timed = timing(sample, self.unaided, sample.swaps.weight * logit.null_chance)
-        n_ties = sample.swaps.n_ties(timed.instrument != 0)
+        n_ties = sample.swaps.n_ties_among(timed.instrument != 0)
         if n_ties < MIN_TIES or timed.sensitivity(true) <= 0:
             raise NotEstimable(NO_HISTORY)
         fit = logit.solve(self._gap, timed.instrument, len(self.terms) - 1)
+        del logit  # before the association's takes its memory
 
         weakest = timed.sensitivity(true) / UNLIMITED
         scale = true.scale(
             lambda one: self._unit(one) / max(timed.sensitivity(one), weakest),
             np.hypot(MODEL_ERROR, max(one.signal_error for one in true.profile.fits) if true.profile else 0),
         )
-        notes = [FEW_WAVES] if true.scores.scored.any(axis=0).sum() < 3 else []
+        notes = [FEW_WAVES] if np.count_nonzero(true.scores.listed.week_counts) < 3 else []
         if true.changes_may_be_noise:
             scale, notes = scale.up_to(UNLIMITED), [*notes, MAY_BE_NOISE]
         estimate, ends = self._within_association(fit, scale)

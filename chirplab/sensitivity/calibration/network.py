@@ -7,10 +7,11 @@ import polars as pl
 
 from chirplab.core.errors import NotEstimable
 from chirplab.core.kernels import Array, task_rng
-from chirplab.influence.fixed_effects import week_effects
+from chirplab.influence.fixed_effects import group_week_effects
 from chirplab.network.noise import KnownNoise
 from chirplab.network.noise_profile import fit_noise_profile
 from chirplab.network.panel import ScoredNetwork
+from chirplab.network.score_list import ScoreList
 from chirplab.network.score_model import ScoreModel
 from chirplab.network.spells import NEVER
 from chirplab.network.ties import PAIR
@@ -45,19 +46,20 @@ class NetworkPlanter:
     @classmethod
     def fit(cls, evidence: Evidence) -> "NetworkPlanter":
         data = ScoredNetwork.from_tables(evidence.ties, evidence.scores, evidence.directed)
-        network, observed = data.network, data.panel.observed.T
+        network = data.network
         if not network.n_agents:
             raise NotEstimable(NO_TIES)
         stated = evidence.keywords["influence"]
-        known = KnownNoise.of(data.panel, stated.get("reliability"), stated.get("reliability_error"))
-        centred = observed - week_effects(np.nan_to_num(observed)[None], np.isfinite(observed))[0]
-        model = fit_noise_profile(centred, known).model
+        scores = ScoreList.of(data.panel)
+        known = KnownNoise.of(scores, stated.get("reliability"), stated.get("reliability_error"))
+        (week_effects,) = group_week_effects(scores, np.zeros(network.n_agents, int))
+        centred = scores.score - week_effects[scores.week]
+        model = fit_noise_profile(scores, centred, known).model
         explained = model.fast_variance + model.slow_variance + model.noise_variance
 
-        agent, week = np.nonzero(np.isfinite(observed))
-        noise = {"std_error": data.panel.std_error, "n_posts": data.panel.n_posts}
-        columns = {name: values[week, agent] for name, values in noise.items() if values is not None}
-        posting = pl.DataFrame({"agent": agent, "week": week} | columns).fill_nan(None)
+        noise = {"std_error": scores.std_error, "n_posts": scores.n_posts}
+        columns = {name: values for name, values in noise.items() if values is not None}
+        posting = pl.DataFrame({"agent": scores.agent, "week": scores.week} | columns).fill_nan(None)
         offered = _table(network.contacts or network).filter(
             evidence.directed | (pl.col("follower") < pl.col("followee"))
         )
@@ -70,10 +72,10 @@ class NetworkPlanter:
             _table(network.weighted or network),
             offered,
             posting,
-            np.sqrt(model.noise(known.pattern[agent, week])),
+            np.sqrt(model.noise(known.pattern)),
             model._replace(persistence=float(np.clip(model.persistence, 0, MOST_PERSISTENCE))),
-            max(float(np.nanvar(centred)) - explained, 0),
-            float(np.nanmean(observed)),
+            max(float(centred.var()) - explained, 0),
+            float(scores.score.mean()),
         )
 
     def describe(self) -> dict[str, float]:

@@ -86,3 +86,8 @@ def test_a_hub_that_follows_everyone_is_exact_across_tasks(monkeypatch):
     spokes = pl.DataFrame({"follower": 0, "followee": np.arange(40), "week": 2, "end_week": 6})
     fans = spokes.select(follower="followee", followee="follower", week=1, end_week=5)
     assert_literal(pl.concat([follows, spokes, fans], how="vertical_relaxed"), scores, 6, True)
+
+
+def test_an_agent_with_more_repeated_paths_than_there_are_agents_is_exact():
+    follows, scores = random_platform(0, 12, 2000, 4)
+    assert_literal(follows.filter((pl.col("follower") + pl.col("followee")) % 4 > 0), scores, 4, False)

@@ -9,6 +9,7 @@ import chirplab
 from chirplab.core.executor import Executor
 from chirplab.network.noise import KnownNoise
 from chirplab.network.panel import ScoredNetwork
+from chirplab.network.score_list import ScoreList
 from chirplab.network.score_model import ScoreModel
 from chirplab.network.weekly import WeeklyNetwork
 from chirplab.selection.adjusted import timing
@@ -46,20 +47,25 @@ def test_a_pairs_history_is_what_its_rows_say(seed):
 
 def test_the_instrument_matches_a_regression_with_dummies(monkeypatch):
     monkeypatch.setattr(timing, "WEEK_SHRINKAGE", 0.0)
+    monkeypatch.setattr(timing, "TIES_AT_ONCE", 30)
     platform = chirplab.simulate(agents=60, weeks=8, ties=200, posting=0.6, posts=3, noise=5)
     data = ScoredNetwork.from_tables(platform.follows, platform.scores)
     history = PairHistory.of(data.network)
     ties, _ = list_new_ties(data, history, np.arange(data.network.n_agents, dtype=np.uint64), None, [])
     sample = SwapSample(ties, swaps := pair_up(ties, history, Executor(1)), {}, {})
-    scores = WindowScores.cut(data.panel, np.arange(9), 1, (1, 8))
-    true = TrueScores(scores, KnownNoise.of(scores.panel), ScoreModel(0.4, 50, 0.9, 10, 2, 8), None)
+    scores = WindowScores.cut(ScoreList.of(data.panel), np.arange(9), 1, (1, 8))
+    true = TrueScores(scores, KnownNoise.of(scores.listed), ScoreModel(0.4, 50, 0.9, 10, 2, 8), None)
 
+    scored = np.isfinite(data.panel.observed[:8].T)
+    latest = np.maximum.accumulate(np.where(scored, np.arange(8), -1), axis=1)
+    noise, centred = scores.listed.spread(true.noise), scores.listed.spread(scores.centred)
+    carried = np.take_along_axis(centred, np.maximum(latest, scored.argmax(axis=1)[:, None]), 1)
     cells, columns, weights, signal = [], [], [], []
     for tie, (i, j, t) in enumerate(zip(ties.follower, ties.followee, ties.week, strict=True)):
         for s in t - scores.lags[scores.lags <= t]:
-            a, b = scores.latest[[i, j], s]
+            a, b = latest[[i, j], s]
             if min(a, b) >= 0:
-                weight = scores.variance**2 / (true.variance + true.noise[[i, j], [a, b]]).prod()
+                weight = scores.variance**2 / (true.variance + noise[[i, j], [a, b]]).prod()
                 covariates = [0.5 ** abs(a - b), 0.9 ** abs(a - b), 2 * s - a - b, weight]
                 columns.append([*np.eye(len(ties))[tie], *np.eye(8)[s], *covariates])
                 signal.append(true.covariance()[[t - a, t - b]].prod() / true.covariance()[0] ** 2)
@@ -70,8 +76,8 @@ def test_the_instrument_matches_a_regression_with_dummies(monkeypatch):
     z = np.zeros((len(ties), 8))
     z[tie, week] = weights * (signal - columns @ np.linalg.lstsq(root[:, None] * columns, root * signal)[0])
     sent, received, a, b = (
-        scores.carried[ties.follower],
-        scores.carried[ties.followee],
+        carried[ties.follower],
+        carried[ties.followee],
         swaps.one,
         swaps.other,
     )
