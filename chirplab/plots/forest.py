@@ -6,9 +6,8 @@ import numpy as np
 import polars as pl
 from matplotlib.axes import Axes
 
-from chirplab.plots.style import BLUE, GREY, axes_or_new, styled
+from chirplab.plots.style import BLUE, GREY, NULL_BAND, axes_or_new, styled
 
-NULL_BAND = 1.96  # standard deviations
 WIDEST = 8  # times the typical reach of the intervals; a wider one runs off the axes
 FARTHEST = 3.0  # far beyond a plausible effect, in any unit
 LABEL_WIDTH = 38  # characters

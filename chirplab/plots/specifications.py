@@ -5,6 +5,7 @@ import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
+from chirplab.plots.forest import FARTHEST
 from chirplab.plots.style import (
     BLUE,
     GREEN,
@@ -49,7 +50,9 @@ def plot_specifications(rows: pl.DataFrame, unit: str, ax: Axes | None = None) -
     rows = rows.with_columns(x=pl.int_range(pl.len()) + gap * is_placebo)
     height = len(single) + CURVE_ROWS
     curve = ax.inset_axes((0, 1 - (CURVE_ROWS - 0.5) / height, 1, (CURVE_ROWS - 0.5) / height), sharex=ax)
-    size, limits, marks = float(np.clip(220 / rows.height, 1.5, 4.5)), estimate_limits(rows), []
+    size, marks = float(np.clip(220 / rows.height, 1.5, 4.5)), []
+    reach = max(FARTHEST, 1.1 * np.abs(rows.filter(~is_placebo)["estimate"].to_numpy()).max(initial=0))
+    limits = tuple(np.clip(estimate_limits(rows), -reach, reach))
     for outcome, (name, colour, marker) in LOOKS.items():
         if (own := rows.filter(pl.col("outcome").eq_missing(outcome))).is_empty():
             continue
@@ -69,6 +72,11 @@ def plot_specifications(rows: pl.DataFrame, unit: str, ax: Axes | None = None) -
     labels = [
         label if len(label) <= LONGEST_LABEL else label[: LONGEST_LABEL - 1] + "…" for _, label in single
     ]
+    for place, (axis, label) in enumerate(single):
+        if label not in rows[axis]:
+            ax.text(0.01, place, "not fitted", color=GREY, va="center", transform=ax.get_yaxis_transform())
+    if "main" not in rows["axis"]:
+        marks.insert(0, Line2D([], [], linestyle="", label="The main analysis has no estimate"))
     ax.set_yticks(range(len(single)), labels)
     ax.set(ylim=(len(single) - 0.5, -0.5 - CURVE_ROWS), xlim=(-1, rows["x"][-1] + 1), xticks=[])
     ax.set_xlabel("Variants, in order of their estimates")

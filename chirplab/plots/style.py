@@ -24,6 +24,7 @@ PALETTE = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, GREY, INK)
 FIGURE_INCHES = (6.7, 3.3)  # a journal's two columns
 MOST_MARKERS = 60  # on one line; more would run together
 NULL_BAND = 1.96  # standard deviations either side of a null's mean, to hold 95% of its draws
+RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 FIRST_CJK_CHARACTER = "\u2e80"
 
 STYLE: dict[Any, Any] = {
@@ -56,13 +57,20 @@ def styled(draw: Callable[Arguments, Axes]) -> Callable[Arguments, Axes]:
             rcParams.update(users)
         for axis in (ax.xaxis, ax.yaxis):
             if isinstance(axis.get_major_formatter(), LogFormatter):  # its labels need math text
-                axis.set_major_formatter(lambda value, _: f"{value:.12f}".rstrip("0").rstrip("."))
+                axis.set_major_formatter(_plain_number)
                 axis.set_minor_formatter(NullFormatter())
         for text in cjk_texts(ax.figure):
             text.set_fontfamily(list(dict.fromkeys([*text.get_fontfamily(), _cjk_family()])))
         return ax
 
     return draw_in_style
+
+
+def _plain_number(value: float, _: int) -> str:
+    """Small powers of ten have too many zeros to count."""
+    if 0 < value < 0.001 and f"{value:.0e}".startswith("1"):
+        return "10" + str(round(np.log10(value))).translate(RAISED)
+    return f"{value:.12f}".rstrip("0").rstrip(".")
 
 
 def cjk_texts(figure: FigureBase) -> list[Text]:

@@ -29,6 +29,7 @@ def plot_by_window(
     is_whole = (pl.col("first_week") == 1) & (pl.col("last_week") == last_week)
     windows = rows.filter(~is_whole)
     width = int(windows["last_week"].to_numpy().min(initial=last_week))
+    methods = [method for method in looks if method in rows["method"]]
     rows = rows.drop_nulls("estimate")
     if rows.is_empty():
         return say_empty(ax, "No window could be estimated.")
@@ -40,15 +41,22 @@ def plot_by_window(
     middle = pl.when(is_whole).then(whole_at).otherwise((pl.col("first_week") + pl.col("last_week")) / 2)
     step = pl.when(is_whole).then(max(width, 0.12 * last_week)).otherwise(width)
     bottom, top = height(estimate_limits(rows))
-    methods = [method for method in looks if method in rows["method"]]
     ax.axhline(float(height(0)), color=GREY, linewidth=0.8)
     for place, method in enumerate(methods):
         name, colour, marker = looks[method]
+        name += "" if method in rows["method"] else ": no estimate"
         shift = (place - (len(methods) - 1) / 2) * 0.14
         columns = middle + shift * step, "estimate", "ci_low", "ci_high"
         x, *values = rows.filter(pl.col("method") == method).select(columns).to_numpy().T
         bounded, (estimate, low, high) = np.isfinite(values[2] - values[1]), height(values)
-        ax.vlines(x[bounded], low[bounded], high[bounded], color=colour)
+        spans_all = (low <= bottom) & (high >= top)  # it says nothing, so it should not catch the eye
+        ax.vlines(
+            x[bounded],
+            low[bounded],
+            high[bounded],
+            color=colour,
+            linewidth=np.where(spans_all, 0.3, 1.4)[bounded],
+        )
         ax.plot(x[bounded], estimate[bounded], marker, color=colour, label=name)
         ax.vlines(x[~bounded], bottom, top, color=colour, linestyles=":", linewidth=0.8)
         ax.plot(x[~bounded], estimate[~bounded], marker, color=colour, markerfacecolor="white")

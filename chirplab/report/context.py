@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 
 from chirplab.core.results import Result
 from chirplab.core.wording import counted
-from chirplab.report.vocabulary import DAYS_IN_A_WEEK, Vocabulary
+from chirplab.report.vocabulary import DAYS_IN_A_WEEK, Vocabulary, as_name
 from chirplab.scoring.options import EMBEDDED
 from chirplab.store.manifest import SUPPLIED, Calendar, Manifest, ScoreSet
 
@@ -66,14 +66,14 @@ class Context:
 
     @property
     def trait(self) -> str:
-        return self.words.name(self.scores.trait.replace("_", " ")) if self.scores else UNNAMED_TRAIT
+        return as_name(self.scores.trait.replace("_", " ")) if self.scores else UNNAMED_TRAIT
 
     @property
     def scorer(self) -> str:
         assert self.scores
         if self.scores.scorer == SUPPLIED:
             return "a scorer outside chirplab"
-        model = self.scores.provenance.get("model", self.scores.scorer)
+        model = as_name(self.scores.provenance.get("model", self.scores.scorer))
         return f"the embedded scorer ({model})" if self.scores.scorer == EMBEDDED else f"the LLM {model}"
 
     @property
@@ -90,7 +90,9 @@ class Context:
     def scale(self) -> str:
         """The trait with its poles, where the study knows them."""
         poles = self.scores.provenance if self.scores else {}
-        return self.trait + (f" (0 {poles['low']}, 100 {poles['high']})" if "low" in poles else "")
+        return self.trait + (
+            f" (0 {as_name(poles['low'])}, 100 {as_name(poles['high'])})" if "low" in poles else ""
+        )
 
     def dated(self, draw: Callable[..., object]) -> Callable[..., None]:
         """Label the weeks that `draw` plots, on the lowest of its stacked axes, with their first days."""

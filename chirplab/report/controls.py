@@ -6,12 +6,16 @@ from chirplab.core.results import Result
 from chirplab.core.wording import listed
 from chirplab.report.context import Context
 from chirplab.report.page import Finding
+from chirplab.report.vocabulary import as_name
 
 
 def control_traits(result: Result | None) -> str:
     """Such as "politics and mood"; empty without controls."""
     return listed(
-        [trait.replace("_", " ") for trait in (result.settings.get("controls", ()) if result else ())]
+        [
+            as_name(trait.replace("_", " "))
+            for trait in (result.settings.get("controls", ()) if result else ())
+        ]
     )
 
 

@@ -12,6 +12,7 @@ from chirplab.plots.conversation import TERMS
 from chirplab.report.context import CANNOT_TELL, Context, Row, evidence, whole_period
 from chirplab.report.numbers import interval, number, p_phrase, p_value, ratio_interval, with_error
 from chirplab.report.page import Block, Figure, Table
+from chirplab.report.vocabulary import as_name
 
 # By verdict and basis: only the instrumented slope rules out a subject that passes to the replies.
 ACCOMMODATION_ANSWERS = {
@@ -38,7 +39,7 @@ def accommodation_basis(result: Result) -> str:
     return "instrumented" if borne_out else result.tidy("guards")["basis"][0]
 
 
-def accommodation(result: Result, context: Context) -> tuple[str, str]:
+def accommodation(result: Result, _: Context) -> tuple[str, str]:
     rows = {row["method"]: row for row in result.table.to_dicts()}
     row, naive, instrumented = rows["adjusted"], rows["naive"], rows["instrumented"]
     answer = ACCOMMODATION_ANSWERS.get((row["verdict"], accommodation_basis(result)), CANNOT_TELL)
@@ -58,7 +59,7 @@ def accommodation(result: Result, context: Context) -> tuple[str, str]:
             f"({interval(instrumented['ci_low'], instrumented['ci_high'])})."
         )
     if differing := result.tidy("groups").filter(pl.col("p_differs") < LEVEL).to_dicts():
-        pairs = [f"{_pair(group, context)} ({number(group['estimate'])})" for group in differing]
+        pairs = [f"{_pair(group)} ({number(group['estimate'])})" for group in differing]
         parts.append(f"The slope differs from that of all other replies for {listed(pairs)}.")
     if naive["estimate"] is not None:
         parts.append(
@@ -93,15 +94,15 @@ def reply_choice(result: Result, _: Context) -> tuple[str, str]:
 
 def conversation_section(context: Context) -> Iterator[Block]:
     if result := context.get("accommodation"):
-        yield from _accommodation_blocks(result, context)
+        yield from _accommodation_blocks(result)
     if result := context.get("reply-choice"):
         yield from _choice_blocks(result)
 
 
-def _accommodation_blocks(result: Result, context: Context) -> Iterator[Block]:
+def _accommodation_blocks(result: Result) -> Iterator[Block]:
     settings = result.settings
     groups = (
-        f"Groups are by {context.words.name(settings['by'])}."
+        f"Groups are by {as_name(settings['by'])}."
         if settings["by"]
         else f"An author is a newcomer for its first {settings['newcomer_posts']} posts in the study."
     )
@@ -121,7 +122,7 @@ def _accommodation_blocks(result: Result, context: Context) -> Iterator[Block]:
     whole = pl.concat([result.table, result.tidy("groups")], how="diagonal")
     shown = [
         {
-            "Replies": "All" if row["replier"] is None else _pair(row, context),
+            "Replies": "All" if row["replier"] is None else _pair(row),
             "Method": row["method"].capitalize(),
             "Slope (SE)": with_error(row["estimate"], row["std_error"]),
             "95% interval": interval(row["ci_low"], row["ci_high"]),
@@ -187,5 +188,5 @@ def conversation_methods(context: Context) -> Iterator[str]:
         )
 
 
-def _pair(row: Row, context: Context) -> str:
-    return " → ".join(context.words.name(row[side]) for side in ("replier", "parent"))
+def _pair(row: Row) -> str:
+    return " → ".join(as_name(row[side]) for side in ("replier", "parent"))

@@ -10,6 +10,7 @@ from chirplab.core.results import Result
 from chirplab.core.wording import counted, listed
 from chirplab.report.context import NULL_BANDS, NULL_NAMES, Context, panels, sentence, some_weeks
 from chirplab.report.page import Block, Figure, Table
+from chirplab.report.vocabulary import as_name
 
 NULLS_KEEP = {
     "configuration": "The configuration null keeps each agent's number of ties.",
@@ -46,7 +47,7 @@ def homophily_section(context: Context) -> Iterator[Block]:
     for note, models, weeks in (
         notes.sort("weeks", descending=True, maintain_order=True).head(MOST_NOTES).rows()
     ):
-        which = f" ({listed(models)})" * (len(models) < len(result.settings["null_models"]))
+        which = f", for the {listed(models, 'or')} null" * (len(models) < len(result.settings["null_models"]))
         yield sentence(f"In {counted(weeks, 'week')}{which}: {note}")
     rows, thinned = some_weeks(result.table, 13)
     shown = rows.select(
@@ -108,7 +109,7 @@ def scores_section(context: Context) -> Iterator[Block]:
 def mixing_section(context: Context) -> Iterator[Block]:
     for name, result in context.results.items():
         if name.startswith("mixing-"):
-            by = context.words.name(result.settings["by"])
+            by = as_name(result.settings["by"])
             weights = ", each tie counting by its weight" if "weights" in result.settings else ""
             yield Figure(
                 name,

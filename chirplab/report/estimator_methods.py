@@ -7,6 +7,7 @@ from chirplab.core.verdicts import LEVEL, SUBSTANTIAL_EFFECT
 from chirplab.core.wording import counted, listed
 from chirplab.report.context import Context, whole_period
 from chirplab.report.summary import EFFECTS
+from chirplab.report.vocabulary import as_name
 
 SOURCE = "Fadaei, Moran and Yasseri 2026"
 NO_ESTIMATE = "The data did not suffice for the adjusted estimate."
@@ -61,7 +62,7 @@ def influence_methods(context: Context) -> Iterator[str]:
     if not (result := context.get("influence")):
         return
     settings, guards = result.settings, result.tidy("guards").row(-1, named=True)
-    covariates = [context.words.name(name) for name in settings["covariates"]]
+    covariates = [as_name(name) for name in settings["covariates"]]
     controlling = f", controlling for {listed(covariates)}" * bool(covariates)
     weighted = "weighted " * context.manifest.ties.weighted
     yield (

@@ -22,7 +22,7 @@ from chirplab.report.controls import given_controls
 from chirplab.report.conversation import accommodation, reply_choice
 from chirplab.report.numbers import interval, number, p_phrase, ratio_interval
 from chirplab.report.page import Finding
-from chirplab.report.sensitivity import with_checks
+from chirplab.report.sensitivity import false_positives, with_checks
 
 SELECTION_ANSWERS = {
     "negative": "Yes, on this evidence.",
@@ -113,7 +113,7 @@ def homophily(result: Result, context: Context) -> tuple[str, str]:
     return "No consistent sign of it.", text
 
 
-def selection(result: Result, _: Context) -> tuple[str, str]:
+def selection(result: Result, context: Context) -> tuple[str, str]:
     row, association, published = (
         whole_period(result, method, "absdiff") for method in ("adjusted", "association", "stergm")
     )
@@ -133,15 +133,18 @@ def selection(result: Result, _: Context) -> tuple[str, str]:
     if association["estimate"] is not None:
         lead = ASSOCIATIONS.get(association["verdict"], "Similar agents do not clearly tie more")
         parts.append(f"{lead}: across all pairs, the ratio for each {unit} is {ratio(association)}.")
-        if (association["verdict"], row["verdict"]) == ("negative", "none found"):
+        if association["verdict"] in FOUND and (errs := false_positives(context, "selection", "association")):
+            parts.append(f"Distrust that: with nothing planted, its test erred in {errs} of simulations.")
+        elif (association["verdict"], row["verdict"]) == ("negative", "none found"):
             parts.append(
                 "Something lasting explains that, such as a shared interest or agents' usual styles."
             )
-    parts.append(_beside(row, published, "STERGM", f"an odds ratio of {number(published['ratio'], 2)}"))
+    value = f"an odds ratio of {number(published['ratio'], 2)}"
+    parts.append(_beside(row, published, "STERGM", value, false_positives(context, "selection", "stergm")))
     return SELECTION_ANSWERS[row["verdict"]], evidence(row, estimate, parts)
 
 
-def influence(result: Result, _: Context) -> tuple[str, str]:
+def influence(result: Result, context: Context) -> tuple[str, str]:
     row, published = (whole_period(result, method, "peer") for method in ("adjusted", "ols"))
     unit = "standard deviation" if result.settings["standardize"] else "point"
 
@@ -153,7 +156,8 @@ def influence(result: Result, _: Context) -> tuple[str, str]:
             f"(95% interval {interval(row['ci_low'], row['ci_high'])}{test})."
         )
 
-    beside = _beside(row, published, "OLS model", number(published["estimate"]))
+    errs = false_positives(context, "influence", "ols")
+    beside = _beside(row, published, "OLS model", number(published["estimate"]), errs)
     return INFLUENCE_ANSWERS[row["verdict"]], evidence(
         row, estimate, [_clear_windows(result, "peer"), beside]
     )
@@ -175,13 +179,14 @@ def _clear_windows(result: Result, term: str) -> str:
     return f"Corrected for the number of windows, an effect is clear in {where}."
 
 
-def _beside(adjusted: Row, published: Row, model: str, value: str) -> str:
+def _beside(adjusted: Row, published: Row, model: str, value: str, errs: str) -> str:
     if published["p_value"] is None:
         return f"The published {model} has no estimate."
     text = f"The published {model} gives {value} ({p_phrase(published['p_value'])})."
     confirmed = adjusted["verdict"] in FOUND and adjusted["estimate"] * published["estimate"] > 0
     if published["p_value"] <= LEVEL and not confirmed:
         text += " Do not rely on that alone: the model often finds effects in simulated data that have none."
+        text += f" On this study's own ties, it did so in {errs} of simulations." * bool(errs)
     return text
 
 
@@ -220,7 +225,7 @@ def certainty(context: Context) -> tuple[str, str]:
     )
     parts = [f"The scores come from {context.scorer}.", meaning]
     if absent := scores.missing + scores.unscored:
-        parts.append(f"Another {counted(absent, 'agent-week')} got no score, and count as silent.")
+        parts.append(f"We counted {counted(absent, 'document')} without a score as silence.")
     parts.append(
         "The answers on what causes likeness use the adjusted estimators, which were tested on simulated "
         "platforms with known effects. Each assumes the things listed in its section. A wide interval means "

@@ -8,7 +8,7 @@ from fontTools import subset
 from matplotlib.font_manager import findfont, fontManager
 
 WHOLE_FONT, SMALL_FONT = "DejaVu Sans", "Chirplab Sans"
-COMMON = "".join(map(chr, range(0x20, 0x7F))) + "±×–−’“”…→"
+COMMON = "".join(map(chr, range(0x20, 0x7F))) + "±×–−’“”…→⁻⁰¹²³⁴⁵⁶⁷⁸⁹"
 NAMES = {1: SMALL_FONT, 2: "Regular", 4: SMALL_FONT, 6: SMALL_FONT.replace(" ", "")}  # by OpenType's numbers
 WINDOWS_ENGLISH, COPYRIGHT = (3, 1, 0x409), 0
 

@@ -10,6 +10,7 @@ from chirplab.report.context import NULL_NAMES, Context
 from chirplab.report.controls import control_methods
 from chirplab.report.conversation import conversation_methods
 from chirplab.report.estimator_methods import influence_methods, selection_methods, verdict_methods
+from chirplab.report.vocabulary import as_name
 from chirplab.scoring.wording import describe_fast
 from chirplab.store.manifest import Ties
 
@@ -83,8 +84,8 @@ def _scores(context: Context) -> Iterator[str]:
         yield f"We used {counted(scores.scored, 'ready-made weekly score')} of the trait “{scores.trait}”."
         return
     scale = (
-        f"scored for {context.trait}, from 0 ({provenance['low']}) to 100 ({provenance['high']}), by "
-        f"{context.scorer}"
+        f"scored for {context.trait}, from 0 ({as_name(provenance['low'])}) to 100 "
+        f"({as_name(provenance['high'])}), by {context.scorer}"
     )
     documents = counted(scores.scored, "document")
     if scores.by_post:

@@ -1,7 +1,7 @@
 """One offline HTML page of sections, whose figures and tables are also exported."""
 
 import base64
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -53,11 +53,12 @@ class Table:
 
 @dataclass(frozen=True)
 class Finding:
-    """Lines of the `evidence` after the first are set as smaller print."""
+    """Lines of the `evidence` after the first are set as smaller print. `checks` are by heading."""
 
     question: str
     answer: str
     evidence: str
+    checks: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -134,7 +135,8 @@ def _worded(block: Block, words: Vocabulary) -> Block:
             full = None if block.full is None else words.table(block.full)
             return replace(block, caption=words(block.caption), shown=words.table(block.shown), full=full)
         case Finding():
-            return Finding(words(block.question), words(block.answer), words(block.evidence))
+            checks = {heading: words(text) for heading, text in block.checks.items()}
+            return Finding(words(block.question), words(block.answer), words(block.evidence), checks)
         case Summary():
             return Summary(words(block.answer), words(block.basis))
         case Reference():

@@ -13,6 +13,10 @@ WORKS = {
         "Arellano, M. and Bover, O. (1995). Another look at the instrumental variable estimation of "
         "error-components models. Journal of Econometrics 68, 29–51."
     ),
+    "Bloom 1995": (
+        "Bloom, H. S. (1995). Minimum detectable effects: a simple way to report the statistical power of "
+        "experimental designs. Evaluation Review 19, 547–556."
+    ),
     "Blondel et al. 2008": (
         "Blondel, V. D., Guillaume, J.-L., Lambiotte, R. and Lefebvre, E. (2008). Fast unfolding of "
         "communities in large networks. Journal of Statistical Mechanics, P10008."
@@ -50,6 +54,10 @@ WORKS = {
         "and evaluation for identifying the content of political conflict. Political Analysis 16, 372–403."
     ),
     "Newman 2003": "Newman, M. E. J. (2003). Mixing patterns in networks. Physical Review E 67, 026126.",
+    "Simonsohn, Simmons and Nelson 2020": (
+        "Simonsohn, U., Simmons, J. P. and Nelson, L. D. (2020). Specification curve analysis. Nature Human "
+        "Behaviour 4, 1208–1214."
+    ),
     "Wang et al. 2011": (
         "Wang, S., Linkletter, C., Maclure, M., Dore, D., Mor, V., Buka, S. and Wellenius, G. A. (2011). "
         "Future cases as present controls to adjust for exposure trend bias in case-only studies. "
@@ -61,4 +69,4 @@ WORKS = {
 def references(blocks: Iterable[Block]) -> list[Reference]:
     """The works that the paragraphs among `blocks` cite."""
     text = " ".join(block for block in blocks if isinstance(block, str))
-    return [Reference(work) for citation, work in WORKS.items() if citation in text]
+    return [Reference(work) for citation, work in sorted(WORKS.items()) if citation in text]

@@ -1,5 +1,6 @@
 """The report's sections on robustness and calibration, and their sentences in Findings."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -7,7 +8,8 @@ from functools import partial
 import polars as pl
 
 from chirplab.core.results import Result
-from chirplab.report.context import Context, Row, sentence
+from chirplab.core.verdicts import LEVEL
+from chirplab.report.context import Context, Row
 from chirplab.report.numbers import BLANK, interval
 from chirplab.report.page import Block, Figure, Finding, Table
 from chirplab.sensitivity.wording import estimators_in, name_of, share_text, unit_of
@@ -16,13 +18,20 @@ ROW_INCHES = 0.17
 
 
 def with_checks(finding: Finding, context: Context, analysis: str) -> Finding:
-    """Each check's first sentence joins the finding's first line, and the rest its small print."""
-    checks = filter(None, map(context.get, ("calibration", "robustness")))
-    for check in (check for check in checks if analysis in check.table["analysis"]):
-        lead, _, small_print = finding.evidence.partition("\n")
-        first, _, rest = check.conclusion(analysis).partition(". ")
-        finding = replace(finding, evidence=f"{lead} {sentence(first)}\n{small_print} {rest}".strip())
-    return finding
+    """Each check gets a line of its own, so that its numbers are not taken for another estimator's."""
+    checks = {}
+    for name, heading in (("calibration", "Power"), ("robustness", "Robustness")):
+        if (check := context.get(name)) and analysis in check.table["analysis"]:
+            said = re.split(r"(?<=\.) ", check.conclusion(analysis))
+            checks[heading] = " ".join(text for text in said if text not in finding.evidence)
+    return replace(finding, checks=checks)
+
+
+def false_positives(context: Context, analysis: str, method: str) -> str:
+    """How often one estimator errs on this study's own ties, if that was measured and is too often."""
+    calibration, errs = context.get("calibration"), pl.col("false_positives_low") > LEVEL
+    rows = calibration.table.filter(errs, analysis=analysis, method=method).to_dicts() if calibration else []
+    return share_text(rows[0], "false_positives") if rows else ""
 
 
 def robustness_section(context: Context) -> Iterator[Block]:
@@ -31,8 +40,8 @@ def robustness_section(context: Context) -> Iterator[Block]:
     yield " ".join(
         [
             "The adjusted estimates were fitted again for every combination of the choices below, and for "
-            "each "
-            "other sample. A longer period merges the scores, weighted by posts, and asks about a slower "
+            "each other sample (Simonsohn, Simmons and Nelson 2020). "
+            "A longer period merges the scores, weighted by posts, and asks about a slower "
             "response. In a placebo, agents of like activity exchange their scores, so any effect in it is "
             "false. The variants share their data, so they are not independent tests.",
             *(
@@ -53,7 +62,7 @@ def robustness_section(context: Context) -> Iterator[Block]:
                 partial(result.plot, analysis=analysis),
                 height=2.3 + ROW_INCHES * single.filter(analysis=analysis, method=method).height,
             )
-        yield f"{name_of(analysis, method)}. {result.conclusion(analysis, method)}"
+        yield f"{name_of(analysis, method)}: {result.conclusion(analysis, method)}"
     shown = [
         {
             "Estimator": name_of(row["analysis"], row["method"]),
@@ -80,18 +89,16 @@ def calibration_section(context: Context) -> Iterator[Block]:
         return
     yield (
         "Scores were simulated on this study's own ties, threads and posting weeks, with the levels, "
-        "movement "
-        "and noise of its real scores. Effects of known size were then planted. These simulations hold no "
-        "confounding, such as shocks that neighbours share, so they show what the data's size and shape "
-        "allow. "
-        "A low rate of false positives here does not clear the unadjusted estimators of it."
+        "movement and noise of its real scores. Effects of known size were then planted, to find the "
+        "smallest that would be detected (Bloom 1995). These simulations hold no confounding, such as shocks "
+        "that neighbours share, so they show what the data's size and shape allow. An unadjusted estimator "
+        "with few false positives here may still be confounded in the real data."
     )
     if result.table["false_positives"].count():
         yield Figure(
             "calibration",
             "How often each estimator finds an effect in simulations, with 95% Monte Carlo intervals. The "
-            "lines "
-            "mark the aims of 5% and 80%. The effects are in the units of the table below.",
+            "lines mark the aims of 5% and 80%. The effects are in the units of the table below.",
             result.plot,
             height=1.1 + 1.4 * ROW_INCHES * result.table.height,
         )
@@ -108,8 +115,7 @@ def calibration_section(context: Context) -> Iterator[Block]:
     ]
     caption = (
         "False positives with nothing planted, the smallest effect that would be detected with 80% power, "
-        "and "
-        f"that power on fresh simulations. Brackets hold 95% Monte Carlo intervals. {_units(result)}"
+        f"and that power on fresh simulations. Brackets hold 95% Monte Carlo intervals. {_units(result)}"
     )
     frame = pl.DataFrame(shown)
     yield Table(

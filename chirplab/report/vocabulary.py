@@ -40,10 +40,6 @@ class Vocabulary:
         pattern = "|".join([QUOTED, *kept, _usual(self.words)])
         return re.sub(pattern, self._translated, text) if self.words else text
 
-    def name(self, text: str) -> str:
-        """A user's name for use in a sentence: in quotes, if it could be taken for one of the usual words."""
-        return f"“{text}”" if text.lower() in self.words else text
-
     def table(self, table: pl.DataFrame) -> pl.DataFrame:
         prose = [column for column in table if column.name in PROSE_COLUMNS and column.dtype == pl.String]
         table = table.with_columns(
@@ -60,10 +56,15 @@ class Vocabulary:
                 text.set_text(self(text.get_text()))
 
     def _translated(self, match: re.Match[str]) -> str:
-        own = self.words.get((match["word"] or "").lower())
-        if own is None:
+        word = self.words.get((match["word"] or "").lower())
+        if word is None:
             return match[0]
-        return own[0].upper() + own[1:] if match[0][0].isupper() else own
+        return word[0].upper() + word[1:] if match[0][0].isupper() else word
+
+
+def as_name(text: str) -> str:
+    """A user's name for use in a sentence: in quotes, if it could be taken for one of the usual words."""
+    return f"“{text}”" if text.lower() in _for_periods(1) | _for_periods(2) | FOR_OTHER_TIES else text
 
 
 def _usual(words: Mapping[str, str]) -> str:

@@ -38,4 +38,6 @@ def share_text(row: Mapping[str, Any], name: str) -> str:
     """A share with its interval."""
     if row[name] is None:
         return "–"
-    return f"{row[name]:.0%} ({100 * row[f'{name}_low']:.0f}–{row[f'{name}_high']:.0%})"
+    share, low, high = (100 * row[name + end] for end in ("", "_low", "_high"))
+    digits = int(share < 10)  # near 5%, whole numbers would hide which side it is on
+    return f"{share:.{digits}f}% ({low:.{digits}f}–{high:.{digits}f}%)"

@@ -16,10 +16,12 @@ from chirplab.report.exports import csv_text
 from chirplab.report.page import Section, Table, page_files
 from chirplab.report.references import WORKS
 from chirplab.report.summary import summary
+from chirplab.store.manifest import Manifest
 from chirplab.store.published import write_report
 from tests.report.test_latex import compile_tables
 from tests.support.studies import PLANTED, scored_study
 
+NO_CHECKS = Context(Manifest(), {}, False)
 HOSTILE = "=<script>alert('$\\x')</script>"
 
 
@@ -122,7 +124,7 @@ def test_nothing_is_claimed_where_nothing_was_planted(tmp_path):
     study = scored_study(tmp_path, selection=0, influence=0, communities=1, popularity_by_extremity=0.8)
     study.analyze(nulls=19, only=["homophily", "selection", "influence"])
     assert set(answers(study)[:3]) <= {"No consistent sign of it.", "No sign of it.", findings.CANNOT_TELL}
-    _, evidence = findings.selection(study.result("selection"), None)
+    _, evidence = findings.selection(study.result("selection"), NO_CHECKS)
     assert "Do not rely on that alone" in evidence
 
 
@@ -135,7 +137,7 @@ def test_too_few_draws_are_not_taken_for_an_absence_of_homophily(study):
 def test_noisy_scores_are_not_taken_for_an_absence_of_influence(reliability, answer):
     platform = chirplab.simulate(agents=1000)
     influence = chirplab.estimate_influence(platform.follows, platform.scores, None, reliability=reliability)
-    assert findings.influence(influence, None)[0] == answer
+    assert findings.influence(influence, NO_CHECKS)[0] == answer
 
 
 def test_the_page_states_the_stored_numbers_and_settings(study):

@@ -95,4 +95,4 @@ def test_chinese_japanese_and_korean_names_have_glyphs(tmp_path):
 def test_agents_whose_ties_have_faded_do_not_crowd_the_drawing():
     follows = {"follower": [1, 3, 5], "followee": [2, 4, 6], "week": [1, 1, 2], "end_week": [2, 2, None]}
     drawing = draw_network(follows)
-    assert drawing.tidy()["agent"].to_list() == [5, 6] and "2 best-connected of 6" in drawing.caption
+    assert drawing.tidy()["agent"].to_list() == [5, 6] and "2 tied agents among 6" in drawing.caption

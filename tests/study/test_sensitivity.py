@@ -135,8 +135,9 @@ def test_both_checks_survive_a_run_and_reach_the_report(study, capsys):
     page = study.run().read_text(encoding="utf-8").replace("&#39;", "'")
     findings = page.split("<section")[1]
     for name in ("robustness", "calibration"):
-        assert all(study.result(name).conclusion(one).split(". ")[0] in findings for one in ESTIMATES)
+        assert all(study.result(name).conclusion(one) in findings for one in ESTIMATES)
         assert (study.path / "exports" / f"{name}.csv").exists()
+    assert findings.count("<b>Power.</b>") == findings.count("<b>Robustness.</b>") == len(ESTIMATES)
     assert (study.path / "exports" / "robustness-selection.pdf").exists()
 
 

@@ -9,6 +9,7 @@ import polars as pl
 from chirplab.core.wording import counted, listed
 from chirplab.ingest.filters import describe
 from chirplab.report.comparison.estimates import QUESTIONS, ComparedSet
+from chirplab.report.context import NULL_NAMES
 
 SCHEMA = dict.fromkeys(("aspect", "consequence", "value", "set"), pl.String)
 
@@ -121,7 +122,7 @@ ASPECTS = (
     Aspect("Period of homophily", _homophily_week, "Homophily is measured at different points in time."),
     Aspect(
         "Null models",
-        _setting("null_models", _names, "homophily"),
+        _setting("null_models", lambda models: _names([NULL_NAMES[model] for model in models]), "homophily"),
         "Homophily is tested against different kinds of chance, so its verdicts are not comparable.",
     ),
     Aspect(

@@ -80,7 +80,7 @@ def _estimates(comparison: StudyComparison) -> Iterator[Block]:
             "Question": (question := QUESTIONS[row["question"]]).title,
             "Set": ", given ".join(filter(None, [row["set"], row["given"]])),
             "Estimate": row["estimate"],
-            "Error": row["std_error"],
+            "SE": row["std_error"],
             "95% interval": interval(row["ci_low"], row["ci_high"]),
             "p": p_value(row["p_value"]),
             "Rests on": BLANK if row["n_obs"] is None else counted(row["n_obs"], question.counted),

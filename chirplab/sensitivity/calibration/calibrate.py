@@ -26,7 +26,7 @@ from chirplab.sensitivity.wording import name_of
 
 # The largest effects that are plausible, in the simulator's units. Their signs are those of homophily.
 LARGEST = {"selection": -1.5, "influence": 0.6, "accommodation": 0.6, "reply-choice": -1.5}
-FALSE_TOO_OFTEN = "It finds effects too often where there are none, so its power would mean little."
+FALSE_TOO_OFTEN = "It finds effects too often where there are none, so its power means little."
 
 Planter = NetworkPlanter | ThreadPlanter
 
@@ -147,8 +147,10 @@ class _Experiment:
         if not fitted:
             return row | {"note": f"No simulated platform could be fitted. {nulls[0]['note']}"}
         row |= _share("false_positives", false, len(nulls))
-        if estimator in UNADJUSTED and beyond_chance(false, len(nulls)):
-            return row | {"note": FALSE_TOO_OFTEN}
+        if beyond_chance(false, len(nulls)):
+            row["note"] = FALSE_TOO_OFTEN
+            if estimator in UNADJUSTED:
+                return row
 
         largest, platforms = (
             self._largest(estimator.analysis),

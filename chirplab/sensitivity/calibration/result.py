@@ -57,7 +57,7 @@ class CalibrationResult(Result):
         if row["false_positives"] is None:
             return f"No effect of any size could be detected. {row['note']}"
         false = (
-            f"With nothing planted, the test found an effect in {share_text(row, 'false_positives')} of "
+            f"With nothing planted, this test found an effect in {share_text(row, 'false_positives')} of "
             f"{row['n_null']:,} simulations"
         )
         false += ", which is more than the 5% that it should." if row["false_positives_low"] > LEVEL else "."
@@ -66,8 +66,8 @@ class CalibrationResult(Result):
         effect, power = self._in_words(analysis, row["checked"]), share_text(row, "power")
         if row["detectable"] is None:
             return (
-                f"These data would show no plausible effect with 80% power: even {effect} was found in only "
-                f"{power} of simulations. {false}"
+                f"These data are too thin for 80% power at any plausible effect: even {effect} was found in "
+                f"only {power} of simulations. {false}"
             )
         return (
             f"The smallest effect that these data would show with 80% power is {effect}; it was found in "

@@ -25,7 +25,7 @@ def conclude(rows: pl.DataFrame) -> str:
         return "No variant could be fitted."
     parts = _of_an_effect(fitted) if sign_found(main) else _of_no_effect(fitted, main["verdict"])
     if unfitted := variants.height - fitted.height:
-        parts.append(f"Another {unfitted:,} could not be fitted.")
+        parts.append(f"{counted(unfitted, 'further variant')} could not be fitted.")
     placebos = rows.filter(is_placebo, pl.col("outcome") != "not fitted")
     if placebos.height:
         false = placebos.filter(outcome="false positive").height
@@ -64,7 +64,7 @@ def _of_no_effect(fitted: pl.DataFrame, verdict: str) -> list[str]:
     survives = "The verdict survives: " * (verdict == "none found")
     if clear.height:
         parts = [
-            f"The verdict does not survive: of {variants}, {_named(clear)} "
+            f"{'The verdict does not survive: ' * bool(survives)}of {variants}, {_named(clear)} "
             f"show{'s' * (clear.height == 1)} an effect even after correcting for their number."
         ]
     elif found.height:
@@ -72,9 +72,13 @@ def _of_no_effect(fitted: pl.DataFrame, verdict: str) -> list[str]:
             f"{survives}of {variants}, an effect appears in {_named(found)}, "
             "but in none after correcting for their number."
         ]
+    elif thin.height == fitted.height and not survives:
+        return [f"The data are still too thin to tell in each of {variants}."]
     else:
         parts = [f"{survives}no effect appears in any of {variants}."]
-    if thin.height and survives:
+    if thin.height and not survives:  # or finding nothing would pass for evidence of no effect
+        parts.append(f"In {thin.height:,} of the variants, the data are still too thin to tell.")
+    elif thin.height:
         parts.append(LOSSES["too thin"].format(_named(thin)))
     return [parts[0][0].upper() + parts[0][1:], *parts[1:]]
 
@@ -83,5 +87,5 @@ def _named(rows: pl.DataFrame) -> str:
     """Their number, and those with the fewest changes."""
     single = rows.filter(pl.col("axis") != "combined")["variant"].to_list()
     names = single[:MOST_NAMED] or [rows["variant"][0]]
-    more = f"; and {others:,} more" if (others := rows.height - len(names)) else ""
-    return f"{rows.height:,} ({'; '.join(names)}{more})"
+    more = f" and {others:,} more" if (others := rows.height - len(names)) else ""
+    return f"{rows.height:,} ({', '.join(f'“{name}”' for name in names)}{more})"

@@ -162,7 +162,7 @@ def _least_activity(evidence: Evidence, grid: Grid) -> list[Choice]:
 
 def _hubs(evidence: Evidence, share: float) -> Choice:
     hubs = agents.hubs(evidence, share)
-    return Choice("hubs", f"without the top {100 * share:g}% of hubs", partial(agents.without, agents=hubs))
+    return Choice("hubs", f"without hubs (top {100 * share:g}%)", partial(agents.without, agents=hubs))
 
 
 def _subgroups(named: str, attributes: Table | None) -> Iterator[Choice]:
@@ -184,8 +184,7 @@ def _subgroups(named: str, attributes: Table | None) -> Iterator[Choice]:
     if not is_one and not 0 < len(values) <= MOST_SUBGROUPS:
         raise InputError(
             f"{column} has {counted(len(values), 'value')}, and subgroups need from 1 to {MOST_SUBGROUPS}. "
-            "Name "
-            f"those that you want, as {column}=VALUE."
+            f"Name those that you want, as {column}=VALUE."
         )
     for one in [value] if is_one else values:
         members = table["agent"].filter(group == one)

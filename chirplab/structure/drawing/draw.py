@@ -23,6 +23,7 @@ LAYOUTS = {"force": force_layout, "sfdp": sfdp_layout}
 SHOWN_NODES = 3_000  # with more, a node's colour cannot be made out on a page
 PLACED_NODES = 25_000  # agents who are not drawn still pull their communities together
 HIDDEN_AGENTS, HIDDEN_LINES = "agents not drawn", "pairs of drawn agents without a line"
+HIDDEN_PAIRS = "pairs with an agent not drawn"
 
 
 class NetworkDrawing(Result):
@@ -48,11 +49,17 @@ class NetworkDrawing(Result):
         """What the picture shows, and what it leaves out."""
         nodes, lines = self.table.height, self.details["ties"].height
         hidden, undrawn = self.dropped[HIDDEN_AGENTS], self.dropped[HIDDEN_LINES]
-        agents = f"The {nodes:,} best-connected of {nodes + hidden:,}" if hidden else f"All {nodes:,}"
+        agents = (
+            f"The {nodes:,} best-connected of {nodes + hidden:,} agents"
+            if hidden
+            else f"All {nodes:,} agents"
+        )
+        if hidden and not self.dropped[HIDDEN_PAIRS] and self.table["degree"].gt(0).all():
+            agents = f"The {nodes:,} tied agents among {nodes + hidden:,}"
         pairs = f"a random {lines:,} of the {lines + undrawn:,}" if undrawn else f"all {lines:,}"
         weights = f" The picture {COUNTED_ONCE}." if "weights" in self.settings else ""
         return (
-            f"{agents} agents, sized by degree and placed by their ties alone. "
+            f"{agents}, sized by degree and placed by their ties alone. "
             f"Lines show {pairs} tied pairs among them.{weights}"
         )
 
@@ -155,7 +162,7 @@ def draw_network(
     ties = pl.DataFrame({"follower_row": graph.follower[lines], "followee_row": graph.followee[lines]})
     dropped = snapshot.dropped | {
         HIDDEN_AGENTS: whole.n_nodes - graph.n_nodes,
-        "pairs with an agent not drawn": (whole.n_ties - graph.n_ties) // 2,
+        HIDDEN_PAIRS: (whole.n_ties - graph.n_ties) // 2,
         HIDDEN_LINES: graph.n_ties // 2 - len(lines),
     }
     settings = {"week": snapshot.week, "by": by, "layout": layout, "seed": int(seed)}

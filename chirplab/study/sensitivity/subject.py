@@ -54,8 +54,7 @@ class Subject:
             if name in ANALYSES and not rests_on(basis_of(steps), name, stored):
                 raise InputError(
                     f"The study's {name} was estimated under other settings, or by another version, so a "
-                    "check "
-                    "would not describe it. Run `chirplab analyze` first."
+                    "check would not describe it. Run `chirplab analyze` first."
                 )
         return subject
 
