@@ -66,7 +66,7 @@ def styled(draw: Callable[Arguments, Axes]) -> Callable[Arguments, Axes]:
     return draw_in_style
 
 
-def _plain_number(value: float, _: int) -> str:
+def _plain_number(value: float, _: float) -> str:
     """Small powers of ten have too many zeros to count."""
     if 0 < value < 0.001 and f"{value:.0e}".startswith("1"):
         return "10" + str(round(np.log10(value))).translate(RAISED)

@@ -99,8 +99,9 @@ def test_variants_equal_studies_that_were_loaded_that_way(tmp_path):
     }.items():
         study.load(**settings)
         study.analyze(only=ESTIMATES)
-        for analysis in ESTIMATES:
-            assert variant(result, analysis, name) == headline(study, analysis)
+        assert variant(result, "influence", name) == headline(study, "influence")
+        # Selection has no variants of the tie memory, which must therefore leave it unchanged.
+        assert variant(result, "selection", name.partition(",")[0]) == headline(study, "selection")
 
 
 def test_another_scorer_of_the_trait_is_a_variant(study, data):

@@ -129,7 +129,7 @@ def outcome(main: Fit, variant: Fit) -> str:
 def _estimators(evidence: Evidence, variant: Variant) -> list[Estimator]:
     axes = {choice.axis for choice in variant}
     spared = set(OF_THREADS) if axes & OF_WEEKS else set()
-    if "tie_memory" in axes and len(axes) > 1:  # selection sees only contacts, so these would be repeats
+    if "tie_memory" in axes:  # selection sees only contacts, so these would be repeats
         spared.add("selection")
     return [one for one in HEADLINES if one.analysis in evidence.keywords.keys() - spared]
 
