@@ -76,6 +76,11 @@ def divide(total: Array, count: Array, otherwise: float = 0.0) -> Array:
     return np.divide(total, count, out=np.full(total.shape, otherwise), where=count > 0)
 
 
+def reciprocal(count: Array) -> Array:
+    """Replace each count but 0 with one over it."""
+    return np.divide(1, count, out=count, where=count > 0)
+
+
 def _as_floats(values: Array) -> Array:
     return np.ascontiguousarray(values, np.float64)
 

@@ -54,9 +54,8 @@ def fit_adjusted(data: InfluenceData, window: Window, standardize: bool) -> Wind
     if profile.model.noise_share > MOST_NOISE:
         raise NotEstimable(ALL_NOISE)
     filters = Filters(sample, profile.model)
-    conditions = MomentConditions(equation, filters, "followees")
     columns = [equation.columns(Filters(sample, fit.model)) for fit in profile.fits]
-    coefficients = _coefficients(conditions, columns, profile)
+    coefficients = _coefficients(MomentConditions(equation, filters, "followees"), columns, profile)
     diagnostics = Diagnostics.check(equation, pushed, filters, [term.estimate for term in coefficients[1:]])
     instrument = diagnostics.instrument
     if instrument != "followees":

@@ -10,7 +10,7 @@ from chirplab.core.errors import InputError, NotEstimable
 from chirplab.core.kernels import Array
 from chirplab.core.tables import Table, check_attributes
 from chirplab.core.wording import counted
-from chirplab.influence.ties import Ties, divide
+from chirplab.influence.ties import Ties, divide, reciprocal
 from chirplab.network.communities import find_communities
 from chirplab.network.graph import Graph
 from chirplab.network.ids import align
@@ -28,7 +28,7 @@ FEWEST_WEEKLY_SCORES = 8  # in a community with effects of its own
 
 @dataclass(frozen=True, eq=False)
 class InfluenceData:
-    """The whole period. `steps` are the weeks of the equation, and `share` is 1 over an agent's ties' weight.
+    """The whole period. `steps` are the weeks of the equation.
 
     `peers` has, for each score, the followees' mean of their latest scores a step earlier. It only sets
     the scale.
@@ -39,7 +39,6 @@ class InfluenceData:
     steps: Array
     noise: KnownNoise
     peers: Array
-    share: Array
     covariates: dict[str, Array]
     community: Array
 
@@ -66,10 +65,8 @@ class InfluenceData:
         peers = ties.followee_mean(ScorePanel(data.panel.observed).carried.T)[
             scores.agent, step_before[scores.week]
         ]
-        share = ties.followee_sum(np.ones(scores.shape))
-        np.divide(1, share, out=share, where=share > 0)
         noise = KnownNoise.of(scores, reliability, reliability_error)
-        return cls(network, scores, steps, noise, peers, share, covariates, community)
+        return cls(network, scores, steps, noise, peers, covariates, community)
 
 
 class WindowChanges:
@@ -90,7 +87,8 @@ class WindowChanges:
             )
         self.scores, self.is_in_waves = scores, bool(weeks[1] > weeks[0] + 1)
         self.covariates = {name: values.take(weeks, axis=1) for name, values in data.covariates.items()}
-        self.share = data.share.take(weeks, axis=1)
+        self.ties = Ties.in_weeks(data.network, weeks)
+        self.share = reciprocal(self.ties.followee_sum(np.ones(scores.shape)))
 
         self.is_described = usable_changes(scores, self.covariates.values())
         self.is_described &= (self.share.take(scores.cells - 1) > 0) & (weeks >= first_week)[scores.week]
@@ -107,7 +105,6 @@ class WindowChanges:
                 f"{FEWEST_AGENTS} needed. More scored weeks, or a longer period, would help."
             )
 
-        self.ties = Ties.in_weeks(data.network, weeks)
         self.community = _pool_small(data.community, scores.agent_counts / len(weeks))
         self.noise = _left_by_group_weeks(data.noise.among(chosen), scores, self.community)
         before = scores.score[changes - 1]

@@ -4,7 +4,6 @@ The checks for shocks use the fitted coefficients on scores with week effects on
 taken out, fellow members would be unrelated by construction.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,6 +15,7 @@ from chirplab.influence.adjusted.equation import Equation, Filters, accumulate, 
 from chirplab.influence.adjusted.moments import PeerInstrument
 from chirplab.influence.adjusted.sample import WindowChanges
 from chirplab.influence.inference import COLLINEAR, p_value, solve
+from chirplab.influence.ties import reciprocal
 
 MOSTLY_MUTUAL = 0.75  # above this share of returned ties, too little of the directed instrument is left
 OWN_LAGS = 3
@@ -41,6 +41,7 @@ class Diagnostics:
         cls, fitted: Equation, pushed: Array, filters: Filters, estimates: list[float]
     ) -> "Diagnostics":
         sample = fitted.sample
+        overid_p = _overid_p(sample, filters, fitted.unexplained)
         equation = Equation(sample, np.zeros_like(sample.community))
         equation.push(pushed)
         deviations, pick = filters.deviations, sample.scores.pick
@@ -51,14 +52,9 @@ class Diagnostics:
         if same_week_p < LEVEL:
             instrument = "timed" if sample.ties.mutual_share() > MOSTLY_MUTUAL else "directed"
 
-        stand_in_mean = _stand_in_mean(sample)
-        fast, stand_ins = (
-            pick(accumulate(stand_in_mean(series(filters)), filters.model.persistence, True))
-            for series in (equation.fast_parts, equation.true_scores)
-        )
+        fast, stand_ins = _among_stand_ins(equation, filters)
         products = np.column_stack([residuals, deviations(stand_ins)])
         products *= sample.centred(deviations.of_instrument(fast), equation.group)[:, None]
-        overid_p = _overid_p(sample, filters, fitted.unexplained)
         if not sample.community.any() or abs(products[:, 1].sum()) <= COLLINEAR * residuals @ residuals:
             return cls(instrument, same_week_p, None, None, overid_p)
         (placebo,) = solve(np.add.reduceat(products, sample.start[:-1])[:, None])
@@ -77,22 +73,27 @@ def _overid_p(sample: WindowChanges, filters: Filters, unexplained: Array) -> fl
     return float(special.chdtrc(OWN_LAGS, max(j_statistic, 0)))
 
 
-def _stand_in_mean(sample: WindowChanges) -> Callable[[Array], Array]:
-    """What gives the means over the other members of an agent's community whom it does not follow."""
+def _among_stand_ins(equation: Equation, filters: Filters) -> list[Array]:
+    """The mean fast part and true score, as inputs, of the community members whom an agent does not follow."""
     from scipy.sparse import csr_array
 
+    sample = equation.sample
     community, ties = sample.community, sample.ties
     followed = replace(ties.where(community[ties.follower] == community[ties.followee]), weight=None)
     members = csr_array((np.ones(len(community)), (community, np.arange(len(community)))))
 
     def total(values: Array) -> Array:
-        others = followed.followee_sum(values)
-        others += values
-        return np.subtract((members @ values)[community], others, out=others)
+        """It takes the place of the values."""
+        whole = members @ values
+        values += followed.followee_sum(values)
+        return np.subtract(whole[community], values, out=values)
 
-    share = total(np.ones(sample.scores.shape))
-    np.divide(1, share, out=share, where=share > 0)
-    return lambda values: total(values) * share
+    def as_input(values: Array) -> Array:
+        means = np.multiply(total(values), share, out=values)
+        return sample.scores.pick(accumulate(means, filters.model.persistence, True))
+
+    share = reciprocal(total(np.ones(sample.scores.shape)))
+    return [as_input(series(filters)) for series in (equation.fast_parts, equation.true_scores)]
 
 
 def _same_week_p(sample: WindowChanges, residuals: Array) -> float:

@@ -102,6 +102,7 @@ def fit_adjusted(
     scores = ScoreList.of(data.panel)
     weeks = weeks_with_data(scores, pairs.week)
     ties_by_week = np.bincount(pairs.week, minlength=network.n_weeks + 1) // (1 if network.directed else 2)
+    del pairs, first
     about_scores = scores, weeks, usual_spacing(scores, weeks), np.argsort(colour, kind="stable")
     whole = _WholePeriod(sample, *about_scores, ties_by_week, terms, options)
     fits, guards = zip(*executor.map(_fit_window, whole, windows, "Fitting adjusted selection"), strict=True)

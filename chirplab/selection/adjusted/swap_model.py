@@ -53,7 +53,7 @@ class SwapLogit:
         free = [term for term in range(len(self.controls)) if term not in self.null.faults]
         squares = [values @ values for values in (gap, *(self.controls[term] for term in free))]
         spread, beta = np.sqrt(np.array(squares) / len(gap)), self.null.coefficients.copy()
-        effect, chance = 0.0, self.null_chance.copy()
+        effect, chance = 0.0, np.empty(len(gap))
 
         def combined(weights: Array) -> Array:
             """The instruments, which are Z and the free controls, summed with these weights."""
@@ -66,8 +66,7 @@ class SwapLogit:
             moments, jacobian = np.zeros(len(spread)), np.zeros((len(spread),) * 2)
             for part in chunks(len(gap)):
                 controls = self.controls[:, part]
-                if iteration:
-                    chance[part] = _chance(effect * gap[part] + np.dot(beta, controls))
+                chance[part] = _chance(effect * gap[part] + np.dot(beta, controls))
                 residual = self.weight[part] * chance[part]
                 regressors, instruments = (
                     np.vstack([first[part], controls[free]]) for first in (gap, instrument)
@@ -87,19 +86,25 @@ class SwapLogit:
                 chance *= self.weight
                 for place, term in enumerate([0, *(term + 1 for term in free if term < reported)]):
                     coefficients[term] = beta[term - 1] if term else effect
-                    errors[term] = _std_error(combined(inverse[place]) * chance, self.sample)[0]
+                    terms = combined(inverse[place])
+                    errors[term] = _std_error(np.multiply(terms, chance, out=terms), self.sample)[0]
                 faults = {term + 1: fault for term, fault in self.null.faults.items()}
                 return SwapFit(coefficients, errors, faults, z, degrees_of_freedom)
         raise NotEstimable(NO_SOLUTION)
 
     def _score_test(self, instrument: Array) -> tuple[float, float]:
         """The error leaves out what the instrument explains, or an effect among hubs would hide itself."""
-        terms = instrument * self.weight * self.null_chance
-        explained = (1 - self.null_chance) * terms * instrument
-        score = terms.sum()
-        explained *= score / explained.sum()
-        terms -= explained
-        error, degrees_of_freedom = _std_error(terms, self.sample)
+        chance, score, information = self.null_chance, 0.0, 0.0
+        for part in chunks(len(chance)):
+            terms = instrument[part] * self.weight[part] * chance[part]
+            score, information = (
+                score + terms.sum(),
+                information + terms @ (instrument[part] * (1 - chance[part])),
+            )
+        for part in chunks(len(chance)):  # in place, each swap's term with its unexplained residual
+            unexplained = 1 - (1 - chance[part]) * instrument[part] * (score / information)
+            instrument[part] *= self.weight[part] * chance[part] * unexplained
+        error, degrees_of_freedom = _std_error(instrument, self.sample)
         return score / error, degrees_of_freedom
 
     def _likelihood(self, beta: Array) -> tuple[float, Array, Array]:

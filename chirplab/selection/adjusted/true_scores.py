@@ -132,7 +132,9 @@ class TrueScores:
             listed, values, noise = listed.take(first), values[first], noise[first]
         kalman, ends = KalmanFilter(self.model, listed, noise, self.level_variance), self.scores.cells(ties)
         means = list(map(kalman.filtered(values / np.sqrt(self.variance)).take, ends))
-        return [*means, *(variance / self.variance for variance in map(kalman.variance().take, ends))]
+        variance = kalman.variance()
+        variance /= self.variance
+        return [*means, *map(variance.take, ends)]
 
 
 @kernel

@@ -55,6 +55,7 @@ class WindowEstimator:
         sample, true = self.sample, self.true
         if not true.scores.ever_change:
             raise NotEstimable(NEVER_CHANGE)
+        gap = self._gap  # now, while the logit and the instrument take no memory
         # Lasting similarity makes some swaps far likelier than others. Without this control it would shrink
         # an effect, or feign one where popularity follows the score.
         logit = SwapLogit(sample, [*sample.controls(), *sample.usual_contrasts(self.unaided.usual_levels())])
@@ -62,7 +63,7 @@ class WindowEstimator:
         n_ties = sample.swaps.n_ties_among(timed.instrument != 0)
         if n_ties < MIN_TIES or timed.sensitivity(true) <= 0:
             raise NotEstimable(NO_HISTORY)
-        fit = logit.solve(self._gap, timed.instrument, len(self.terms) - 1)
+        fit = logit.solve(gap, timed.instrument, len(self.terms) - 1)
         del logit  # before the association's takes its memory
 
         weakest = timed.sensitivity(true) / UNLIMITED
