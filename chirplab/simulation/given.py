@@ -10,7 +10,7 @@ from chirplab.core.errors import InputError
 from chirplab.core.kernels import Array, task_rng
 from chirplab.core.tables import Table, check_agent_weeks, check_follows, column_names
 from chirplab.network.ids import distinct_ids, positions
-from chirplab.network.weekly import NEVER
+from chirplab.network.weekly import NEVER, holds_contacts
 from chirplab.simulation.options import SimulationOptions
 
 PLANTED = (
@@ -61,7 +61,11 @@ class GivenPlatform:
 
 
 class GivenNetwork:
-    """The given ties, thinned by selection."""
+    """The given ties, thinned by selection.
+
+    As in `simulate`, a follow-back is no choice by score, so it shares the fate of its pair's first tie. Each
+    row of a table of interactions is a choice of its own.
+    """
 
     def __init__(self, options: SimulationOptions, follows: pl.DataFrame) -> None:
         self.selection, self.offered, self.weeks = options.selection, follows, follows["week"].to_numpy()
@@ -70,12 +74,19 @@ class GivenNetwork:
         self.weight = follows["weight"].to_numpy() if "weight" in follows.columns else np.ones(follows.height)
         self.chance = task_rng(options.seed, 2).random(follows.height)
         self.taken = np.zeros(follows.height, bool)
+        self.deciding_row = np.arange(follows.height)
+        if self.selection and not holds_contacts(follows, follows.columns):
+            pair = pl.min_horizontal("follower", "followee"), pl.max_horizontal("follower", "followee")
+            self.deciding_row = (
+                follows.with_row_index("row").select(pl.first("row").over(pair))["row"].to_numpy()
+            )
 
     def grow(self, week: int, z: Array) -> None:
         offers = slice(*self.weeks.searchsorted([week, week + 1]))
         follower, followee = self.spells[offers, :2].T
         log_rate = self.selection * np.abs(z[follower] - z[followee]) - max(self.selection, 0) * np.ptp(z)
         self.taken[offers] = self.chance[offers] < np.exp(log_rate)
+        self.taken[offers] = self.taken[self.deciding_row[offers]]
 
     def so_far(self) -> tuple[Array, Array]:
         """The spells made, and their weights."""

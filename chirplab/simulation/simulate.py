@@ -61,8 +61,8 @@ def simulate_on(follows: Table, posting: Table, **options: Any) -> Simulation:
 
     Scores move as in `simulate`. Each row of `follows` is an offer, which is taken with a chance
     proportional to exp(selection · |z_i − z_j|). So without selection every tie is kept, and with it the
-    ties are thinned but keep their hubs, communities and timing. Self-ties are left out, and agents are
-    numbered from 0 in id order.
+    ties are thinned but keep their hubs, communities and timing. A follow-back stays or goes with its pair's
+    first tie, except among interactions. Self-ties are left out, and agents are numbered from 0 in id order.
 
     Parameters
     ----------

@@ -233,9 +233,13 @@ def test_effects_are_planted_on_given_ties_and_posting_weeks():
     assert np.polyfit(peers, x[9], 1)[0] == pytest.approx(0.4, abs=0.15)
 
     thinned = simulate_on(real.follows, real.scores, selection=-0.5)
-    x, offers = thinned.truth.score_matrix, real.follows.filter(pl.col("week") > 1)
+    pair = pl.min_horizontal("follower", "followee") * 1000 + pl.max_horizontal("follower", "followee")
+    kept = real.follows.filter(pair.is_in(thinned.follows.select(pair).to_series().implode()))
+    assert thinned.follows.rows() == kept.rows()
+    is_chosen = pair.is_first_distinct() & (pl.col("week") > 1)
+    x, offers = thinned.truth.score_matrix, real.follows.filter(is_chosen)
     z = (x - x.mean(1, keepdims=True)) / x.std(1, ddof=1, keepdims=True)
     gap = abs(z[offers["week"] - 2, offers["follower"]] - z[offers["week"] - 2, offers["followee"]])
-    assert (thinned.follows["week"] > 1).sum() == pytest.approx(np.exp(-0.5 * gap).sum(), rel=0.02)
+    assert thinned.follows.filter(is_chosen).height == pytest.approx(np.exp(-0.5 * gap).sum(), rel=0.02)
     with pytest.raises(InputError, match="closure cannot be set"):
         simulate_on(real.follows, real.scores, closure=0.5)
