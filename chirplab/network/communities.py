@@ -27,7 +27,11 @@ def find_communities(graph: Graph, tie_break: Array | None = None) -> Array:
 
     def local_moving(weights: csr_array, start: Array, resolution: float = 1.0) -> Array:
         arrays = weights.indptr.astype(np.int64), weights.indices.astype(np.int32, copy=False), weights.data
-        return np.unique(_move_nodes(*arrays, start.astype(np.int64), resolution), return_inverse=True)[1]
+        community, degree = start.astype(np.int64), weights.sum(axis=1)
+        volume = np.bincount(community, degree, len(community)).astype(float)
+        scratch = np.zeros(len(start)), np.zeros(len(start), bool), np.zeros(len(start) + 1, np.int64)
+        _move_nodes(*arrays, community, degree, volume, degree.sum(), resolution, *scratch)
+        return np.unique(community, return_inverse=True)[1]
 
     level, community = links, np.arange(graph.n_nodes)
     merged = local_moving(links, community, FIRST_RESOLUTION)
@@ -59,19 +63,22 @@ def fingerprints(graph: Graph) -> Array:
 
 
 @kernel
-def _move_nodes(start: Array, neighbour: Array, weight: Array, community: Array, resolution: float) -> Array:
+def _move_nodes(
+    start: Array,
+    neighbour: Array,
+    weight: Array,
+    community: Array,
+    degree: Array,
+    volume: Array,
+    total: float,
+    resolution: float,
+    weight_to: Array,
+    settled: Array,
+    candidates: Array,
+) -> None:
     """Move nodes to the community that adds most modularity, revisiting the neighbours of each mover."""
-    n_nodes = len(community)
-    degree, volume, weight_to = np.zeros(n_nodes), np.zeros(n_nodes), np.zeros(n_nodes)
-    total = 0.0
-    for node in range(n_nodes):
-        for link in range(start[node], start[node + 1]):
-            degree[node] += weight[link]
-        volume[community[node]] += degree[node]
-        total += degree[node]
-    settled, candidates = np.zeros(n_nodes, np.bool_), np.zeros(n_nodes + 1, np.int64)
     for _ in range(VISITS_PER_NODE):
-        for node in range(n_nodes):
+        for node in range(len(community)):
             if settled[node]:
                 continue
             settled[node], size = True, 0
@@ -97,4 +104,3 @@ def _move_nodes(start: Array, neighbour: Array, weight: Array, community: Array,
                 for link in range(np.uint64(start[node]), np.uint64(start[node + 1])):
                     adjacent = np.uint64(neighbour[link])
                     settled[adjacent] &= community[adjacent] == best
-    return community

@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from chirplab.core.kernels import Array, kernel
-from chirplab.network.graph import turned_round
 from chirplab.network.weekly import WeeklyNetwork
+
+FOLLOWER, SPELL = range(2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,10 +65,18 @@ class TieHistory:
     def opposed(self) -> tuple[Array, Array]:
         """Every two spells of the network that join one pair in opposite directions, by their places."""
         network = self.network
+        # Each spell from a higher number to a lower is listed under the lower, in order of the higher.
         start = network.follower.searchsorted(np.arange(network.n_agents + 1, dtype=np.int32))
-        incoming = turned_round(start, network.followee)
-        incoming_start, follower = incoming.start, incoming.followee
-        return _opposed(start, network.followee, incoming_start, follower)
+        downward = np.bincount(
+            network.followee[network.followee < network.follower], minlength=network.n_agents
+        )
+        listed_start = np.append(0, downward.cumsum())
+        listed = np.empty((listed_start[-1], 2), np.int32)
+        _list_downward(network.follower, network.followee, listed_start.copy(), listed)
+        lists = start, network.followee, listed_start, listed
+        places = np.empty((2, _match(*lists, np.empty((2, 0), np.int32))), np.int32)
+        _match(*lists, places)
+        return places[0], places[1]
 
     @cached_property
     def mutual(self) -> Spells:
@@ -81,27 +90,27 @@ class TieHistory:
 
 
 @kernel
-def _opposed(start: Array, followee: Array, incoming_start: Array, follower: Array) -> tuple[Array, Array]:
-    free = incoming_start[:-1].copy()
-    incoming = np.empty(len(followee), np.int32)
+def _list_downward(follower: Array, followee: Array, free: Array, listed: Array) -> None:
     for spell in range(len(followee)):
-        incoming[free[followee[spell]]] = spell
-        free[followee[spell]] += 1
-    one = other = np.empty(0, np.int32)
+        if followee[spell] < follower[spell]:
+            place = np.uint64(free[followee[spell]])
+            listed[place, FOLLOWER], listed[place, SPELL] = follower[spell], spell
+            free[followee[spell]] += 1
+
+
+@kernel
+def _match(start: Array, followee: Array, listed_start: Array, listed: Array, places: Array) -> int:
+    """Count the opposed spells, and write as many as `places` has room for."""
     size = 0
-    for filling in range(2):  # count, then fill
-        one, other, size = np.empty(size, np.int32), np.empty(size, np.int32), 0
-        for node in range(len(start) - 1):
-            place, stop = incoming_start[node], incoming_start[node + 1]
-            for spell in range(start[node], start[node + 1]):
-                if followee[spell] < node:
-                    continue
-                while place < stop and follower[place] < followee[spell]:
-                    place += 1
-                match = place
-                while match < stop and follower[match] == followee[spell]:
-                    if filling:
-                        one[size], other[size] = spell, incoming[match]
-                    size += 1
-                    match += 1
-    return one, other
+    for node in range(len(start) - 1):
+        place, stop = listed_start[node], listed_start[node + 1]
+        for spell in range(start[node], start[node + 1]):
+            while place < stop and listed[place, FOLLOWER] < followee[spell]:
+                place += 1
+            match = place
+            while match < stop and listed[match, FOLLOWER] == followee[spell]:
+                if size < places.shape[1]:
+                    places[0, size], places[1, size] = spell, listed[match, SPELL]
+                size += 1
+                match += 1
+    return size

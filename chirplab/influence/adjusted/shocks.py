@@ -74,7 +74,7 @@ def _overid_p(sample: WindowChanges, filters: Filters, unexplained: Array) -> fl
 
 
 def _among_stand_ins(equation: Equation, filters: Filters) -> list[Array]:
-    """The mean fast part and true score, as inputs, of the community members whom an agent does not follow."""
+    """As inputs, the mean fast part and true score of fellow members whom an agent does not follow."""
     from scipy.sparse import csr_array
 
     sample = equation.sample

@@ -12,7 +12,7 @@ from dataclasses import replace
 import numpy as np
 
 from chirplab.core.executor import Executor
-from chirplab.core.kernels import Array, kernel
+from chirplab.core.kernels import Array, kernel, prefetch
 from chirplab.core.progress import track
 from chirplab.influence.ties import Ties, divide, fetch_row
 from chirplab.network.pairs import is_first_of_pair
@@ -72,7 +72,8 @@ def _surplus(block: _Block, first: int) -> Array:
     """For some agents, the total and count by week of the scores at the end of paths that do not count."""
     agents, (n_agents, n_weeks) = block.order[first : first + AGENTS_PER_TASK], block.scores.shape
     ties, sums = (block.start, block.followee, block.weeks), np.zeros((len(agents), 2, n_weeks))
-    scratch = np.zeros((n_agents, 2), np.int64), *np.empty((3, 2 * n_agents + 1), np.int64)
+    room = 2 * n_agents + 1
+    scratch = np.zeros((n_agents, 2), np.int64), *np.empty((2, room), np.int32), np.empty(room, np.int64)
     _fill_surplus(agents, block.hub, *ties, block.scores, block.scored_weeks, sums, *scratch)
     return sums
 
@@ -124,6 +125,9 @@ def _fill_surplus(
         n_visited = size = 0
         for tie in range(start[agent], start[agent + 1]):
             middle, first_step = followee[tie], weeks[tie]
+            if tie + 1 < len(followee):
+                prefetch(followee, start[followee[tie + 1]])
+                prefetch(weeks, start[followee[tie + 1]])
             if middle == hub:
                 continue
             for onward in range(np.uint64(start[middle]), np.uint64(start[middle + 1])):

@@ -97,11 +97,9 @@ class SwapLogit:
         chance, score, information = self.null_chance, 0.0, 0.0
         for part in chunks(len(chance)):
             terms = instrument[part] * self.weight[part] * chance[part]
-            score, information = (
-                score + terms.sum(),
-                information + terms @ (instrument[part] * (1 - chance[part])),
-            )
-        for part in chunks(len(chance)):  # in place, each swap's term with its unexplained residual
+            score += terms.sum()
+            information += terms @ (instrument[part] * (1 - chance[part]))
+        for part in chunks(len(chance)):  # each swap's term takes its instrument's place
             unexplained = 1 - (1 - chance[part]) * instrument[part] * (score / information)
             instrument[part] *= self.weight[part] * chance[part] * unexplained
         error, degrees_of_freedom = _std_error(instrument, self.sample)
