@@ -26,6 +26,8 @@ NO_HISTORY = (
     "needs at least three waves, so that two scores come before a tie."
 )
 FEW_WAVES = "With under four waves, shocks or drift that neighbours share are not fully allowed for."
+ALL_NOISE = "The changes in the scores may be nearly all noise. Scores from more text would help."
+MORE_TIES = "More ties, or scores in more weeks, would help."
 MAY_BE_NOISE = (
     "The changes in the scores may be nearly all noise, so the interval reaches as far as the association. "
     "Scores from more text, with their std_error, would narrow it."
@@ -63,7 +65,10 @@ class WindowEstimator:
         n_ties = sample.swaps.n_ties_among(timed.instrument != 0)
         if n_ties < MIN_TIES or timed.sensitivity(true) <= 0:
             raise NotEstimable(NO_HISTORY)
-        fit = logit.solve(gap, timed.instrument, len(self.terms) - 1)
+        try:
+            fit = logit.solve(gap, timed.instrument, len(self.terms) - 1)
+        except NotEstimable as reason:
+            raise NotEstimable(f"{reason} {ALL_NOISE if true.changes_may_be_noise else MORE_TIES}") from None
         del logit  # before the association's takes its memory
 
         weakest = timed.sensitivity(true) / UNLIMITED
