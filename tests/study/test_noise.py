@@ -5,6 +5,8 @@ import polars as pl
 import pytest
 
 from chirplab import Study, measure_reliability, simulate
+from chirplab.core.files import read_toml
+from chirplab.simulation.text import PHRASES
 from chirplab.study.analyze.noise import measured_reliability
 from tests.support.llm_server import LoopbackServer
 
@@ -45,7 +47,11 @@ def test_a_study_passes_on_its_post_counts_and_then_its_split_half_unless_told_o
         [settings] = {(one.settings["reliability"], one.settings["reliability_error"]) for one in results}
         return *settings, results[1].tidy("guards")["noise_source"][-1]
 
-    with LoopbackServer(lambda request: {"score": len(request.text) % 90, "rationale": "-"}) as server:
+    def share_feminine(request):
+        counts = {style: sum(map(request.text.count, some)) for style, some in read_toml(PHRASES).items()}
+        return {"score": round(100 * counts["feminine"] / sum(counts.values())), "rationale": "-"}
+
+    with LoopbackServer(share_feminine) as server:
         llm = {"model": "m", "base_url": server.url}
         study.score(**llm)
         assert analysed() == (None, None, "n_posts")
