@@ -1,6 +1,5 @@
--- Check and count the rows of the open follow log.
+-- Count the rows of a copied follow log, which a time or a week places.
 SELECT part, NULL::VARCHAR AS set_aside, count(*) AS rows,
-    min(coalesce(time, week)) AS first, max(coalesce(time, week)) AS last, count(problem) > 0 AS any_bad
-FROM typed
-WHERE NOT getvariable('has_rejects') OR problem IS NULL
+    min(COLUMNS('^(time|week)$')) AS first, max(COLUMNS('^(time|week)$')) AS last, bool_or(is_bad) AS any_bad
+FROM read_parquet($path, hive_partitioning = false)
 GROUP BY part;

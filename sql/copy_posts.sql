@@ -17,4 +17,4 @@ COPY (
         coalesce(NOT regexp_matches(raw_text::VARCHAR, '^[\s\pZ]*[^\s\pZ]'), true) AS blank
     FROM read_rows('chosen')
     WHERE NOT getvariable('has_rejects') OR problem IS NULL
-) TO $path (FORMAT parquet, USE_TMP_FILE false, PRESERVE_ORDER false);
+) TO $path (FORMAT parquet, USE_TMP_FILE false, PRESERVE_ORDER false, DICTIONARY_SIZE_LIMIT 1000);

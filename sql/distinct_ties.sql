@@ -7,7 +7,7 @@ SELECT * REPLACE (coalesce(dropped, CASE WHEN row_number() OVER (
 FROM (
     SELECT tie_rows.*, recency,
         row_number() OVER (PARTITION BY source, follower, followee, time, dropped ORDER BY end_time, weight) AS occurrence
-    FROM tie_rows LEFT JOIN sources USING (source)
+    FROM numbered('tie_rows') AS tie_rows LEFT JOIN sources USING (source)
 );
 
 SELECT follower, followee, time, local_date(time) AS day, week_of(time) AS week,

@@ -24,4 +24,5 @@ END) AS dropped)
 FROM logged;
 
 SELECT count(*) FILTER (action = 'unfollow'), count(end_time), count(weight), count(tie_id)
-FROM tie_rows WHERE dropped IS NULL;
+FROM tie_rows
+WHERE dropped IS NULL AND (action = 'unfollow' OR end_time IS NOT NULL OR weight IS NOT NULL OR tie_id IS NOT NULL);

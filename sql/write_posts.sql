@@ -6,4 +6,4 @@ COPY (
     FROM (SELECT *, CASE WHEN wanted AND dropped IS NULL THEN text END AS words FROM sifted_posts)
     WHERE words IS NOT NULL OR (getvariable('has_replies') AND in_study AND post_id IS NOT NULL)
     ORDER BY week, agent, time, text, post_id
-) TO $path (FORMAT parquet, USE_TMP_FILE false);
+) TO $path (FORMAT parquet, USE_TMP_FILE false, DICTIONARY_SIZE_LIMIT 1000);

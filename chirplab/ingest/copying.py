@@ -1,10 +1,10 @@
 """Copying checked rows into the study, so that later loads do not need the earlier logs.
 
-A log is scanned twice: once to check and count every row, and once for the rows that are wanted.
+A post log is scanned twice: once to check and count every row, and once for the rows that are wanted.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -26,7 +26,6 @@ from chirplab.store.parquet import write_frame
 
 BAD_ROWS = "bad rows, listed in rejects.csv"
 ADVICE = " --skip-bad-rows leaves such rows out and lists them."
-LOGS = ("posts", "follows")
 SLOTS_PER_POST, MAX_SLOTS = 4, 2**14  # for sql/census_posts.sql
 
 
@@ -48,7 +47,7 @@ def copy_tables(
         kinds=filters.kinds, languages=database.language_tags(filters.languages), min_posts=filters.min_posts
     )
     database.run("start_census")
-    logs = [scan.table for scan in scans if scan.table.schema.name in LOGS]
+    logs = [scan.table for scan in scans if scan.table.schema.name == "posts"]
     copies: list[Copy] = []
     with track("Reading the logs", len(logs) + len(scans)) as advance:
         censuses = {}
@@ -58,9 +57,10 @@ def copy_tables(
         database.run("find_active")
         for scan in scans:
             table, name = scan.table, scan.table.schema.name
-            file, census = (
-                _copy_log(folder, table, censuses[table]) if name in LOGS else _copy_whole(folder, table)
-            )
+            if name == "posts":
+                file, census = _copy_posts(folder, table, censuses[table])
+            else:
+                file, census = (_copy_follows if name == "follows" else _copy_whole)(folder, table)
             copies += _copies(folder, scan, file, census, settings)
             advance()
     if filters.min_posts and (posts := [copy for copy in copies if copy.table == "posts"]):
@@ -71,26 +71,31 @@ def copy_tables(
 
 
 def _take_census(table: InputTable, filters: Filters) -> Census:
-    database, name = table.database, table.schema.name
-    if name == "posts" and filters.languages and "language" not in table.places and not table.is_empty:
+    database = table.database
+    if filters.languages and "language" not in table.places and not table.is_empty:
         raise InputError(
             f"{table.name} has no column 'language' to filter by. Map yours with --columns language=NAME."
         )
-    count = partial(database.frame, f"census_{name}")
-    slots = min(SLOTS_PER_POST * filters.min_posts, MAX_SLOTS) if "post_id" in table.places else 0
-    database.set(has_rejects=False, slots=slots)
-    census = Census(table.query(count), REJECTS.to_frame())
-    if census.counts["any_bad"].any():
-        rejects = check_rows(table, ADVICE)
-        database.set(has_rejects=True)
-        census = Census(table.query(count), rejects)
-    if name == "posts" and filters.min_posts:
+    database.set(slots=min(SLOTS_PER_POST * filters.min_posts, MAX_SLOTS) if "post_id" in table.places else 0)
+    census = _checked(table, partial(database.frame, "census_posts"))
+    if filters.min_posts:
         database.run("add_to_census")
     return census
 
 
-def _copy_log(folder: StudyFolder, table: InputTable, census: Census) -> tuple[str, Census]:
-    database, path = table.database, folder.new_file(table.schema.name)
+def _checked(table: InputTable, count: Callable[[], pl.DataFrame]) -> Census:
+    """Count the rows; and again without the bad ones, if there are any and the user chose to skip them."""
+    table.database.set(has_rejects=False)
+    counts = table.query(count)
+    if not counts["any_bad"].any():
+        return Census(counts, REJECTS.to_frame())
+    rejects = check_rows(table, ADVICE)
+    table.database.set(has_rejects=True)
+    return Census(table.query(count), rejects)
+
+
+def _copy_posts(folder: StudyFolder, table: InputTable, census: Census) -> tuple[str, Census]:
+    database, path = table.database, folder.new_file("posts")
     wanted = census.counts.filter(pl.col("set_aside").is_null())
     spellings = {
         name: wanted[name].explode().unique().to_list()
@@ -99,12 +104,24 @@ def _copy_log(folder: StudyFolder, table: InputTable, census: Census) -> tuple[s
     }
     database.set(has_rejects=census.rejects.height > 0, threaded="parent_id" in table.places)
     with atomic_write(path) as scratch:
-        table.query(partial(database.run, f"copy_{table.schema.name}", path=str(scratch), **spellings))
+        table.query(partial(database.run, "copy_posts", path=str(scratch), **spellings))
     if database.row("count_copied", path=literal_path(path))[0] != wanted["rows"].sum():
         table.reading = replace(table.reading, skip_bad_rows=False)
         check_rows(table)  # the census reads no text, so it misses a text past the limit
         raise InputError(f"{table.name} changed while it was being read. Load it again when it is complete.")
     return path.name, census
+
+
+def _copy_follows(folder: StudyFolder, table: InputTable) -> tuple[str, Census]:
+    database, path = table.database, folder.new_file("follows")
+    columns = [_form(table), *(name for name in table.places if name != "action")]
+
+    def copy_and_count() -> pl.DataFrame:
+        database.run("copy_follows", path=str(scratch), columns=columns)
+        return database.frame("census_follows", path=literal_path(scratch))
+
+    with atomic_write(path) as scratch:
+        return path.name, _checked(table, copy_and_count)
 
 
 def _copy_whole(folder: StudyFolder, table: InputTable) -> tuple[str, Census]:

@@ -3,7 +3,6 @@
 import numpy as np
 import polars as pl
 
-from chirplab.core.kernels import Array
 from chirplab.core.tables import common_ids
 
 
@@ -12,7 +11,7 @@ def distinct_ids(*columns: pl.Series) -> pl.Series:
     return pl.concat([column.unique() for column in common_ids(*columns)]).unique().sort().alias("agent")
 
 
-def positions(ids: pl.Series, agents: pl.Series) -> Array:
+def positions(ids: pl.Series, agents: pl.Series) -> np.ndarray:
     """The position of each id among `agents`, or −1."""
     ids, agents = common_ids(ids, agents)
     if agents.is_empty():
@@ -21,7 +20,7 @@ def positions(ids: pl.Series, agents: pl.Series) -> Array:
     return ids.replace_strict(agents, numbers, default=-1, return_dtype=pl.Int32).to_numpy()
 
 
-def number_ends(follower: pl.Series, followee: pl.Series) -> tuple[pl.Series, Array, Array]:
+def number_ends(follower: pl.Series, followee: pl.Series) -> tuple[pl.Series, np.ndarray, np.ndarray]:
     """The distinct ids of two columns of one type, and each column's positions among them."""
     if follower.dtype in (pl.Int32, pl.Int64) and len(follower):
         ends = follower.to_numpy(), followee.to_numpy()

@@ -5,10 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from chirplab.core.kernels import Array, kernel
 from chirplab.network.ids import positions
-
-UNSEEN, ON_PATH = -1, -2
 
 
 class ReplyTree(NamedTuple):
@@ -17,11 +14,11 @@ class ReplyTree(NamedTuple):
     A post whose parent is `missing`, or that lies on a `circular` chain of links, has no parent.
     """
 
-    parent: Array
-    root: Array
-    depth: Array
-    missing: Array
-    circular: Array
+    parent: np.ndarray
+    root: np.ndarray
+    depth: np.ndarray
+    missing: np.ndarray
+    circular: np.ndarray
 
 
 def reply_tree(post_id: pl.Series, parent_id: pl.Series) -> ReplyTree:
@@ -36,21 +33,24 @@ def reply_tree(post_id: pl.Series, parent_id: pl.Series) -> ReplyTree:
     return ReplyTree(np.where(missing | circular, -1, parent), root, depth, missing, circular)
 
 
-@kernel
-def _climb(parent: Array) -> tuple[Array, Array, Array]:
+def _climb(parent: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each post's root and depth, and whether it lies on a circle, whose posts then share a root."""
-    root, depth = np.full(len(parent), UNSEEN, np.int32), np.zeros(len(parent), np.int32)
-    circular, path = np.zeros(len(parent), np.bool_), np.empty(len(parent), np.int64)
-    for start in range(len(parent)):
-        post, length = start, 0
-        while root[post] == UNSEEN and parent[post] >= 0:
-            root[post], path[length] = ON_PATH, post
-            post, length = parent[post], length + 1
-        if root[post] == UNSEEN:
-            root[post] = post
-        while root[post] == ON_PATH:
-            length -= 1
-            root[path[length]], circular[path[length]] = post, True
-        for below in path[:length][::-1]:
-            root[below], depth[below] = root[parent[below]], depth[parent[below]] + 1
-    return root, depth, circular
+    top, depth, lowest = _ancestors(parent)
+    circular = np.zeros(len(parent), np.bool_)
+    circular[top[parent[top] >= 0]] = True
+    if circular.any():
+        top, depth, _ = _ancestors(np.where(circular, -1, parent))
+        top = np.where(circular[top], lowest[top], top)
+    return top, depth, circular
+
+
+def _ancestors(parent: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Climb in doubling steps, to a root or far into a circle: the post reached, the links passed, and the
+    lowest number on the way."""
+    lowest = np.arange(len(parent), dtype=np.int32)
+    top, depth = np.where(parent < 0, lowest, parent), (parent >= 0).astype(np.int32)
+    for _ in range(len(parent).bit_length()):
+        if (parent[top] < 0).all():
+            break
+        top, depth, lowest = top[top], depth + depth[top], np.minimum(lowest, lowest[top])
+    return top, depth, lowest

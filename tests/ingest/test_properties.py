@@ -53,7 +53,8 @@ def scatter(table, folder, formats, seed):
     table, size = table.sample(fraction=1, shuffle=True, seed=seed), -(-table.height // len(formats))
     for place, suffix in enumerate(formats):
         if (rows := table.slice(place * size, size + 1)).height:
-            write(folder / f"{place}{suffix}", rows)
+            quoted = rows.write_csv(quote_style="non_numeric")  # a bare NA would be a gap
+            write(folder / f"{place}{suffix}", quoted if suffix == ".csv" else rows)
     return folder
 
 

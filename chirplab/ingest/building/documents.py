@@ -3,8 +3,8 @@
 import hashlib
 
 import numpy as np
+import polars as pl
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from chirplab.core.files import atomic_write
@@ -28,20 +28,17 @@ def write_documents(folder: StudyFolder, posts_file: str) -> StoredTable:
         posts = stored.iter_batches(POSTS_PER_BATCH, columns=["week", "agent", "text"])
         written = (batch.drop_null() if batch["text"].null_count else batch for batch in posts)
         for rows, bounds in whole_groups(written, ["week", "agent"]):
-            writer.write_batch(_documents(rows, bounds).cast(schema))
+            writer.write_table(_documents(rows, bounds).cast(schema))
     keys = read_frame(folder, path.name, ["agent", "week", "text_hash"])
     return StoredTable(path.name, keys.height, fingerprint(keys))
 
 
-def _documents(posts: pa.RecordBatch, bounds: np.ndarray) -> pa.RecordBatch:
-    grouped = pa.LargeListArray.from_arrays(bounds, posts["text"].cast(pa.large_binary()))
-    texts = pc.binary_join(grouped, pa.scalar(POST_SEPARATOR.encode(), pa.large_binary())).to_pylist()
-    return pa.record_batch(
-        {
-            "agent": posts["agent"].take(bounds[:-1]),
-            "week": posts["week"].take(bounds[:-1]),
-            "text_hash": [hashlib.sha256(text).hexdigest() for text in texts],
-            "n_posts": np.diff(bounds),
-            "posts": pa.LargeListArray.from_arrays(bounds, posts["text"]),
-        }
-    )
+def _documents(batch: pa.RecordBatch, bounds: np.ndarray) -> pa.Table:
+    """Arrow takes its numbers from polars, since it would import pandas to look at any others."""
+    offsets = pl.Series(bounds).to_arrow()
+    posts = pa.LargeListArray.from_arrays(offsets, batch["text"])
+    texts = pl.Series(posts).list.join(POST_SEPARATOR).cast(pl.Binary).to_list()
+    digests = pl.Series([hashlib.sha256(text).digest() for text in texts], dtype=pl.Binary)
+    firsts = pl.DataFrame(batch.select(["agent", "week"]))[bounds[:-1]]
+    keys = firsts.with_columns(text_hash=digests.bin.encode("hex"), n_posts=np.diff(bounds))
+    return keys.to_arrow().append_column("posts", posts)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import polars as pl
 
+from chirplab.ingest.building.copied_words import without_copied_runs
 from chirplab.ingest.database import Database, literal_path
 from chirplab.ingest.filters import Filters
 from chirplab.ingest.platforms import quotations
@@ -54,8 +55,6 @@ class OwnWords:
                 self._add([row for post in pl.DataFrame(batch).iter_rows() if (row := self._cleaned(*post))])
         self._merge()
         if threaded and "quotes" not in self.filters.keep:
-            from chirplab.ingest.building.copied_words import without_copied_runs
-
             for posts in without_copied_runs(self.database):
                 self._add(
                     [

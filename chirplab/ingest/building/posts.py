@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from chirplab.core.files import atomic_write
+from chirplab.ingest.building.copied_words import place_in_threads
 from chirplab.ingest.building.own_words import OwnWords
 from chirplab.ingest.database import Database
 from chirplab.ingest.filters import Filters
@@ -17,10 +18,6 @@ def write_posts(
     """Enter the table in `manifest`, with what was removed from the texts, and return the posts' fates."""
     [threaded] = database.row("live_posts")
     if threaded:
-        from chirplab.ingest.building.copied_words import (
-            place_in_threads,  # numba, which other loads do without
-        )
-
         manifest.broken_links = {fault: count for fault, count in place_in_threads(database).items() if count}
     manifest.text_changes = OwnWords(database, filters, placeholders).find(threaded)
     fates, path = dict(database.run("sift_posts").fetchall()), folder.new_file("posts")

@@ -8,11 +8,11 @@ from typing import Any
 import polars as pl
 
 from chirplab.core.errors import InputError
+from chirplab.ingest.building.follows import UNDONE, Fates, follow_spells
 from chirplab.ingest.database import Database
 from chirplab.ingest.settings import FOREVER, LoadSettings
 from chirplab.network.ties import (
     PAIR,
-    refuse_unless_follows,
     tie_memory,
     ties_from_interactions,
     ties_from_snapshots,
@@ -20,10 +20,6 @@ from chirplab.network.ties import (
 from chirplab.store.manifest import Copy, Ties
 
 FOLLOW_PLATFORMS = ("bluesky", "oasis")  # their ties are follows, even in a dump that has none
-RARE_REPEATS = 0.05  # waves and interactions repeat far more than this, so such a log needs no closer look
-UNDONE = "undone within their week"
-
-Fates = Counter[str | None]
 
 
 @dataclass(frozen=True)
@@ -52,8 +48,9 @@ def build_ties(database: Database, copies: Sequence[Copy], settings: LoadSetting
     )
     _check_kind(kind, unfollows, ends)
     ties = Ties(kind, directed=not settings.undirected, weighted=bool(weights), from_replies=not has_log)
+    agents = database.frame("number_agents")["agent"]
     if kind == "follows" and not ends:
-        spells, fates = _follows(database, tie_ids, check=settings.ties is None)
+        spells, fates = follow_spells(database, bool(tie_ids), check=settings.ties is None)
     else:
         rows = database.frame("distinct_ties")
         rows = _latest_waves(rows) if kind == "snapshots" else rows
@@ -62,7 +59,7 @@ def build_ties(database: Database, copies: Sequence[Copy], settings: LoadSetting
         )
         fates = Counter(dict(rows["dropped"].value_counts().iter_rows()))
         spells = rows.filter(pl.col("dropped").is_null()).select(*PAIR, "week", "end_week", "weight")
-    spells = spells if weights else spells.drop("weight")
+    spells = spells.with_columns(pl.col("weight").fill_null(1)) if weights else spells.drop("weight")
     last_week = spells.select(pl.max_horizontal(pl.col("week").max(), pl.col("end_week").max())).item()
     if kind == "snapshots":
         spells = ties_from_snapshots(spells)
@@ -70,7 +67,9 @@ def build_ties(database: Database, copies: Sequence[Copy], settings: LoadSetting
         memory: Any = settings.tie_memory or tie_memory(spells, directed=ties.directed)
         spells = ties_from_interactions(spells, memory, directed=ties.directed)
         ties = replace(ties, memory=None if memory == FOREVER else memory, weighted=True)
-    return BuiltTies(spells.sort("week", *PAIR, maintain_order=True), ties, fates, replies, last_week)
+    spells = spells.sort("week", maintain_order=True)  # each way leaves them in the order of their pairs
+    spells = spells.with_columns(agents.gather(spells[end]).alias(end) for end in PAIR)
+    return BuiltTies(spells, ties, fates, replies, last_week)
 
 
 def _check_kind(kind: str, unfollows: int, ends: int) -> None:
@@ -93,21 +92,6 @@ def _check_kind(kind: str, unfollows: int, ends: int) -> None:
         raise InputError(
             "No spell has an end. Map the ends with --columns end_time=NAME, or give --ties follows."
         )
-
-
-def _follows(database: Database, tie_ids: int, check: bool) -> tuple[pl.DataFrame, Fates]:
-    if tie_ids:
-        database.run("resolve_tie_ids")
-    else:
-        database.connection.execute("CREATE VIEW resolved_rows AS FROM tie_rows")
-    fates = Counter(dict(database.run("sift_follows").fetchall()))
-    if check and fates["repeats of a tie in force"] > RARE_REPEATS * fates[None]:
-        refuse_unless_follows(database.frame("follow_times"), "The tie table")
-    spells = database.frame("spells")
-    lasting = spells.filter(pl.col("end_week").ne_missing(pl.col("week")))
-    fates[UNDONE] = 2 * (spells.height - lasting.height)
-    fates[None] -= fates[UNDONE]
-    return lasting, fates
 
 
 def _latest_waves(rows: pl.DataFrame) -> pl.DataFrame:

@@ -1,0 +1,5 @@
+-- Each pair's follows and unfollows in turn. Of follows at one instant, the heaviest comes first.
+SELECT follower, followee, time, week_of(time) AS week, action = 'follow' AS tied, weight
+FROM numbered('resolved_rows')
+WHERE dropped IS NULL
+ORDER BY follower, followee, time, weight DESC;
