@@ -23,7 +23,7 @@ def statistics(draw, observed_ties, scores):
     shared = (ties[rows] @ ties[rows].T).data
     return {
         "observed ties kept": ties.multiply(observed_ties).sum(),
-        "mutual ties": draw.mutual.n_ties,
+        "mutual ties": draw.is_mutual.sum(),
         "shared pairs of followees": (shared * (shared - 1)).sum(),
         "assortativity": tie_correlation(draw, scores, scores),
     }

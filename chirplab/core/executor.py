@@ -6,12 +6,15 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
 from chirplab.core.errors import check_count
 from chirplab.core.progress import track
+
+if TYPE_CHECKING:
+    from chirplab.core.parts import Parts
 
 Shared = TypeVar("Shared")
 Task = TypeVar("Task")
@@ -45,6 +48,8 @@ class Executor:
     The manual's page on performance, docs/performance.md.
     """
 
+    parts: "Parts | None" = None  # where a study keeps finished work
+
     def __init__(self, workers: int | None = None) -> None:
         self.workers = _available_cores() if workers is None else check_count("workers", workers, 1)
 
@@ -66,12 +71,13 @@ class Executor:
         shared: Shared,
         tasks: Sequence[Task],
         label: str,
-        resumable: bool = False,
+        resumable: bool | Callable[[Task], str] = False,
     ) -> list[Output]:
         """Return all outputs in task order, showing progress under `label`.
 
         `resumable` promises that tasks and outputs are plain JSON values, which a study keeps as they
-        finish, so that an interrupted analysis goes on from there.
+        finish, so that an interrupted analysis goes on from there. If it is a function, it gives a
+        fingerprint of all that decides a task's output, and later analyses reuse the output too.
         """
         outputs = []
         with track(label, len(tasks)) as advance:

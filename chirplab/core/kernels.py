@@ -1,6 +1,7 @@
 """How hot loops are compiled, and how tasks get their own random numbers."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import numba
@@ -14,9 +15,17 @@ Function = TypeVar("Function", bound=Callable[..., object])
 Array = np.ndarray
 
 
+_compile = partial(numba.njit, nogil=True, cache=True, error_model="numpy", no_cfunc_wrapper=True)
+
+
 def kernel(function: Function) -> Function:
     """Compile a serial loop that releases the GIL and is cached on disk."""
-    return cast(Function, numba.njit(nogil=True, cache=True, error_model="numpy")(function))
+    return cast(Function, _compile()(function))
+
+
+def bare_kernel(function: Function) -> Function:
+    """A kernel that makes and returns no array. It counts no references, so it compiles and calls faster."""
+    return cast(Function, _compile(_nrt=False)(function))
 
 
 @intrinsic

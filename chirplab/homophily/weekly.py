@@ -1,9 +1,9 @@
 """Weekly assortativity against null networks."""
 
 import math
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, repeat
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,15 +12,16 @@ import polars as pl
 from chirplab.core.errors import check_choice, check_count
 from chirplab.core.executor import Executor
 from chirplab.core.kernels import Array, task_rng
+from chirplab.core.parts import fingerprint
 from chirplab.core.results import Result
 from chirplab.core.tables import Table
 from chirplab.core.workers import as_executor
 from chirplab.homophily.assortativity import score_correlation, why_undefined
 from chirplab.network.graph import Graph
-from chirplab.network.nulls.models import ALL_NULL_MODELS, NULL_MODELS, chosen_null_models, null_graphs
+from chirplab.network.nulls.models import ALL_NULL_MODELS, NULL_MODELS, chosen_null_models
 from chirplab.network.nulls.significance import null_summary
+from chirplab.network.nulls.weekly import NullStatistic, Values, null_values
 from chirplab.network.panel import ScoredNetwork
-from chirplab.network.weekly import WeeklyNetwork
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -74,11 +75,42 @@ class HomophilyResult(Result):
 
 
 @dataclass(frozen=True)
-class _Job:
-    network: WeeklyNetwork
+class Assortativity(NullStatistic):
+    """r in each direction, and then the number of ties."""
+
     scores: Array
-    nulls: int
-    seed: int
+    null_models: Sequence[str]  # with the permutation null, which draws no network
+    dropped: dict[str, int]
+
+    uses_weights = True
+
+    @classmethod
+    def from_tables(
+        cls,
+        follows: Table,
+        scores: Table,
+        nulls: int,
+        seed: int,
+        weeks: Iterable[int] | None,
+        null_models: Collection[str],
+        directed: bool = True,
+    ) -> "Assortativity":
+        counts = check_count("nulls", nulls), check_count("seed", seed)
+        models = chosen_null_models(null_models, directed, HOMOPHILY_NULLS)
+        data = ScoredNetwork.from_tables(follows, scores, directed)
+        drawn = [model for model in models if model != "permutation"]
+        chosen = data.network.chosen_weeks(weeks)
+        return cls(data.network, chosen, drawn, *counts, data.panel.filled, models, data.dropped)
+
+    def inputs(self, week: int) -> tuple[Array]:
+        return (self.scores[week, : self.network.n_nodes(week)],)
+
+    def of(self, draw: Graph, week: int) -> list[float]:
+        return self.with_scores(draw, *self.inputs(week))
+
+    def with_scores(self, graph: Graph, scores: Array) -> list[float]:
+        forms = _directions(self.network.directed).values()
+        return [*(score_correlation(graph, scores, form) for form in forms), graph.n_ties]
 
 
 def measure_homophily(
@@ -138,71 +170,70 @@ def measure_homophily(
     ----------
     Newman, "Mixing patterns in networks".
     """
-    nulls, seed = check_count("nulls", nulls), check_count("seed", seed)
-    models = chosen_null_models(null_models, directed, HOMOPHILY_NULLS)
-    data = ScoredNetwork.from_tables(follows, scores, directed)
-    chosen = data.network.chosen_weeks(weeks)
-    # Late weeks are the largest; starting with them keeps every worker busy to the end.
-    tasks = [(week, model) for week in reversed(chosen) for model in reversed(models)]
-    job = _Job(data.network, data.panel.filled, nulls, seed)
-    parts = as_executor(executor).map(_week_rows, job, tasks, "Homophily", resumable=True)
-    table = pl.DataFrame(list(chain.from_iterable(reversed(parts))), COLUMNS)
-    settings = {
-        "nulls": nulls,
-        "seed": seed,
-        "null_models": list(models),
-        "weeks": None if weeks is None else chosen,
-    } | data.network.tie_settings(uses_weights=True)
-    return HomophilyResult(table.sort("week", "direction", maintain_order=True), settings, data.dropped)
-
-
-def _week_rows(job: _Job, task: tuple[int, str]) -> list[dict[str, Any]]:
-    week, model = task
-    graph = job.network.graph(week)
-    scores = job.scores[week, : graph.n_nodes]
-    directed, directions = job.network.directed, _directions(job.network.directed)
-    ties = graph if directed else graph.one_way
-
-    def correlations(network: Graph, values: Array) -> list[float]:
-        return [score_correlation(network, values, form) for form in directions.values()]
-
-    observed = correlations(ties, scores)
-    count = 0 if all(map(math.isnan, observed)) else job.nulls
-    draws, ties_kept = np.empty((count, len(directions))), 0
-    if count:
-        rng = task_rng(job.seed, week, HOMOPHILY_NULLS.index(model))
-        graphs = (
-            repeat(ties, count) if model == "permutation" else null_graphs(graph, model, count, rng, directed)
-        )
-        for place, draw in enumerate(graphs):
-            draws[place] = correlations(draw, rng.permutation(scores) if model == "permutation" else scores)
-            ties_kept += draw.n_ties
-    is_rewired = count and directed and model != "permutation"
-    too_narrow = is_rewired and job.network.contacts and graph.is_mutual.mean() > OFTEN_RETURNED
-    shared = {
-        "week": week,
-        "null_model": model,
-        "nodes": graph.n_nodes,
-        "edges": ties.n_ties,
-        "share_kept": ties_kept / (count * ties.n_ties) if count else None,
-    }
-    return [
-        shared
-        | {"direction": direction}
-        | _against_draws(graph, scores, r, values, TOO_NARROW if too_narrow else None)
-        for direction, r, values in zip(directions, observed, draws.T, strict=True)
+    job = Assortativity.from_tables(follows, scores, nulls, seed, weeks, null_models, directed)
+    executor = as_executor(executor)
+    drawn = null_values(job, executor, "Null networks")
+    observed = executor.map(_observe, job, job.weeks[::-1], "Homophily", partial(_key, job))[::-1]
+    rows = [
+        row
+        for seen in observed
+        for model in job.null_models
+        for row in _rows(job, seen, model, drawn.get((seen["week"], model), seen["permuted"]))
     ]
+    settings = {
+        "nulls": job.nulls,
+        "seed": job.seed,
+        "null_models": list(job.null_models),
+        "weeks": None if weeks is None else job.weeks,
+    } | job.network.tie_settings(uses_weights=True)
+    table = pl.DataFrame(rows, COLUMNS).sort("week", "direction", maintain_order=True)
+    return HomophilyResult(table, settings, job.dropped)
+
+
+def _key(job: Assortativity, week: int) -> str:
+    permutations = job.nulls * ("permutation" in job.null_models)
+    return fingerprint(week, job.network.fingerprint(week), *job.inputs(week), permutations, job.seed)
+
+
+def _observe(job: Assortativity, week: int) -> dict[str, Any]:
+    graph, (scores,) = job.network.graph(week), job.inputs(week)
+    ties = graph if job.network.directed else graph.one_way
+    *observed, edges = job.with_scores(ties, scores)
+    rng = task_rng(job.seed, week, HOMOPHILY_NULLS.index("permutation"))
+    permutations = job.nulls * ("permutation" in job.null_models)
+    return {
+        "week": week,
+        "nodes": graph.n_nodes,
+        "edges": edges,
+        "observed": observed,
+        "why_undefined": why_undefined(graph, scores) if any(map(math.isnan, observed)) else None,
+        "often_returned": 2 * len(ties.pairs.mutual) > OFTEN_RETURNED * edges,
+        "permuted": [job.with_scores(ties, rng.permutation(scores)) for _ in range(permutations)],
+    }
+
+
+def _rows(job: Assortativity, seen: dict[str, Any], model: str, values: Values) -> Iterator[dict[str, Any]]:
+    directions = _directions(job.network.directed)
+    *draws, ties_kept = np.reshape(values, (-1, len(directions) + 1)).T
+    is_tested = len(ties_kept) and not all(map(math.isnan, seen["observed"]))
+    too_narrow = is_tested and model != "permutation" and job.network.contacts and seen["often_returned"]
+    shared = {name: seen[name] for name in ("week", "nodes", "edges")} | {
+        "null_model": model,
+        "share_kept": ties_kept.mean() / seen["edges"] if is_tested else None,
+    }
+    for direction, r, nulls in zip(directions, seen["observed"], draws, strict=True):
+        if math.isnan(r):
+            yield shared | {"direction": direction, "draws": 0, "note": seen["why_undefined"]}
+        else:
+            note = TOO_NARROW if too_narrow else None
+            yield shared | {"direction": direction} | _against_draws(r, nulls, note)
 
 
 def _directions(directed: bool) -> dict[str, bool]:
     return {"directed": True, "undirected": False} if directed else {"undirected": False}
 
 
-def _against_draws(
-    graph: Graph, scores: Array, observed: float, draws: Array, note: str | None
-) -> dict[str, Any]:
-    if math.isnan(observed):
-        return {"draws": 0, "note": why_undefined(graph, scores)}
+def _against_draws(observed: float, draws: Array, note: str | None) -> dict[str, Any]:
     defined = draws[~np.isnan(draws)]
     if len(defined) < len(draws):
         note = f"undefined in {len(draws) - len(defined)} of {len(draws)} draws, which are left out"

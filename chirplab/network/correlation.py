@@ -17,10 +17,10 @@ def tie_correlation(graph: Graph, follower_values: Array, followee_values: Array
 
 def undirected_correlation(graph: Graph, values: Array) -> float:
     """r over both orientations of each tied pair. A mutual pair counts once, with its larger weight."""
-    twice = graph.mutual  # max(a, b) = a + b − min(a, b)
-    strength = graph.out_strength + graph.in_strength - twice.out_strength
-    unit = _unit_deviations(np.array(values, np.float64), strength)
-    r = 2 * _products(graph, unit, unit) - _products(twice, unit, unit)
+    one, other, smaller = graph.mutual  # max(a, b) = a + b − min(a, b)
+    twice = np.bincount(one, smaller, graph.n_nodes) + np.bincount(other, smaller, graph.n_nodes)
+    unit = _unit_deviations(np.array(values, np.float64), graph.out_strength + graph.in_strength - twice)
+    r = 2 * (_products(graph, unit, unit) - float((smaller * unit[one] * unit[other]).sum()))
     return _clipped(r) if graph.n_ties else math.nan
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from chirplab.core.kernels import Array, kernel
+from chirplab.network.ranking import Pairs, ranked_pairs
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -19,7 +20,8 @@ class Graph:
     """Nodes 0 … n−1 without self-ties or repeats; i follows `followee[start[i]:start[i + 1]]`.
 
     `start` is int64 and `followee` int32. Observed networks list each node's followees in ascending
-    order; null draws do not. `weight` has a positive number for each tie, or is None if all are 1.
+    order; null draws do not, and theirs may be uint16. `weight` has a positive number for each tie, or is
+    None if all are 1.
     """
 
     start: Array
@@ -51,11 +53,10 @@ class Graph:
         start = np.searchsorted(follower, np.arange(n_nodes + 1, dtype=follower.dtype))
         return cls(start.astype(np.int64), followee.astype(np.int32, copy=False), weight)
 
-    @staticmethod
-    def with_reversed(graph: "Graph", known_reversed: "Graph") -> "Graph":
-        """Spare `graph` the work of turning its ties round."""
-        graph.__dict__["reversed"] = known_reversed
-        return graph
+    def with_in_degree(self, in_degree: Array) -> "Graph":
+        """Spare a null draw the work of counting what its maker knows."""
+        self.__dict__["in_degree"] = in_degree
+        return self
 
     @property
     def n_nodes(self) -> int:
@@ -75,7 +76,9 @@ class Graph:
 
     @cached_property
     def in_degree(self) -> Array:
-        return self.unweighted.reversed.out_degree
+        if self.weight is not None:
+            return self._ties.in_degree
+        return np.bincount(self.followee, minlength=self.n_nodes)
 
     @cached_property
     def out_strength(self) -> Array:
@@ -110,10 +113,16 @@ class Graph:
 
     @cached_property
     def reversed(self) -> "Graph":
-        """Every tie turned round, so row i lists i's followers: ascending, except in a null draw."""
+        """Every tie turned round, so row i lists i's followers, in ascending order."""
         if self.weight is None:
             return turned_round(self.start, self.followee)
         return _from_sparse(self.to_sparse().T.tocsr())
+
+    @cached_property
+    def pairs(self) -> Pairs:
+        if self.weight is not None:
+            return self._ties.pairs
+        return ranked_pairs(self.start, self.followee, self.out_degree + self.in_degree)
 
     @cached_property
     def is_mutual(self) -> Array:
@@ -122,14 +131,13 @@ class Graph:
         return _is_mutual(self.start, self.followee, turned.start, turned.followee)
 
     @cached_property
-    def mutual(self) -> "Graph":
-        """Only the ties that are returned, each with the smaller of its pair's two weights."""
-        ties = np.flatnonzero(self.is_mutual)
-        start, followee = np.searchsorted(ties, self.start), self.followee[ties]
-        if self.weight is None:
-            return Graph(start, followee)
-        returned = Graph(start, followee, self.weight[ties]).to_sparse()
-        return _from_sparse(returned.minimum(returned.T))
+    def mutual(self) -> tuple[Array, Array, Array]:
+        """The two ends of each pair that is tied both ways, and the smaller of its two weights."""
+        one, other = self.pairs.node[self.pairs.mutual.T]
+        if self.weight is None or not len(one):
+            return one, other, np.ones(len(one))
+        weights = self.to_sparse()
+        return one, other, np.minimum(weights[one, other], weights[other, one])
 
     @cached_property
     def undirected(self) -> "Graph":
@@ -185,36 +193,21 @@ def _strengths(start: Array, followee: Array, weight: Array | None) -> Array:
 
 def turned_round(start: Array, followee: Array) -> Graph:
     """Each node's followers, in ascending order. Repeats among the ties are kept."""
-    # Allocated by numpy, which asks for huge pages where numba does not.
-    turned = Graph(_reversed_start(followee, len(start) - 1), np.empty(len(followee), np.int32))
-    fill_reversed(start, followee, turned.start, turned.followee, np.arange(turned.n_nodes, dtype=np.int32))
-    return turned
+    reversed_start = np.zeros(len(start), np.int64)
+    np.cumsum(np.bincount(followee, minlength=len(start) - 1), out=reversed_start[1:])
+    follower = np.empty(len(followee), np.int32)  # numpy asks for huge pages, where numba does not
+    _fill_reversed(start, followee, reversed_start.astype(np.uint32), follower)
+    return Graph(reversed_start, follower)
 
 
 @kernel
-def _reversed_start(followee: Array, n_nodes: int) -> Array:
-    count = np.zeros(n_nodes + 1, np.uint32)
-    for node in followee:
-        count[np.uint32(node + 1)] += 1
-    start = np.zeros(n_nodes + 1, np.int64)
-    for node in range(n_nodes):
-        start[node + 1] = start[node] + count[node + 1]
-    return start
-
-
-@kernel
-def fill_reversed(start: Array, followee: Array, reversed_start: Array, follower: Array, name: Array) -> None:
-    """Write each node's followers, with node i renamed to `name[i]`, which has the same degrees."""
+def _fill_reversed(start: Array, followee: Array, free: Array, follower: Array) -> None:
     # Unsigned indices spare numba's check for negative ones.
-    free = np.empty(len(name), np.uint32)
-    for node in range(len(name)):
-        free[node] = reversed_start[name[node]]
-    for node in range(len(name)):
-        renamed = name[node]
-        for other in followee[start[node] : start[node + 1]]:
-            slot = free[np.uint32(other)]
-            follower[slot] = renamed
-            free[np.uint32(other)] = slot + 1
+    for node in range(len(start) - 1):
+        for tie in range(np.uint64(start[node]), np.uint64(start[node + 1])):
+            other = np.uint32(followee[tie])
+            follower[free[other]] = node
+            free[other] += 1
 
 
 @kernel

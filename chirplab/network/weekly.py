@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import polars as pl
 
 from chirplab.core.errors import InputError, check_count
 from chirplab.core.kernels import Array
+from chirplab.core.parts import fingerprint
 from chirplab.core.tables import Table, check_follows, column_names
 from chirplab.network.graph import Graph
 from chirplab.network.ids import number_ends, positions
@@ -144,6 +146,17 @@ class WeeklyNetwork:
             spells.followee.take(chosen),
             None if self.weighted is None else self.weighted.weight.take(chosen),
         )
+
+    def fingerprint(self, week: int) -> str:
+        """Equal for weeks with the same graph, whatever came later."""
+        if week not in self._fingerprints:
+            graph = self.graph(week)
+            self._fingerprints[week] = fingerprint(self.directed, graph.start, graph.followee, graph.weight)
+        return self._fingerprints[week]
+
+    @cached_property
+    def _fingerprints(self) -> dict[int, str]:
+        return {}
 
     def chosen_weeks(self, weeks: Iterable[int] | None) -> list[int]:
         """The user's `weeks`, checked and in order; by default all."""

@@ -31,7 +31,7 @@ class StudyFolder(LockedFolder):
         self.store = self.path / "store"
         self.scratch = self.store / "scratch"  # emptied whenever a writer starts or ends
         self.journal = self.path / "journal"  # paid answers; never cleared
-        self.parts = self.path / "parts"  # an analysis's finished parts; it clears them itself
+        self.parts = self.path / "parts"  # finished parts of analyses, which later ones reuse
         self.settings_path = self.path / "study.toml"
 
     def manifest(self) -> Manifest:

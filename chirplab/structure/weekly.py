@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import asdict, dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,15 +10,15 @@ import polars as pl
 
 from chirplab.core.errors import check_choice, check_count
 from chirplab.core.executor import Executor
-from chirplab.core.kernels import task_rng
+from chirplab.core.parts import fingerprint
 from chirplab.core.results import Result
 from chirplab.core.tables import Table
 from chirplab.core.workers import as_executor
-from chirplab.network.graph import COUNTED_ONCE
-from chirplab.network.nulls.models import ALL_NULL_MODELS, NULL_MODELS, chosen_null_models, null_graphs
+from chirplab.network.graph import COUNTED_ONCE, Graph
+from chirplab.network.nulls.models import NULL_MODELS, chosen_null_models
 from chirplab.network.nulls.significance import null_summary
+from chirplab.network.nulls.weekly import NullStatistic, Values, null_values
 from chirplab.network.source import weekly_network
-from chirplab.network.weekly import WeeklyNetwork
 from chirplab.structure.clustering import Closure, closure
 from chirplab.structure.distances import EXACT_UP_TO
 from chirplab.structure.measures import DEGREE_FITS, MeasuredNetwork, chosen_measures
@@ -90,12 +91,35 @@ class StructureResult(Result):
 
 
 @dataclass(frozen=True)
-class _Job:
-    network: WeeklyNetwork
+class Structure(NullStatistic):
+    """The fields of `Closure`, which are the measures that have nulls."""
+
     measures: tuple[str, ...]
-    nulls: int
-    seed: int
     exact_up_to: int
+
+    uses_weights = False
+
+    @classmethod
+    def from_tables(
+        cls,
+        follows: Table,
+        nulls: int,
+        seed: int,
+        weeks: Iterable[int] | None,
+        measures: str | Collection[str] | None,
+        null_models: Collection[str],
+        directed: bool | None = None,
+        exact_up_to: int = EXACT_UP_TO,
+    ) -> "Structure":
+        network, named = weekly_network(follows, directed), chosen_measures(measures)
+        counts = check_count("nulls", nulls), check_count("seed", seed)
+        models = chosen_null_models(null_models, network.directed)
+        drawn = models if nulls and set(named) & set(Closure._fields) else ()
+        limit = check_count("exact_up_to", exact_up_to)
+        return cls(network, network.chosen_weeks(weeks), drawn, *counts, named, limit)
+
+    def of(self, draw: Graph, week: int) -> list[float]:
+        return list(closure(draw))
 
 
 def measure_structure(
@@ -169,40 +193,28 @@ def measure_structure(
     ----------
     Watts and Strogatz (1998), "Collective dynamics of small-world networks".
     """
-    job = _Job(
-        weekly_network(follows, directed),
-        chosen_measures(measures),
-        check_count("nulls", nulls),
-        check_count("seed", seed),
-        check_count("exact_up_to", exact_up_to),
-    )
-    models = chosen_null_models(null_models, job.network.directed)
-    drawn = models if job.nulls and set(job.measures) & set(Closure._fields) else ()
-    chosen = job.network.chosen_weeks(weeks)
+    job = Structure.from_tables(follows, nulls, seed, weeks, measures, null_models, directed, exact_up_to)
+    executor = as_executor(executor)
+    drawn = null_values(job, executor, "Null networks")
     # Late weeks are the largest; starting with them keeps every worker busy to the end.
-    tasks = [(week, model) for week in reversed(chosen) for model in (*reversed(drawn), None)]
-    answers = dict(
-        zip(tasks, as_executor(executor).map(_measure, job, tasks, "Structure", resumable=True), strict=True)
-    )
+    observed = executor.map(_observe, job, job.weeks[::-1], "Structure", partial(_key, job))[::-1]
 
     rows = [
         row | against
-        for week in chosen
-        for row in answers[week, None]["rows"]
-        for against in _against_nulls(row, {model: answers[week, model] for model in drawn})
+        for week, seen in zip(job.weeks, observed, strict=True)
+        for row in seen["rows"]
+        for against in _against_nulls(row, {model: drawn[week, model] for model in job.models})
     ]
     details = {
-        name: pl.DataFrame(
-            [row for week in chosen for row in answers[week, None][name]], columns, orient="row"
-        )
+        name: pl.DataFrame([row for seen in observed for row in seen[name]], columns, orient="row")
         for name, columns in (("degrees", DEGREE_COLUMNS), ("degree_fits", FIT_COLUMNS))
         if name == "degrees" or set(job.measures) & set(DEGREE_FITS)
     }
     settings = {
         "nulls": job.nulls,
         "seed": job.seed,
-        "null_models": list(drawn),
-        "weeks": None if weeks is None else chosen,
+        "null_models": list(job.models),
+        "weeks": None if weeks is None else job.weeks,
         "measures": list(job.measures),
         "exact_up_to": job.exact_up_to,
     } | job.network.tie_settings(uses_weights=False)
@@ -214,12 +226,11 @@ def measure_structure(
     return StructureResult(table, settings, job.network.dropped, details)
 
 
-def _measure(job: _Job, task: tuple[int, str | None]) -> dict[str, list[Any]]:
-    week, model = task
-    return _observe(job, week) if model is None else _draw(job, week, model)
+def _key(job: Structure, week: int) -> str:
+    return fingerprint(week, job.network.fingerprint(week), job.measures, job.exact_up_to, job.seed)
 
 
-def _observe(job: _Job, week: int) -> dict[str, list[Any]]:
+def _observe(job: Structure, week: int) -> dict[str, list[Any]]:
     network = MeasuredNetwork(
         job.network.graph(week).unweighted, job.network.directed, job.exact_up_to, job.seed, week
     )
@@ -238,27 +249,17 @@ def _observe(job: _Job, week: int) -> dict[str, list[Any]]:
     return {"rows": rows, "degrees": degrees, "degree_fits": fits}
 
 
-def _draw(job: _Job, week: int, model: str) -> dict[str, list[Any]]:
-    """Each measure's values in the draws that define it."""
-    graph = job.network.graph(week).unweighted
-    rng = task_rng(job.seed, week, ALL_NULL_MODELS.index(model))
-    draws = (
-        null_graphs(graph, model, job.nulls, rng, job.network.directed)
-        if graph.n_ties
-        else [graph] * job.nulls
-    )
-    values = np.array([closure(draw) for draw in draws]).T
-    return {name: row[~np.isnan(row)].tolist() for name, row in zip(Closure._fields, values, strict=True)}
-
-
-def _against_nulls(row: dict[str, Any], draws: dict[str, dict[str, list[float]]]) -> list[dict[str, Any]]:
+def _against_nulls(row: dict[str, Any], drawn: dict[str, Values]) -> list[dict[str, Any]]:
     measure, observed = row["measure"], row["observed"]
-    if not draws or measure not in Closure._fields:
+    if not drawn or measure not in Closure._fields:
         return [{}]
     if observed is None:
-        return [{"null_model": model} for model in draws]
+        return [{"null_model": model} for model in drawn]
+    column = Closure._fields.index(measure)
+    summaries = {
+        model: null_summary(observed, [draw[column] for draw in values]) for model, values in drawn.items()
+    }
     return [
-        {"null_model": model, "note": None if values[measure] else "no draw kept a tie"}
-        | null_summary(observed, values[measure])
-        for model, values in draws.items()
+        {"null_model": model, "note": "no draw kept a tie" if found["null_mean"] is None else None} | found
+        for model, found in summaries.items()
     ]

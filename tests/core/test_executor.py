@@ -10,9 +10,10 @@ from polars.testing import assert_frame_equal
 import chirplab
 from chirplab.core.errors import ChirplabError
 from chirplab.core.executor import Executor
+from chirplab.core.parts import Parts
 from chirplab.core.progress import displayed_by
 from chirplab.core.workers import as_executor, open_executor
-from chirplab.study.analyze.parts import ResumingExecutor
+from chirplab.study.analyze.parts import KeepingExecutor
 from tests.support.progress import on_progress
 
 
@@ -42,12 +43,13 @@ def test_a_resumed_job_runs_only_unfinished_tasks_even_after_a_torn_line(tmp_pat
         return {"square": task**2}
 
     def run(failing):
-        return ResumingExecutor(Executor(1), tmp_path).map(square, failing, range(5), "", resumable=True)
+        executor = KeepingExecutor(Executor(1), Parts(tmp_path / "parts.jsonl"))
+        return executor.map(square, failing, range(5), "", resumable=True)
 
     with pytest.raises(KeyboardInterrupt):
         run(failing=3)
     [kept] = tmp_path.iterdir()
-    kept.write_bytes(kept.read_bytes() + b'{"squ')
+    kept.write_bytes(kept.read_bytes() + b'\n["key", {"squ')
     assert run(None) == run(None) == [{"square": task**2} for task in range(5)]
     assert ran == [0, 1, 2, 3, 4]
 

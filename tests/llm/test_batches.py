@@ -210,7 +210,7 @@ def test_a_job_that_died_while_creating_finds_its_batch_on_a_later_page(server, 
 def test_a_failed_download_is_collected_later(server, advance):
     server.intercept = lambda method, path, respond: Raw(0) if path.endswith("content") else respond()
     with pytest.raises(ServerTrouble, match="safe"):
-        advance(wait=0.1)
+        advance()
     server.intercept = lambda method, path, respond: respond()
     assert advance() == TRUTH
     assert len(server.batches) == 1

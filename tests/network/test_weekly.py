@@ -31,7 +31,8 @@ def test_each_week_holds_the_ties_in_force_and_the_agents_tied_so_far(rows):
         assert set(network.agents[: graph.n_nodes]) == tied_so_far
         turned = {(b, a) for a, b in in_force}
         assert sorted(edge_table(graph.undirected, network.agents).rows()) == sorted(in_force | turned)
-        assert sorted(edge_table(graph.mutual, network.agents).rows()) == sorted(in_force & turned)
+        mutual = list(zip(*(network.agents.gather(end) for end in graph.mutual[:2]), strict=True))
+        assert sorted(mutual + [pair[::-1] for pair in mutual]) == sorted(in_force & turned)
     spans = [(a, b, first, end or 99) for a, b, first, end in rows if a != b and first != end]
     touching = sum(
         any(row[:2] == tie[:2] and row[3] == tie[2] for row in spans)

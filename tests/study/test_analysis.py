@@ -13,10 +13,9 @@ from polars.testing import assert_frame_equal
 import chirplab
 from chirplab.core.errors import ChirplabError
 from chirplab.core.progress import displayed_by
-from chirplab.homophily import weekly
 from tests.support.logs import snapshot
 from tests.support.progress import on_progress
-from tests.support.studies import command, run_command, scored_study
+from tests.support.studies import assert_same_results, command, run_command, scored_study
 
 QUICK = {"nulls": 5, "mixing": "community"}
 
@@ -31,13 +30,6 @@ def finished(tmp_path_factory):
 @pytest.fixture
 def study(finished, tmp_path):
     return chirplab.Study(shutil.copytree(finished.path, tmp_path / "study"))
-
-
-def assert_same_results(study, other):
-    names = study.folder.manifest().results.keys()
-    assert names == other.folder.manifest().results.keys()
-    for name in names:
-        assert_frame_equal(study.result(name).tidy(), other.result(name).tidy(), check_exact=True)
 
 
 def test_stored_results_are_what_the_estimators_return(study):
@@ -142,17 +134,16 @@ def test_covariates_from_a_file_become_terms_and_editing_it_refits(study, tmp_pa
     assert "mood" in study.result("influence").tidy()["term"]
 
 
-def test_an_interrupted_analysis_keeps_its_finished_parts(finished, tmp_path, monkeypatch):
+def test_an_interrupted_analysis_keeps_its_finished_parts(finished, tmp_path, drawn_weeks):
     def interrupt():
         raise KeyboardInterrupt
 
     study = scored_study(tmp_path / "study")
-    with pytest.raises(KeyboardInterrupt), displayed_by(on_progress(15, interrupt, "Homophily")):
-        study.analyze(**QUICK)
-    ran, real = [], weekly._week_rows
-    monkeypatch.setattr(weekly, "_week_rows", lambda job, task: ran.append(task) or real(job, task))
+    with pytest.raises(KeyboardInterrupt), displayed_by(on_progress(15, interrupt, "Null networks")):
+        study.analyze(**QUICK, workers=1)
+    drawn_weeks.clear()
     study.analyze(**QUICK)
-    assert len(ran) == 5
+    assert len(drawn_weeks) == 5
     assert_same_results(study, finished)
 
 

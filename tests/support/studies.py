@@ -1,6 +1,8 @@
 import subprocess
 import sys
 
+from polars.testing import assert_frame_equal
+
 import chirplab
 
 PLANTED = {
@@ -27,3 +29,10 @@ def command(*arguments):
 
 def run_command(*arguments, **options):
     return subprocess.run(command(*arguments), capture_output=True, text=True, timeout=600, **options)
+
+
+def assert_same_results(study, other):
+    names = study.folder.manifest().results.keys()
+    assert names == other.folder.manifest().results.keys()
+    for name in names:
+        assert_frame_equal(study.result(name).tidy(), other.result(name).tidy(), check_exact=True)

@@ -4,29 +4,35 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from chirplab.core.kernels import Array, kernel
+from chirplab.core.kernels import Array, bare_kernel
 from chirplab.network.graph import Graph
 from chirplab.network.random import new_state, shuffle
+from chirplab.network.ranking import node_type
 
 
 def configuration_graphs(graph: Graph, count: int, rng: np.random.Generator) -> Iterator[Graph]:
     """Yield independent draws."""
-    in_stubs, state = graph.followee.copy(), new_state(rng)
+    in_stubs, state = graph.followee.astype(node_type(graph.n_nodes)), new_state(rng)
     for _ in range(count):
         shuffle(in_stubs, state)
-        yield Graph(*_erased(graph.start, in_stubs, np.empty_like(in_stubs)))
+        start, followee = np.zeros_like(graph.start), np.empty_like(in_stubs)
+        in_degree = graph.in_degree.copy()
+        _erase(graph.start, in_stubs, np.full(graph.n_nodes, -1, np.int32), start, followee, in_degree)
+        yield Graph(start, followee[: start[-1]]).with_in_degree(in_degree)
 
 
-@kernel
-def _erased(start: Array, in_stubs: Array, followee: Array) -> tuple[Array, Array]:
-    taken_by = np.full(len(start) - 1, -1, np.int32)
-    kept_start = np.zeros(len(start), np.int64)
+@bare_kernel
+def _erase(
+    start: Array, in_stubs: Array, taken_by: Array, kept_start: Array, followee: Array, in_degree: Array
+) -> None:
     size = np.uint64(0)
     for node in range(len(start) - 1):
         taken_by[node] = node
-        for other in in_stubs[start[node] : start[node + 1]]:
-            followee[size] = other
-            size += np.uint64(taken_by[np.uint32(other)] != node)
-            taken_by[np.uint32(other)] = node
+        for stub in range(np.uint64(start[node]), np.uint64(start[node + 1])):
+            other = np.uint32(in_stubs[stub])
+            if taken_by[other] == node:
+                in_degree[other] -= 1
+            else:
+                taken_by[other], followee[size] = node, other
+                size += np.uint64(1)
         kept_start[node + 1] = size
-    return kept_start, followee[:size]

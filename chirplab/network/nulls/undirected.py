@@ -29,7 +29,7 @@ def undirected_joint_degree_graphs(graph: Graph, count: int, rng: np.random.Gene
     for rounds in rounds_before_draws(graph, count, ROUNDS_APART):
         for _ in range(rounds):
             _trade_round(graph.start, owner, neighbour, mate, *alike, state)
-        name, once = renamed_within(*alike, state), np.flatnonzero(owner < neighbour)
+        name, once = renamed_within(alike, state), np.flatnonzero(owner < neighbour)
         yield Graph.from_ties(graph.n_nodes, name.take(owner.take(once)), name.take(neighbour.take(once)))
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from chirplab.core.kernels import Array, kernel
 from chirplab.network.graph import Graph
-from chirplab.network.random import new_state, shuffle
+from chirplab.network.random import new_state, shuffle_each
 
 
 def with_dealt_weights(
@@ -45,9 +45,7 @@ def _dealt(
     state: Array,
 ) -> Array:
     """Cell c has the weights `pile[bounds[c]:bounds[c + 1]]`, which are shuffled and then taken in turn."""
-    for each in range(len(bounds) - 1):
-        if bounds[each + 1] - bounds[each] > 1:
-            shuffle(pile[bounds[each] : bounds[each + 1]], state)
+    shuffle_each(pile, bounds, state)
     if cell.size == 1:
         return pile[: len(followee)].copy()
     weight, untaken = np.empty(len(followee)), bounds.copy()

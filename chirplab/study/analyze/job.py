@@ -1,7 +1,6 @@
 """Runs the analyses that are out of date."""
 
 import platform
-import shutil
 import time
 from contextlib import suppress
 from dataclasses import replace
@@ -19,7 +18,8 @@ from chirplab.store.manifest import NO_SCORES, SUPPLIED, Manifest, ScoreSet, Sto
 from chirplab.store.published import RESULTS, homes
 from chirplab.store.results import open_result, write_result
 from chirplab.study.analyze.basis import BASIS, basis_of, rests_on
-from chirplab.study.analyze.parts import resuming
+from chirplab.study.analyze.nulls import draw_nulls
+from chirplab.study.analyze.parts import KeepingExecutor, drop_parts_of_removed_scores, parts_of
 from chirplab.study.analyze.plan import Plan, Step
 from chirplab.study.analyze.summary import AnalysisSummary
 from chirplab.study.settings.analyze import ANALYSES, AnalyzeKeywords
@@ -44,11 +44,16 @@ def analyze_study(
     results = {step.name: stored for step in planned if (stored := _current(step, folder, manifest))}
     seconds = {}
     with open_executor(options.scheduler, options.workers, options.executor) as executor:
-        for step in (step for step in asked if step.name not in results):
+        due, began = [step for step in asked if step.name not in results], time.perf_counter()
+        draw_nulls(plan, due, executor)
+        drawing = time.perf_counter() - began
+        for step in due:
             began = time.perf_counter()
             results[step.name] = manifest.unfinished[step.name] = _run(step, folder, executor)
             folder.commit(manifest)
             seconds[step.name] = time.perf_counter() - began
+    for step in (drawers := [step for step in due if step.null_statistic]):
+        seconds[step.name] += drawing / len(drawers)
     analysis = manifest.analysis_of(key)
     # What `validate` and the demo stored has no request, and does not depend on these settings.
     basis = basis_of(planned)
@@ -64,7 +69,7 @@ def analyze_study(
     analysis.results, analysis.settings, analysis.missing = results, settings, missing
     manifest.main, manifest.unfinished = key if as_main else manifest.main, {}
     folder.commit(manifest)
-    shutil.rmtree(folder.parts, ignore_errors=True)
+    drop_parts_of_removed_scores(folder, manifest)
     return AnalysisSummary(
         _described(scores, plan.controls) if scores else None,
         "follows" in manifest.tables,
@@ -111,7 +116,9 @@ def _current(step: Step, folder: StudyFolder, manifest: Manifest) -> StoredResul
 
 
 def _run(step: Step, folder: StudyFolder, executor: Executor) -> StoredResult:
-    result = step.run(resuming(executor, folder.parts, step.name, step.inputs, step.request))
+    parts = parts_of(folder, step.name, step.scores)
+    result = step.run(KeepingExecutor(executor, parts, step.inputs, step.request))
+    parts.drop_unused()
     if step.scores:
         named = {"trait": step.scores.trait, "scorer": step.scores.scorer}
         unscored = {

@@ -1,20 +1,23 @@
-"""Keeps an analysis's finished tasks, so that an interrupted one goes on from where it stopped."""
+"""Keeps a job's finished tasks, so that an interrupted job or a further week redoes only what is missing."""
 
-import hashlib
-import json
+import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
-from chirplab import __version__
 from chirplab.core.executor import Executor, Output, Shared, Task
+from chirplab.core.parts import Parts, fingerprint
 from chirplab.core.progress import track
+from chirplab.store.folder import StudyFolder
+from chirplab.store.manifest import NO_SCORES, Manifest, ScoreSet
 
 
-class ResumingExecutor(Executor):
-    """Wraps another executor for one analysis; `folder` belongs to that analysis's inputs and settings."""
+class KeepingExecutor(Executor):
+    """Wraps another executor for one job. `job` is all that decides the job's outputs, as JSON values."""
 
-    def __init__(self, inner: Executor, folder: Path) -> None:
-        self.inner, self.folder = inner, folder
+    parts: Parts
+
+    def __init__(self, inner: Executor, parts: Parts, *job: object) -> None:
+        self.inner, self.parts, self.job = inner, parts, fingerprint(*job)
         self.workers = inner.workers
         self.calls = 0
 
@@ -29,30 +32,34 @@ class ResumingExecutor(Executor):
         shared: Shared,
         tasks: Sequence[Task],
         label: str,
-        resumable: bool = False,
+        resumable: bool | Callable[[Task], str] = False,
     ) -> list[Output]:
         if not resumable:
             return self.inner.map(function, shared, tasks, label)
         self.calls += 1
-        key = hashlib.sha256(json.dumps([self.calls, label, list(tasks)]).encode()).hexdigest()[:16]
-        self.folder.mkdir(parents=True, exist_ok=True)
-        with (self.folder / f"{key}.jsonl").open("a+b") as kept:
-            kept.seek(0)
-            # A kill can tear the last line, which then has no line break.
-            whole = kept.read().rpartition(b"\n")[0]
-            kept.truncate(len(whole) + bool(whole))
-            answers = [json.loads(line) for line in whole.splitlines()]
-            remaining = tasks[len(answers) :]
-            with track(label, len(remaining)) as advance:
-                for answer in self.inner.stream(function, shared, remaining):
-                    kept.write(json.dumps(answer).encode() + b"\n")
-                    kept.flush()
-                    answers.append(answer)
-                    advance()
-        return answers
+        keys = [
+            resumable(task) if callable(resumable) else fingerprint(self.job, self.calls, label, task)
+            for task in tasks
+        ]
+        remaining = {key: task for key, task in zip(keys, tasks, strict=True) if key not in self.parts}
+        with track(label, len(remaining)) as advance:
+            outputs = self.inner.stream(function, shared, list(remaining.values()))
+            for key, output in zip(remaining, outputs, strict=True):
+                self.parts[key] = output
+                advance()
+        return [self.parts[key] for key in keys]
 
 
-def resuming(inner: Executor, parts: Path, *job: object) -> ResumingExecutor:
-    """`job` is all that decides the tasks' outputs, as plain JSON values."""
-    described = json.dumps([*job, __version__], sort_keys=True)
-    return ResumingExecutor(inner, parts / hashlib.sha256(described.encode()).hexdigest()[:16])
+def parts_of(folder: StudyFolder, name: str, scores: ScoreSet | None) -> Parts:
+    """The parts of the result `name`, which rests on `scores` or on none."""
+    return Parts(_home(folder, scores.name if scores else NO_SCORES) / f"{name}.jsonl")
+
+
+def drop_parts_of_removed_scores(folder: StudyFolder, manifest: Manifest) -> None:
+    homes = {_home(folder, key) for key in (NO_SCORES, *(scores.name for scores in manifest.score_sets))}
+    for home in set(folder.parts.glob("*")) - homes:
+        shutil.rmtree(home, ignore_errors=True)
+
+
+def _home(folder: StudyFolder, scores_name: str) -> Path:
+    return folder.parts / fingerprint(scores_name)[:12]

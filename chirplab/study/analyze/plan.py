@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -16,9 +16,10 @@ from chirplab.core.files import file_stems
 from chirplab.core.results import Result
 from chirplab.homophily.dynamics import measure_dynamics
 from chirplab.homophily.mixing.measure import measure_weekly_mixing
-from chirplab.homophily.weekly import measure_homophily
+from chirplab.homophily.weekly import Assortativity, measure_homophily
 from chirplab.influence.estimate import estimate_influence
 from chirplab.network.nulls.models import NULL_MODELS
+from chirplab.network.nulls.weekly import NullStatistic
 from chirplab.selection.estimate import estimate_selection
 from chirplab.store import tables
 from chirplab.store.folder import StudyFolder
@@ -27,7 +28,7 @@ from chirplab.store.parquet import read_frame
 from chirplab.store.posts import read_posts
 from chirplab.store.results import open_result
 from chirplab.structure.drawing.draw import draw_network
-from chirplab.structure.weekly import measure_structure
+from chirplab.structure.weekly import Structure, measure_structure
 from chirplab.study.analyze.controls import control_sets, control_table
 from chirplab.study.analyze.noise import measured_reliability, weekly_scores
 from chirplab.study.analyze.words import stored_words
@@ -51,6 +52,7 @@ class Step:
     scores: ScoreSet | None
     run: Callable[[Executor], Result]
     arguments: Callable[[], dict[str, Any]] = dict  # the estimator's tables and settings, by keyword
+    null_statistic: Callable[[], NullStatistic] | None = None  # what it measures in null networks
 
 
 @dataclass(frozen=True)
@@ -99,7 +101,8 @@ class Plan:
         often_returned = ties.directed and ties.kind in ("interactions", "snapshots")
         default = [*NULL_MODELS, "permutation"] if often_returned else list(NULL_MODELS)
         settings = self._weekly_settings("nulls") | {"null_models": self.options.null_models or default}
-        yield self._step("homophily", measure_homophily, ("follows", "scores"), settings)
+        step = self._step("homophily", measure_homophily, ("follows", "scores"), settings)
+        yield replace(step, null_statistic=lambda: Assortativity.from_tables(**step.arguments()))
 
     def selection(self) -> Iterator[Step]:
         settings = self._estimator_settings("seed", "terms", "engine", "tergm_method", "goodness")
@@ -130,7 +133,8 @@ class Plan:
             "null_models": models,
             "measures": self.options.measures or None,
         }
-        yield self._step("structure", measure_structure, ("follows",), settings)
+        step = self._step("structure", measure_structure, ("follows",), settings)
+        yield replace(step, null_statistic=lambda: Structure.from_tables(**step.arguments()))
 
     def dynamics(self) -> Iterator[Step]:
         used = ("scores", "activity") if "documents" in self.manifest.tables else ("scores",)

@@ -1,6 +1,5 @@
 """The analysis that a check looks at, and the keeping of what it finds."""
 
-import shutil
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
@@ -17,7 +16,7 @@ from chirplab.store.results import open_result, save_result
 from chirplab.study.analyze.basis import BASIS, basis_of, rests_on
 from chirplab.study.analyze.choice import analysis_options, choose_scores, settings_for
 from chirplab.study.analyze.job import check_scores
-from chirplab.study.analyze.parts import resuming
+from chirplab.study.analyze.parts import KeepingExecutor, parts_of
 from chirplab.study.analyze.plan import Plan, Step
 from chirplab.study.load_state import require_loaded
 from chirplab.study.settings.sensitivity import CheckKeywords
@@ -84,16 +83,14 @@ class Subject:
             with suppress(ChirplabError, FileNotFoundError):  # a damaged one is made again
                 return open_result(self.folder, stored)
         options = self.options
+        parts = parts_of(self.folder, name, self.scores)
         with open_executor(options.scheduler, options.workers, options.executor) as inner:
-            executor = resuming(inner, self.folder.parts, name, inputs, request)
-            result = run(executor)
+            result = run(KeepingExecutor(inner, parts, inputs, request))
         result = replace(
             result, settings={"trait": self.scores.trait, "scorer": self.scores.scorer, **result.settings}
         )
         save_result(self.folder, name, result, inputs, request)
-        shutil.rmtree(executor.folder, ignore_errors=True)
-        with suppress(OSError):  # it holds the parts of an interrupted analysis
-            self.folder.parts.rmdir()
+        parts.path.unlink(missing_ok=True)
         return result
 
     @property
