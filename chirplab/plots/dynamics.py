@@ -45,6 +45,7 @@ def plot_agent_scores(
     image = ax.pcolormesh(*edges, cells, cmap=SCORES, norm=score_scale(scores, limits), rasterized=True)
     ax.set_ylim(len(agents) + 0.5, 0.5)
 
+    ax.tick_params(axis="y", length=0, left=False)
     points_a_row = 72 * (ax.figure.bbox.height / ax.figure.dpi - 0.6) / len(agents)
     if show_names and points_a_row >= 0.8 * POINTS_A_ROW:
         ax.set_yticks(range(1, len(agents) + 1), map(shortened, agents), fontsize=min(0.95 * points_a_row, 8))
@@ -52,7 +53,6 @@ def plot_agent_scores(
     else:
         ax.set_yticks(sorted({1, *range(10, len(agents) + 1, 10 * (len(agents) // 150 + 1))}))
         ax.set_ylabel("Rank by activity")
-    ax.tick_params(axis="y", length=0)
     ax.spines["left"].set_visible(False)
     week_axis(ax)
     add_colour_bar(ax, image, scores, "Score (white: none that week)", shrink=0.6)

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.ticker import LogLocator
+from matplotlib.ticker import LogLocator, NullLocator
 
 from chirplab.core.errors import InputError
 from chirplab.plots.homophily import NULL_STYLES, plot_against_nulls
@@ -103,6 +103,7 @@ def log_axes(ax: Axes) -> None:
     """Make both axes logarithmic. A short one is labelled at 2 and 5 too, as it may hold no power of ten."""
     ax.set(xscale="log", yscale="log")
     for axis in (ax.xaxis, ax.yaxis):
+        axis.set_minor_locator(NullLocator())
         low, high = axis.get_view_interval()
         if high < 100 * low:
             axis.set_major_locator(LogLocator(subs=(1, 2, 5)))

@@ -36,7 +36,7 @@ def plot_pairs(
         return say_empty(ax, "No document has both scores")
     shown = pairs.gather_every(-(-pairs.height // MOST_POINTS))
     opacity = float(np.clip(15 / np.sqrt(shown.height), 0.15, 0.9))
-    ax.scatter(shown["first"], shown["second"], s=9, color=BLUE, alpha=opacity, linewidths=0, rasterized=True)
+    ax.scatter(shown["first"], shown["second"], s=9, color=BLUE, alpha=opacity, linewidths=0)
     if same_scale:
         ax.axline((shown["first"][0],) * 2, slope=1, color=GREY, linewidth=0.8)
     ax.set(xlabel=labels[0], ylabel=labels[1])

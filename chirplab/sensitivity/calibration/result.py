@@ -57,8 +57,8 @@ class CalibrationResult(Result):
         if row["false_positives"] is None:
             return f"No effect of any size could be detected. {row['note']}"
         false = (
-            f"With nothing planted, this test found an effect in {share_text(row, 'false_positives')} of "
-            f"{row['n_null']:,} simulations"
+            f"With nothing planted, {'the adjusted' if method == 'adjusted' else 'this'} test found an "
+            f"effect in {share_text(row, 'false_positives')} of {row['n_null']:,} simulations"
         )
         false += ", which is more than the 5% that it should." if row["false_positives_low"] > LEVEL else "."
         if row["power"] is None:

@@ -25,7 +25,7 @@ def conclude(rows: pl.DataFrame) -> str:
         return "No variant could be fitted."
     parts = _of_an_effect(fitted) if sign_found(main) else _of_no_effect(fitted, main["verdict"])
     if unfitted := variants.height - fitted.height:
-        parts.append(f"{counted(unfitted, 'further variant')} could not be fitted.")
+        parts.append(f"Another {counted(unfitted, 'variant')} could not be fitted.")
     placebos = rows.filter(is_placebo, pl.col("outcome") != "not fitted")
     if placebos.height:
         false = placebos.filter(outcome="false positive").height
