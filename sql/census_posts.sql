@@ -12,8 +12,8 @@ SELECT grouping(raw_agent) = 0 AS by_agent, part, raw_agent, raw_kind, raw_langu
     END AS sure_posts
 FROM (
     SELECT *, CASE WHEN getvariable('min_posts') > 0 THEN part END AS counted_in,
-        fault IS NULL AND time IS NOT NULL AND (post_id IS NOT NULL OR is_gap(raw_post_id))
-            AND (parent_id IS NOT NULL OR is_gap(raw_parent_id)) AS is_sound
+        fault IS NULL AND time IS NOT NULL AND if(post_id IS NULL, is_gap(raw_post_id), true)
+            AND if(parent_id IS NULL, is_gap(raw_parent_id), true) AS is_sound
     FROM typed
 )
 WHERE NOT getvariable('has_rejects') OR problem IS NULL

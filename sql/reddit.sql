@@ -1,20 +1,12 @@
 -- The posts in a block of a Reddit dump's `lines`, and why each other line is `left_out`.
--- A line that does not even hold the `sign` of a wanted subreddit is never parsed.
-WITH texts AS (
-    SELECT number, try(decode(bytes)) AS line,
-        len(getvariable('subreddits')) > 0 AND NOT regexp_matches(line, getvariable('sign'))
-            AND suffix(line, '}' || chr(10)) AS is_elsewhere
-    FROM lines
-),
+WITH texts AS (SELECT number, bytes, try(decode(bytes)) AS line FROM lines),
 parsed AS (
-    SELECT number, is_elsewhere,
-        unnest(CASE WHEN is_elsewhere THEN NULL ELSE coalesce(reddit_fields(line), reddit_fields(mended(line))) END)
+    SELECT number, bytes, unnest(coalesce(reddit_fields(line), reddit_fields(mended(line))))
     FROM texts
     WHERE line IS NULL OR regexp_matches(line, '^[\s\x00]*[^\s\x00]')
 ),
 judged AS (
     SELECT *, from_unix(created_utc) AS micros, CASE
-        WHEN is_elsewhere THEN 'in another subreddit'
         WHEN micros IS NULL OR (title IS NULL AND body IS NULL) THEN 'unreadable'
         WHEN len(getvariable('subreddits')) > 0
             AND NOT coalesce(list_contains(getvariable('subreddits'), lower(subreddit)), false)
@@ -24,7 +16,8 @@ judged AS (
     END AS left_out
     FROM parsed
 )
-SELECT number, left_out, lower(subreddit) AS subreddit, author AS agent, make_timestamptz(micros) AS time,
+SELECT number, left_out, CASE WHEN left_out = 'unreadable' THEN bytes END AS bytes,
+    lower(subreddit) AS subreddit, author AS agent, make_timestamptz(micros) AS time,
     CASE WHEN left_out IS NOT NULL THEN NULL
         WHEN title IS NULL THEN reddit_words(unless_removed(body))
         ELSE nullif(

@@ -1,13 +1,16 @@
 """Rows of the generic logs, gathered into Arrow batches of bounded size."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
+import polars as pl
 import pyarrow as pa
 
 BATCH_ROWS = 20_000
 BATCH_CHARACTERS = 8_000_000
+EPOCH, CLOCK_EPOCH = datetime(1970, 1, 1, tzinfo=UTC), datetime(1970, 1, 1)
+MICROSECOND = timedelta(microseconds=1)
 
 LogBatch = tuple[str, pa.RecordBatch]
 Importer = Callable[..., Iterator[LogBatch]]
@@ -17,7 +20,7 @@ class Post(NamedTuple):
     """A post whose text is left out is still a row, so that its replies keep their parent."""
 
     agent: str
-    time: datetime
+    time: datetime | int  # a number is Unix microseconds
     text: str | None
     post_id: str | None
     kind: str
@@ -28,7 +31,7 @@ class Post(NamedTuple):
 class Follow(NamedTuple):
     follower: str
     followee: str | None  # an unfollow may name its follow's `tie_id` instead
-    time: datetime
+    time: datetime | int
     action: str = "follow"
     tie_id: str | None = None
 
@@ -49,19 +52,24 @@ def in_batches(rows: Iterable[Post | Follow], zone: str | None = "UTC") -> Itera
 
 def _record_batch(rows: list[Post] | list[Follow], zone: str | None) -> pa.RecordBatch:
     columns = zip(rows[0]._fields, zip(*rows, strict=True), strict=True)
-    return pa.record_batch(
-        {
-            name: pa.array(values, pa.timestamp("us", zone)) if name == "time" else text_array(values)
-            for name, values in columns
-        }
-    )
+    arrays = [_time_array(values, zone) if name == "time" else text_array(values) for name, values in columns]
+    return pa.RecordBatch.from_arrays(arrays, rows[0]._fields)
+
+
+# Arrow would import pandas to look at Python's values, so they go through polars.
+def _time_array(times: Sequence[datetime | int], zone: str | None) -> pa.Array:
+    micros = [
+        time if isinstance(time, int) else (time - (EPOCH if time.tzinfo else CLOCK_EPOCH)) // MICROSECOND
+        for time in times
+    ]
+    return pl.Series(micros, dtype=pl.Int64).to_arrow().view(pa.timestamp("us", zone))
 
 
 def text_array(values: Sequence[str | None]) -> pa.Array:
     try:
-        return pa.array(values, pa.string())
+        return pl.Series(values, dtype=pl.String).to_arrow()
     except UnicodeEncodeError:  # JSON allows half an emoji, and UTF-8 does not
         whole = [
             text and text.encode("utf-16", "surrogatepass").decode("utf-16", "replace") for text in values
         ]
-        return pa.array(whole, pa.string())
+        return pl.Series(whole, dtype=pl.String).to_arrow()

@@ -6,7 +6,8 @@ import cmarkgfm
 from cmarkgfm.cmark import Options
 from selectolax.lexbor import LexborHTMLParser
 
-_NOT_OWN_WORDS = "blockquote, q, pre, code, kbd, script, style, .math-container, .gmail_quote"
+_OTHERS_TAGS = ["blockquote", "q", "pre", "code", "kbd", "script", "style"]
+_OTHERS_CLASSES = ".math-container, .gmail_quote"
 _STARTS_A_LINE = re.compile(r"<(?=(?:br|hr|/?(?:p|li|ul|ol|div|h\d|td|th|dd|dt|pre|blockquote))\b)", re.I)
 # Pandoc's rule tells $x$ from prices: no space inside either sign, and no digit after the second.
 _FORMULA = re.compile(
@@ -26,7 +27,8 @@ def from_html(html: str) -> str:
 def html_lines(html: str) -> str:
     """Return the text of an HTML fragment without quotations or code, with each block on a new line."""
     page = LexborHTMLParser(_STARTS_A_LINE.sub("\n<", html))
-    for node in page.css(_NOT_OWN_WORDS):
+    page.strip_tags(_OTHERS_TAGS)
+    for node in page.css(_OTHERS_CLASSES) if "class" in html.lower() else ():  # a selector is slow to set up
         node.decompose(recursive=False)
     return page.text()
 

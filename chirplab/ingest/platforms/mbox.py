@@ -1,8 +1,11 @@
 """A mailing list's archive in mbox files, with the thread of each message."""
 
+import pickle
 import re
+import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from email import message_from_bytes
 from email.errors import HeaderParseError
@@ -10,22 +13,24 @@ from email.header import decode_header
 from email.message import Message
 from email.parser import BytesHeaderParser
 from email.utils import parsedate_to_datetime
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple, cast
 
-from chirplab.core.compression import unpacked
 from chirplab.core.limits import MAX_RECORD_BYTES
-from chirplab.ingest.platforms.batches import LogBatch, Post, in_batches
+from chirplab.ingest.platforms.batches import LogBatch, Post, in_batches, text_array
 from chirplab.ingest.platforms.dropped import Dropped
 from chirplab.ingest.platforms.markup import from_plain, html_lines
 from chirplab.ingest.platforms.quotations import own_words
-from chirplab.ingest.platforms.records import TOO_DEEP, BadRecord, Record, files_in, refuse
-from chirplab.ingest.platforms.senders import ADDRESS, Sender, agent_names, digest
+from chirplab.ingest.platforms.records import TOO_DEEP, BadRecord, Record, blocks, files_in, refuse
+from chirplab.ingest.platforms.senders import Sender, agent_names, digest, without_addresses
 
 # Mailman does not escape a "From " that begins a line of text, so a message begins only at one with a date.
 _ENVELOPE = re.compile(
     rb"(?:\xef\xbb\xbf)?From .*?(\w{3},? +(?:\w{3} +\d\d?|\d\d? \w{3} \d{4}) \d\d?:\d\d.*)"
 )
+_FROM_LINE = re.compile(rb"\n((?:\xef\xbb\xbf)?From .*)")
+_BLANK_LINE = re.compile(rb"\n\r?\n")
 _MESSAGE_ID = re.compile(r"<([^<>]+)>")
 FIRST_MAIL = 1971
 
@@ -41,79 +46,98 @@ class _Mail(NamedTuple):
         return Record({"Date": _header(message, "Date")}, self.path, self.line)
 
 
+@dataclass
+class _Seen:
+    number: str
+    first: datetime
+
+
 def read(dump: Path, dropped: Dropped) -> Iterator[LogBatch]:
     """Read one mbox file, or a folder of them; each may be compressed."""
     files = files_in(dump, "*mbox*", "*.mbx*", "*.txt", "*.txt.*", "*.gz")
-    return in_batches(_posts(files, dropped))
+    # Agents can be named only once all senders are known, so the posts wait in a file.
+    senders: dict[Sender, _Seen] = {}
+    with tempfile.TemporaryFile() as waiting:
+        n_batches = 0
+        for _, batch in in_batches(_posts(files, senders, dropped)):
+            pickle.dump(batch, waiting)
+            n_batches += 1
+        # Senders are in order of time, so that further months rename nobody.
+        names = agent_names(sorted(senders, key=lambda sender: (senders[sender].first, sender)))
+        agents = text_array([names[sender] for sender in senders])
+        waiting.seek(0)
+        for batch in (pickle.load(waiting) for _ in range(n_batches)):
+            yield "posts", batch.set_column(0, "agent", agents.take(batch["agent"].cast("int64")))
 
 
-def _posts(files: list[Path], dropped: Dropped) -> Iterator[Post]:
-    agents, written, kept = _agents(files), 0, 0
-    for mail in _mails(files):
+def _posts(files: list[Path], senders: dict[Sender, _Seen], dropped: Dropped) -> Iterator[Post]:
+    """Each post's agent is the number of its sender, who is entered in `senders`."""
+    written = kept = 0
+    for mail in chain.from_iterable(map(_mails, files)):
         try:
-            headers = _headers(mail)
+            headers, body = _headers(mail)
             time, sender = _time(headers, mail), _sender(headers)
+            seen = senders.setdefault(sender, _Seen(str(len(senders)), time))
+            seen.first = min(seen.first, time)
             if not any(sender):
                 dropped["posts: no sender"] += 1
                 continue
-            text, own = _texts(mail, headers)
+            text, own = _texts(mail, headers, body)
         except BadRecord as bad:
             dropped.reject("posts", bad)
             continue
         written, kept = written + len(text), kept + len(own)
         parent = _ids(headers, "In-Reply-To")[:1] or _ids(headers, "References")[-1:]
         name, *_ = _ids(headers, "Message-ID") or [digest(mail.content.decode("latin-1").strip())]
-        own = from_plain(ADDRESS.sub(" ", own))
-        yield Post(agents[sender], time, own, name, "comment" if parent else "original", *parent)
+        own = from_plain(without_addresses(own))
+        yield Post(seen.number, time, own, name, "comment" if parent else "original", *parent)
     if kept < written:
         dropped.notes.append(
             f"Quotations, signatures and footers were removed: {1 - kept / written:.0%} of all characters."
         )
 
 
-def _agents(files: list[Path]) -> dict[Sender, str]:
-    """A first pass over the headers. Senders are in order of time, so that further months rename nobody."""
-    first: dict[Sender, datetime] = {}
-    for mail in _mails(files):
-        with suppress(BadRecord):
-            headers = _headers(mail)
-            time, sender = _time(headers, mail), _sender(headers)
-            first[sender] = min(first.get(sender, time), time)
-    return agent_names(sorted(first, key=lambda sender: (first[sender], sender)))
-
-
-def _mails(files: list[Path]) -> Iterator[_Mail]:
+def _mails(path: Path) -> Iterator[_Mail]:
     """`mailbox` cannot split a compressed file. A message's attachments past the limit are cut off."""
-    for path in files:
-        start, received, content = 0, "", bytearray()
-        with unpacked(path) as file:
-            for number, line in enumerate(iter(lambda: file.readline(MAX_RECORD_BYTES), b""), 1):
-                if b"From " in line[:8] and (envelope := _ENVELOPE.match(line[:1000])):
-                    if start:
-                        yield _Mail(path, start, received, bytes(content))
-                    start, received, content = number, envelope[1].decode("latin-1"), bytearray()
-                elif not start and line.strip():
-                    refuse(
-                        path,
-                        f"line {number}",
-                        'this is no mbox file, which begins with "From "',
-                        "Leave it out.",
-                    )
-                elif len(content) < MAX_RECORD_BYTES:
-                    content += line[1:] if line.startswith(b">From ") else line
-        if start:
-            yield _Mail(path, start, received, bytes(content))
+    number, start, received, content = 1, 0, "", bytearray()
+    for lines, envelope in chain.from_iterable(map(_between_envelopes, blocks(path))):
+        if not start and lines.strip():
+            number += lines[: -len(lines.lstrip())].count(b"\n")
+            refuse(path, f"line {number}", 'this is no mbox file, which begins with "From "', "Leave it out.")
+        if len(content) < MAX_RECORD_BYTES:
+            content += (b"\n" + lines).replace(b"\n>From ", b"\nFrom ")[1:]
+        number += lines.count(b"\n")
+        if envelope:
+            if start:
+                yield _Mail(path, start, received, bytes(content))
+            start, received, content = number, envelope, bytearray()
+            number += 1
+    if start:
+        yield _Mail(path, start, received, bytes(content))
 
 
-def _headers(mail: _Mail) -> Message:
-    return BytesHeaderParser().parsebytes(re.split(rb"\n\r?\n", mail.content, maxsplit=1)[0])
+def _between_envelopes(block: bytes) -> Iterator[tuple[bytes, str | None]]:
+    """Each stretch of lines, with the date on the envelope that follows it, if one does."""
+    at = 0
+    for line in _FROM_LINE.finditer(b"\n" + block):
+        if envelope := _ENVELOPE.match(line[1][:1000]):
+            yield block[at : line.start()], envelope[1].decode("latin-1")
+            at = line.end()
+    yield block[at:], None
+
+
+def _headers(mail: _Mail) -> tuple[Message, bytes]:
+    """The headers, and the body."""
+    head, *body = _BLANK_LINE.split(mail.content, maxsplit=1)
+    return BytesHeaderParser().parsebytes(head), b"".join(body)
 
 
 def _header(message: Message, name: str) -> str:
     value = message.get(name, "")
-    with suppress(HeaderParseError):
-        parts = decode_header(value)
-        value = "".join(part if isinstance(part, str) else _decoded(part, charset) for part, charset in parts)
+    if not isinstance(value, str) or "=?" in value:
+        with suppress(HeaderParseError):
+            parts = decode_header(value)
+            value = "".join(part if isinstance(part, str) else _decoded(part, code) for part, code in parts)
     return " ".join(str(value).split())
 
 
@@ -138,10 +162,10 @@ def _time(headers: Message, mail: _Mail) -> datetime:
     mail.record(headers).refuse("the message has no readable date")
 
 
-def _texts(mail: _Mail, headers: Message) -> tuple[str, str]:
+def _texts(mail: _Mail, headers: Message, body: bytes) -> tuple[str, str]:
     """The message's text, and its author's part of that."""
     try:
-        parts = list(_inline_parts(message_from_bytes(mail.content)))
+        parts = list(_inline_parts(_whole(mail, headers, body)))
     except RecursionError:
         mail.record(headers).refuse(TOO_DEEP)
     for kind in ("text/plain", "text/html"):
@@ -152,6 +176,14 @@ def _texts(mail: _Mail, headers: Message) -> tuple[str, str]:
                 text = _decoded(content, part.get_content_charset()).replace("\r\n", "\n").strip()
                 return text, own_words(text if kind == "text/plain" else html_lines(text))
     return "", ""
+
+
+def _whole(mail: _Mail, headers: Message, body: bytes) -> Message:
+    """The parser takes a body line by line, which only parts or stray lines among the headers need."""
+    if headers.get_payload() or headers.get_content_maintype() in ("multipart", "message"):
+        return message_from_bytes(mail.content)
+    headers.set_payload(body)
+    return headers
 
 
 def _inline_parts(message: Message) -> Iterator[Message]:

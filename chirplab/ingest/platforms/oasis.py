@@ -10,7 +10,7 @@ from datetime import datetime, timedelta
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from chirplab.core.limits import MAX_RECORD_BYTES, MAX_WEEKS
 from chirplab.ingest.platforms.batches import Follow, LogBatch, Post, in_batches
@@ -140,7 +140,7 @@ def _post(database: _Database, table: str, row: Record) -> Post | None:
 
 
 def _follows(database: _Database, dropped: Dropped) -> Iterator[Follow]:
-    ended_at: dict[tuple[str, str | None], datetime] = {}
+    ended_at: dict[tuple[str, str | None], Any] = {}
     for event in _ended_ties(database, dropped):
         ended_at[event.follower, event.followee] = event.time
         yield event

@@ -35,6 +35,11 @@ _ADDED_LINE = re.compile(
     r"|-----BEGIN PGP SIGNED MESSAGE-----|Hash: SHA\d+|An? .{1,40} was scrubbed\.\.\.)\s*$"
 )
 _LIST_FOOTER = re.compile(r"listinfo|unsubscribe|mailing list|m@\S+g [|l]\S+t", re.I)
+_COLONS = (":", "\uff1a")
+# One look at a line is enough to pass nearly all that people write.
+_MAY_BE_ADDED = re.compile(
+    "|".join(["--", *(one.pattern for one in (_EARLIER_MESSAGE, _SENDER, _FOOTER, _RULE, _ADDED_LINE))]), re.I
+)
 
 
 def own_words(text: str) -> str:
@@ -44,7 +49,7 @@ def own_words(text: str) -> str:
     for place, line in enumerate(lines):
         if _QUOTED.match(line):
             continue
-        if not line.strip():
+        if not (line.rstrip().endswith(_COLONS) or _MAY_BE_ADDED.match(line)):
             kept.append(line)
             continue
         below = [later for later in lines[place + 1 : place + 2 * MAX_SIGNATURE_LINES + 2] if later.strip()]
@@ -67,9 +72,7 @@ def own_words(text: str) -> str:
 
 
 def _is_attribution(line: str) -> bool:
-    return line.rstrip().endswith((":", "\uff1a")) and bool(
-        _WROTE.search(line) or _DATED_ADDRESS.search(line[:300])
-    )
+    return line.rstrip().endswith(_COLONS) and bool(_WROTE.search(line) or _DATED_ADDRESS.search(line[:300]))
 
 
 def _wrapped_lines(line: str, above: list[str]) -> int:

@@ -6,7 +6,6 @@ from codecs import BOM_UTF8
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 from xml.parsers import expat
@@ -112,14 +111,14 @@ def json_file(path: Path) -> Record:
     return json_record(path.read_bytes(), path, None)
 
 
-def lines(path: Path) -> Iterator[tuple[int, bytes]]:
-    """Yield each line that is not blank, with its number, from a file that may be compressed."""
+def blocks(path: Path, size: int = CHUNK_BYTES) -> Iterator[bytes]:
+    """Whole lines, about `size` bytes at a time, from a file that may be compressed.
+
+    Only a line that is past the limit is cut, and then no sooner than that.
+    """
     with unpacked(path) as file:
-        for number, line in enumerate(iter(partial(file.readline, MAX_RECORD_BYTES + 1), b""), 1):
-            if len(line) > MAX_RECORD_BYTES:
-                refuse(path, f"line {number}", TOO_LARGE)
-            if not line.isspace():
-                yield number, line
+        while block := file.read(size):
+            yield block + file.readline(MAX_RECORD_BYTES + 1)
 
 
 def json_record(data: bytes, path: Path, line: int | None) -> Record:

@@ -5,10 +5,9 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import combinations
 from typing import NamedTuple
-
-import networkx as nx
 
 # Mailman writes "name at host". The R lists also turn some letters, of these words too, into @, | or i.
 _GARBLED_AT = r" (?:@end\|ng \|rom|@ending from|m@iii@g oii|m@ili@g off) "
@@ -19,6 +18,7 @@ ADDRESS = re.compile(
     rf"|{_PART}++ (?:at|AT|[(\[]at[)\]]) (?=[\w-]++\.\w){_PART}++"
     rf"|(?={_PART}+?@[\w-]++\.\w){_PART}++)"
 )
+_SPELT_AT = re.compile(r" [(\[]?(?:at|AT)[)\]]? [\w-]++\.\w")
 _VIA_LIST = re.compile(r"\s+\(?via\s.*", re.I | re.S)
 
 
@@ -29,6 +29,7 @@ class Sender(NamedTuple):
     address: str
 
     @classmethod
+    @lru_cache(2**14)
     def from_headers(cls, sender: str, recipients: str) -> "Sender":
         addresses = ADDRESS.findall(sender)
         name, via_list = _VIA_LIST.subn("", re.sub(r'[<>()"\\]', " ", ADDRESS.sub(" ", sender)))
@@ -42,6 +43,8 @@ class Sender(NamedTuple):
 
 def agent_names(senders: Iterable[Sender]) -> dict[Sender, str]:
     """Give senders who share an address or a full name one agent, named after the earliest of them."""
+    from networkx.utils import UnionFind  # slow to import, and other platforms do without it
+
     senders = list(dict.fromkeys(senders))
     garbled = {_garbled(sender.address) for sender in senders if re.search(_GARBLED_AT, sender.address)}
     boxes = {
@@ -55,7 +58,7 @@ def agent_names(senders: Iterable[Sender]) -> dict[Sender, str]:
     shared = {
         box for box, names in names_at.items() if any(a.isdisjoint(b) for a, b in combinations(names, 2))
     }
-    people = nx.utils.UnionFind()
+    people = UnionFind()
     for sender in senders:
         words, is_personal = _words(sender.name), boxes[sender] and boxes[sender] not in shared
         if is_personal or not words:
@@ -69,6 +72,11 @@ def agent_names(senders: Iterable[Sender]) -> dict[Sender, str]:
         name = sender.name if is_enough else f"{sender.name or 'Sender'} {digest(boxes[sender])[:8]}"
         names.setdefault(people[sender], name)
     return {sender: names[people[sender]] for sender in senders}
+
+
+def without_addresses(text: str) -> str:
+    """The full search is slow, and most texts have no address."""
+    return ADDRESS.sub(" ", text) if "@" in text or _SPELT_AT.search(text) else text
 
 
 def digest(text: str) -> str:

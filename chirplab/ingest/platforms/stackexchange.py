@@ -2,8 +2,8 @@
 
 import re
 import sqlite3
-from collections.abc import Iterator
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from datetime import timedelta
 from itertools import chain
 from pathlib import Path
@@ -39,7 +39,7 @@ def read(dump: Path, dropped: Dropped) -> Iterator[LogBatch]:
 
 def _posts(dump: Path, dropped: Dropped) -> Iterator[Post]:
     edited = 0
-    with closing(_first_revisions(dump / "PostHistory.xml")) as revisions:
+    with _first_revisions(dump / "PostHistory.xml") as first_revision:
         for row in xml_rows(dump / "Posts.xml", "posts"):
             try:
                 if (kind := row.text("PostTypeId")) not in KINDS:
@@ -47,7 +47,7 @@ def _posts(dump: Path, dropped: Dropped) -> Iterator[Post]:
                 elif (user := _author(row, "OwnerUserId", dropped)) is not None:
                     number, time = row.integer("Id"), row.time("CreationDate")
                     parent = f"post-{row.integer('ParentId')}" if kind == ANSWER else None
-                    text = _text(row, revisions)
+                    text = _text(row, first_revision(row.text("Id")))
                     edited += text is None
                     yield Post(str(user), time, text, f"post-{number}", KINDS[kind], parent)
             except BadRecord as bad:
@@ -59,24 +59,28 @@ def _posts(dump: Path, dropped: Dropped) -> Iterator[Post]:
         )
 
 
-def _first_revisions(path: Path) -> sqlite3.Connection:
-    """Each post's first title and body, in a temporary file, since neither table need be in order."""
-    revisions = sqlite3.connect("")
-    revisions.execute("CREATE TABLE first (post, part, text, PRIMARY KEY (post, part))")
-    rows = (row.fields for row in (xml_rows(path, "posthistory") if path.is_file() else ()))
-    parts = ((row.get("PostId"), row.get("PostHistoryTypeId"), row.get("Text")) for row in rows)
-    wanted = (part for part in parts if part[1] in (FIRST_TITLE, FIRST_BODY) and part[2] is not None)
-    revisions.executemany("INSERT OR IGNORE INTO first VALUES (?, ?, ?)", wanted)
-    return revisions
+@contextmanager
+def _first_revisions(path: Path) -> Iterator[Callable[[str], dict[str, str]]]:
+    """Looks up a post's first title and body, in a temporary file, since neither table need be in order."""
+    if not path.is_file():
+        yield lambda post: {}
+        return
+    with closing(sqlite3.connect("")) as revisions:
+        revisions.execute("CREATE TABLE first (post, part, text, PRIMARY KEY (post, part))")
+        rows = (row.fields for row in xml_rows(path, "posthistory"))
+        parts = ((row.get("PostId"), row.get("PostHistoryTypeId"), row.get("Text")) for row in rows)
+        wanted = (part for part in parts if part[1] in (FIRST_TITLE, FIRST_BODY) and part[2] is not None)
+        revisions.executemany("INSERT OR IGNORE INTO first VALUES (?, ?, ?)", wanted)
+        yield lambda post: dict(revisions.execute("SELECT part, text FROM first WHERE post = ?", [post]))
 
 
-def _text(row: Record, revisions: sqlite3.Connection) -> str | None:
+def _text(row: Record, first: dict[str, str]) -> str | None:
     """The author's words at the time. `Title` and `Body` are the latest revision, which may be neither."""
-    first = dict(revisions.execute("SELECT part, text FROM first WHERE post = ?", [row.text("Id")]))
-    title = first.get(FIRST_TITLE, "" if _is_rewritten(row) else row.text("Title", ""))
+    is_rewritten = _is_rewritten(row)
+    title = first.get(FIRST_TITLE, "" if is_rewritten else row.text("Title", ""))
     if FIRST_BODY in first:
         body = from_markdown(first[FIRST_BODY], has_html=True)
-    elif _is_rewritten(row):
+    elif is_rewritten:
         return None
     else:
         body = from_html(row.text("Body", ""))
@@ -84,7 +88,7 @@ def _text(row: Record, revisions: sqlite3.Connection) -> str | None:
 
 
 def _is_rewritten(row: Record) -> bool:
-    if not row.fields.keys() & {"LastEditDate", "LastEditorUserId"}:
+    if "LastEditDate" not in row.fields and "LastEditorUserId" not in row.fields:
         return False
     if row.text("LastEditorUserId", "") != row.text("OwnerUserId"):
         return True

@@ -28,7 +28,7 @@ def stage_lines(scratch: Path, lines: Iterator[Line], used: Sequence[int]) -> Pa
     """Write `row`, `fault`, `record` (a faulty line's text), and c0, c1, … for the `used` places."""
     path = scratch_file(scratch)
     texts = ["fault", "record", *(f"c{place}" for place in used)]
-    schema = pa.schema([("row", pa.int64()), *((name, pa.string()) for name in texts)])
+    schema = pa.schema([("row", pa.int64()), *((name, pa.large_string()) for name in texts)])
     with pq.ParquetWriter(path, schema) as writer:
         while batch := list(islice(lines, ROWS_PER_BATCH)):
             rows, faults, records, values = zip(*batch, strict=True)

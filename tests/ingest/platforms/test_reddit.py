@@ -23,6 +23,7 @@ def dump(folder, lines, name="RC_2023-05.zst"):
 @pytest.mark.parametrize("block", [50, reddit.BLOCK_BYTES])
 def test_threads_keep_their_shape_and_every_other_line_is_counted(tmp_path, monkeypatch, block):
     monkeypatch.setattr(reddit, "BLOCK_BYTES", block)
+    monkeypatch.setattr(reddit, "QUERY_BYTES", 4 * block)
     submissions = [
         line("a", title="Milk &amp; sugar?", selftext="*Why*", created_utc="1682935200"),
         line("b", title="Gone", selftext="[removed]", created_utc=1682935200.0),
@@ -81,3 +82,10 @@ def test_markdown_gives_the_words_that_a_full_parser_gives(tmp_path):
 def test_bad_lines_name_their_place(tmp_path, bad, message):
     with pytest.raises(InputError, match=f"RC_2023-05.zst, line 3: .*{message}"):
         imported("reddit", dump(tmp_path, [line("a", body="x"), "", bad()]), subreddits=["tea"])
+
+
+def test_a_line_that_is_not_utf8_is_bad_in_any_subreddit(tmp_path):
+    lines = [line("a", body="x"), line("b", body="?", subreddit="other"), line("c", body="x")]
+    (tmp_path / "RC_2023-05").write_bytes("\n".join(lines).encode().replace(b"?", b"\xff"))
+    with pytest.raises(InputError, match="line 2: the text is not UTF-8"):
+        imported("reddit", tmp_path, subreddits=["tea"])
