@@ -178,6 +178,7 @@ def test_after_kills_at_random_moments_the_same_command_finishes_the_job(step, f
     began = time.monotonic()
     flags = ["--nulls", 5, "--mixing", "community"] if step == "analyze" else []
     assert run_command(step, study.path, *flags, *(["--seed", 1] if flags else [])).returncode == 0
+    flags += ["--seed", 0] if flags else []  # or the study would remember the other
     took, moments = time.monotonic() - began, random.Random(0)
     for _ in range(4):
         with subprocess.Popen(command(step, study.path, *flags), stdout=subprocess.DEVNULL) as process:
