@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from chirplab.core.kernels import Array, kernel
+from chirplab.core.kernels import Array, bare_kernel
 
 # Of the normal equations. Both sides of a regression are cleared, so its error is about the square of this.
 TOLERANCE = 1e-5
@@ -33,8 +33,7 @@ class AuthorEffects:
         sum_of_squares = variable @ variable
         self.centre(variable)
         totals = np.bincount(self.author, variable, self.n_authors)
-        cells = self.cell_ends, self.cell_author, self.cell_size
-        effect = _solve(totals, sum_of_squares, self.author_information, ridge, *cells)
+        effect = self._solve(totals, sum_of_squares, ridge)
         variable -= effect.take(self.author)
         self.centre(variable)
         return effect
@@ -43,21 +42,44 @@ class AuthorEffects:
         """Subtract each thread's mean, in place."""
         _centre(variable, self.row_ends)
 
+    def _solve(self, gap: Array, sum_of_squares: float, ridge: float) -> Array:
+        """The effects, by conjugate gradients. `gap` begins as the authors' totals."""
+        diagonal = self.author_information + ridge
+        scale = np.divide(1, diagonal, out=np.zeros(len(gap)), where=diagonal > 0)
+        effect, direction = np.zeros(len(gap)), scale * gap
+        left = gap @ direction
+        for _ in range(MAX_ITERATIONS):
+            if left <= TOLERANCE**2 * sum_of_squares:
+                break
+            moved = ridge * direction
+            _add_centred(moved, direction, self.cell_ends, self.cell_author, self.cell_size)
+            step = left / (direction @ moved)
+            effect += step * direction
+            gap = gap - step * moved
+            before, left = left, gap @ (scale * gap)
+            direction = scale * gap + left / before * direction
+        return effect
 
-@kernel
+
 def find_cells(thread: Array, author: Array, n_authors: int) -> tuple[Array, Array]:
     """Each row's cell, and each cell's first row."""
-    cell, first_row = np.empty(len(thread), np.int32), np.empty(len(thread), np.int32)
-    latest, count = np.full(n_authors, -1, np.int32), 0
+    cell, first_row = np.empty((2, len(thread)), np.int32)
+    count = _fill_cells(thread, author, np.full(n_authors, -1, np.int32), cell, first_row)
+    return cell, first_row[:count]
+
+
+@bare_kernel
+def _fill_cells(thread: Array, author: Array, latest: Array, cell: Array, first_row: Array) -> int:
+    count = 0
     for row in range(len(thread)):
         if latest[author[row]] < 0 or thread[first_row[latest[author[row]]]] != thread[row]:
             latest[author[row]], first_row[count] = count, row
             count += 1
         cell[row] = latest[author[row]]
-    return cell, first_row[:count]
+    return count
 
 
-@kernel
+@bare_kernel
 def _centre(variable: Array, ends: Array) -> None:
     start = 0
     for end in ends:
@@ -69,35 +91,15 @@ def _centre(variable: Array, ends: Array) -> None:
         start = end
 
 
-@kernel
-def _solve(
-    gap: Array,
-    sum_of_squares: float,
-    information: Array,
-    ridge: float,
-    ends: Array,
-    author: Array,
-    size: Array,
-) -> Array:
-    """The effects, by conjugate gradients. `gap` begins as the authors' totals, and is used up."""
-    scale = np.where(information + ridge > 0, 1 / (information + ridge), 0.0)
-    effect, direction = np.zeros(len(gap)), scale * gap
-    left = gap @ direction
-    for _ in range(MAX_ITERATIONS):
-        if left <= TOLERANCE**2 * sum_of_squares:
-            break
-        moved, start = ridge * direction, 0
-        for end in ends:
-            total = count = 0.0
-            for cell in range(start, end):
-                total += size[cell] * direction[author[cell]]
-                count += size[cell]
-            for cell in range(start, end):
-                moved[author[cell]] += size[cell] * (direction[author[cell]] - total / count)
-            start = end
-        step = left / (direction @ moved)
-        effect += step * direction
-        gap -= step * moved
-        before, left = left, gap @ (scale * gap)
-        direction = scale * gap + left / before * direction
-    return effect
+@bare_kernel
+def _add_centred(totals: Array, effect: Array, ends: Array, author: Array, size: Array) -> None:
+    """Add to each author's total what its `effect` gives its rows, about their threads' means."""
+    start = 0
+    for end in ends:
+        total = count = 0.0
+        for cell in range(start, end):
+            total += size[cell] * effect[author[cell]]
+            count += size[cell]
+        for cell in range(start, end):
+            totals[author[cell]] += size[cell] * (effect[author[cell]] - total / count)
+        start = end

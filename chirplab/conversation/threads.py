@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from chirplab.conversation.posts import check_posts
-from chirplab.core.kernels import Array, kernel
+from chirplab.core.kernels import Array
 from chirplab.core.tables import Table
 from chirplab.network.ids import distinct_ids, positions
 from chirplab.network.threads import reply_tree
@@ -80,22 +80,14 @@ class Threads:
         return replies[kept], dropped
 
 
-@kernel
 def in_order_of_appearance(labels: Array) -> Array:
     """Renumber labels 0, 1, 2, … as they first appear."""
-    number, count = np.full(labels.max() + 1 if len(labels) else 0, -1, np.int32), 0
-    for label in labels:
-        if number[label] < 0:
-            number[label], count = count, count + 1
+    distinct = pl.Series(labels).unique(maintain_order=True).to_numpy()
+    number = np.empty(labels.max(initial=-1) + 1, np.int32)
+    number[distinct] = np.arange(len(distinct), dtype=np.int32)
     return number[labels]
 
 
-@kernel
 def stable_order(labels: Array) -> Array:
-    """A stable argsort of small whole numbers, by counting."""
-    end = np.cumsum(np.bincount(labels))
-    order = np.empty(len(labels), np.int32)
-    for row in range(len(labels) - 1, -1, -1):
-        end[labels[row]] -= 1
-        order[end[labels[row]]] = row
-    return order
+    """A stable argsort of 32-bit labels. Sorting values is several times as quick as numpy's argsort."""
+    return np.sort((labels.astype(np.int64) << 32) + np.arange(len(labels))).astype(np.int32)

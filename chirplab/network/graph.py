@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from chirplab.core.kernels import Array, kernel
-from chirplab.network.ranking import Pairs, ranked_pairs
+from chirplab.core.kernels import Array, bare_kernel, kernel
+from chirplab.network.ranking import Pairs, node_type, ranked_pairs
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -71,6 +71,11 @@ class Graph:
         return np.repeat(np.arange(self.n_nodes, dtype=np.int32), self.out_degree)
 
     @cached_property
+    def narrow_followee(self) -> Array:
+        """As null draws hold it, so that one compiled kernel serves both them and the observed network."""
+        return self.followee.astype(node_type(self.n_nodes), copy=False)
+
+    @cached_property
     def out_degree(self) -> Array:
         return np.diff(self.start)
 
@@ -91,7 +96,9 @@ class Graph:
 
     @cached_property
     def _strengths(self) -> Array:
-        return _strengths(self.start, self.followee, self.weight)
+        strengths = np.zeros((2, self.n_nodes))
+        _add_strengths(self.start, self.narrow_followee, self.weight, strengths)
+        return strengths
 
     @property
     def total_weight(self) -> float:
@@ -122,7 +129,7 @@ class Graph:
     def pairs(self) -> Pairs:
         if self.weight is not None:
             return self._ties.pairs
-        return ranked_pairs(self.start, self.followee, self.out_degree + self.in_degree)
+        return ranked_pairs(self.start, self.narrow_followee, self.out_degree + self.in_degree)
 
     @cached_property
     def is_mutual(self) -> Array:
@@ -134,10 +141,11 @@ class Graph:
     def mutual(self) -> tuple[Array, Array, Array]:
         """The two ends of each pair that is tied both ways, and the smaller of its two weights."""
         one, other = self.pairs.node[self.pairs.mutual.T]
-        if self.weight is None or not len(one):
-            return one, other, np.ones(len(one))
-        weights = self.to_sparse()
-        return one, other, np.minimum(weights[one, other], weights[other, one])
+        smaller = np.ones(len(one))
+        if self.weight is not None:
+            ties = self.start, self.narrow_followee, self.weight
+            _fill_smaller_weights(*ties, one, other, np.empty(self.n_nodes), smaller)
+        return one, other, smaller
 
     @cached_property
     def undirected(self) -> "Graph":
@@ -173,22 +181,35 @@ def _from_sparse(matrix: "csr_array") -> Graph:
     return Graph(matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32), matrix.data)
 
 
-@kernel
+@bare_kernel
 def weight_of(weight: Array | None, tie: int | np.uint64) -> float:
     """numba compiles a kernel anew for None, so unweighted ties pay nothing for this."""
     return 1.0 if weight is None else weight[np.uint64(tie)]
 
 
-@kernel
-def _strengths(start: Array, followee: Array, weight: Array | None) -> Array:
-    strength = np.zeros((2, len(start) - 1))
+@bare_kernel
+def _add_strengths(start: Array, followee: Array, weight: Array | None, strength: Array) -> None:
     for node in range(len(start) - 1):
         sent = 0.0
         for tie in range(start[node], start[node + 1]):
             sent += weight_of(weight, tie)
             strength[1, np.uint32(followee[np.uint64(tie)])] += weight_of(weight, tie)
         strength[0, node] = sent
-    return strength
+
+
+@bare_kernel
+def _fill_smaller_weights(
+    start: Array, followee: Array, weight: Array, high: Array, low: Array, weight_to: Array, smaller: Array
+) -> None:
+    """The pairs come grouped by their better connected end, so only the other's short list is searched."""
+    for pair in range(len(high)):
+        if pair == 0 or high[pair] != high[pair - 1]:
+            for tie in range(start[high[pair]], start[high[pair] + 1]):
+                weight_to[followee[tie]] = weight[tie]
+        tie = start[low[pair]]
+        while followee[tie] != high[pair]:
+            tie += 1
+        smaller[pair] = min(weight[tie], weight_to[low[pair]])
 
 
 def turned_round(start: Array, followee: Array) -> Graph:
@@ -200,7 +221,7 @@ def turned_round(start: Array, followee: Array) -> Graph:
     return Graph(reversed_start, follower)
 
 
-@kernel
+@bare_kernel
 def _fill_reversed(start: Array, followee: Array, free: Array, follower: Array) -> None:
     # Unsigned indices spare numba's check for negative ones.
     for node in range(len(start) - 1):

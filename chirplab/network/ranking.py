@@ -37,7 +37,7 @@ def ranked_pairs(start: Array, followee: Array, stubs: Array) -> Pairs:
     first = (np.cumsum(degree) - degree).astype(np.uint32)
     end, lower = first.copy(), np.empty(2 * len(followee), kind)
     mutual = np.empty((len(followee) // 2, 2), kind)
-    n_mutual = _fill_pairs(start, followee.astype(kind, copy=False), rank, first, end, met_by, lower, mutual)
+    n_mutual = _fill_pairs(start, followee, rank, first, end, met_by, lower, mutual)
     mutual = mutual[:n_mutual]
     return Pairs(node, first, end, lower, mutual, degree - np.bincount(mutual.ravel(), minlength=len(node)))
 

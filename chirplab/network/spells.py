@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chirplab.core.kernels import Array, kernel
+from chirplab.core.kernels import Array, bare_kernel, kernel
 from chirplab.core.limits import MAX_WEEKS
 
 NEVER = MAX_WEEKS + 1  # the end week of a tie that lasts
@@ -73,7 +73,7 @@ def summed_spells(rows: Array, weight: Array, is_mirrored: Array) -> WeightedSpe
     return WeightedSpells(follower, followee, first_week, end_week, summed[:size])
 
 
-@kernel
+@bare_kernel
 def _fill_summed(rows: Array, weight: Array, is_mirrored: Array, spells: Array, summed: Array) -> int:
     size = oldest = 0
     while oldest < len(rows):
@@ -102,29 +102,17 @@ def _fill_summed(rows: Array, weight: Array, is_mirrored: Array, spells: Array, 
     return size
 
 
-@kernel
 def joining_weeks(rows: Array, n_agents: int) -> Array:
     """The week of each agent's first tie."""
     joined = np.full(n_agents, NEVER, np.int32)
-    for row in range(len(rows)):
-        for end in range(2):
-            agent = np.uint32(rows[row, end])
-            joined[agent] = min(joined[agent], rows[row, 2])
+    for end in (0, 1):
+        np.minimum.at(joined, rows[:, end], rows[:, 2])
     return joined
 
 
-@kernel
 def in_force(
     follower: Array, first_week: Array, end_week: Array, week: int, n_nodes: int
 ) -> tuple[Array, Array]:
     """The spells in force in `week`, after the place among them at which each follower's begin."""
-    start = np.zeros(n_nodes + 1, np.int64)
-    chosen = np.empty(len(follower) + 1, np.uint32)
-    size = spell = 0
-    for node in range(n_nodes):
-        while spell < len(follower) and follower[spell] == node:
-            chosen[size] = spell
-            size += (first_week[spell] <= week) & (week < end_week[spell])
-            spell += 1
-        start[node + 1] = size
-    return start, chosen[:size]
+    chosen = np.flatnonzero((first_week <= week) & (week < end_week))
+    return np.searchsorted(chosen, np.searchsorted(follower, np.arange(n_nodes + 1, dtype=np.int32))), chosen

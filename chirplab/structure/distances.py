@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components, dijkstra
 
 from chirplab.core.errors import NotEstimable
-from chirplab.core.kernels import Array, kernel
+from chirplab.core.kernels import Array, bare_kernel
 from chirplab.network.graph import Graph
 
 EXACT_UP_TO = 50_000  # nodes in the component
@@ -87,22 +87,35 @@ def _sampled(component: Graph, rng: np.random.Generator) -> Distances:
 
 def _paths_from(component: Graph, sources: Array) -> tuple[Array, int]:
     """The summed distances from each 64 sources to all nodes, and the longest distance."""
-    ties = component.start, component.followee, component.reversed.start, component.reversed.followee
-    batches = [_search(*ties, sources[first : first + BATCH]) for first in range(0, len(sources), BATCH)]
+    batches = [_paths_of_batch(component, sources[at : at + BATCH]) for at in range(0, len(sources), BATCH)]
     return np.concatenate([totals for totals, _ in batches]), max(longest for _, longest in batches)
 
 
-@kernel
+def _paths_of_batch(component: Graph, sources: Array) -> tuple[Array, int]:
+    n_nodes, totals = component.n_nodes, np.zeros(WORDS, np.int64)
+    ties = component.start, component.followee, component.reversed.start, component.reversed.followee
+    # Each row starts a cache line.
+    room = np.zeros((2 * n_nodes + 1) * WORDS, np.uint64)
+    bits = room[-room.ctypes.data % 64 // 8 :][: 2 * n_nodes * WORDS].reshape(2, n_nodes, WORDS)
+    missing, lists = np.full(n_nodes, len(sources), np.int32), np.zeros((3, n_nodes + 1), np.uint32)
+    return totals, _search(*ties, sources, bits, missing, lists, totals)
+
+
+@bare_kernel
 def _search(
-    start: Array, followee: Array, reversed_start: Array, follower: Array, sources: Array
-) -> tuple[Array, int]:
+    start: Array,
+    followee: Array,
+    reversed_start: Array,
+    follower: Array,
+    sources: Array,
+    bits: Array,
+    missing: Array,
+    lists: Array,
+    totals: Array,
+) -> int:
     """Bit s of `reached[v]` says that source s has reached v. Each step ORs in the bits of v's followers."""
-    n_nodes = len(start) - 1
-    reached, grown = np.zeros((n_nodes, WORDS), np.uint64), np.empty((n_nodes, WORDS), np.uint64)
-    missing = np.full(n_nodes, len(sources), np.int32)
-    changed, candidates = np.empty(n_nodes + 1, np.uint32), np.empty(n_nodes + 1, np.uint32)
-    listed_at = np.zeros(n_nodes, np.int32)
-    totals = np.zeros(WORDS, np.int64)
+    n_nodes, reached, grown = len(missing), bits[0], bits[1]
+    changed, candidates, listed_at = lists[0], lists[1], lists[2]
 
     # The first step follows the sources' own ties.
     for bit, source in enumerate(sources):
@@ -150,11 +163,11 @@ def _search(
             changed[n_changed] = target
             n_changed += arrivals > 0
         if not n_changed:
-            return totals, steps
+            return steps
         steps += 1
 
 
-@kernel
+@bare_kernel
 def _count_bits(bits: np.uint64) -> int:
     """The compiler turns this into one instruction."""
     pairs, nibbles = np.uint64(0x3333333333333333), np.uint64(0x0F0F0F0F0F0F0F0F)

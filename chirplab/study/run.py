@@ -23,6 +23,7 @@ from chirplab.study.settings.load import LoadOptions
 from chirplab.study.settings.recipe import SECTIONS, Recipe, changed, unset_names
 from chirplab.study.settings.score import ScoreOptions
 from chirplab.study.status import Status
+from chirplab.study.warm_up import compile_in_background
 
 NARROWING = ("trait", "scorer", "model", "only", "weeks")  # with any of these, other scores are left alone
 
@@ -30,7 +31,8 @@ NARROWING = ("trait", "scorer", "model", "only", "weeks")  # with any of these, 
 def run_study(folder: StudyFolder, named: Named) -> Path | None:
     unset = unset_names(named, [*OF_INPUTS, *(name for _, names in SECTIONS.values() for name in names)])
     analysis = fields_in(AnalyzeOptions, named)
-    AnalyzeOptions(**analysis)  # so that a slip there does not wait for the load and the scoring
+    options = AnalyzeOptions(**analysis)  # so that a slip there does not wait for the load and the scoring
+    compile_in_background(options.workers)
     with folder.writing(create=True):
         print(load_and_remember(folder, fields_in(LoadOptions, named), unset))
         recipe = read_recipe(folder)

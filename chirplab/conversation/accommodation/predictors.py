@@ -4,7 +4,7 @@ import numpy as np
 
 from chirplab.conversation.accommodation.sample import Predictor, Sample
 from chirplab.conversation.effects import find_cells
-from chirplab.core.kernels import Array, kernel
+from chirplab.core.kernels import Array, bare_kernel, kernel
 
 
 def first_stage(sample: Sample, values: Array) -> Predictor:
@@ -41,16 +41,20 @@ def free_of_moods(sample: Sample, predict: Predictor) -> Predictor:
     return (lambda values: predict(values) - bias / remedy * own_posts(values)) if remedy > 1 else predict
 
 
-@kernel
 def _earlier_means(values: Array, group: Array) -> Array:
     """For each post, the mean of the known values before it in its group; NaN if there are none."""
-    means, total, count = np.empty(len(values)), np.zeros(group.max() + 1), np.zeros(group.max() + 1)
+    means, (total, count) = np.empty(len(values)), np.zeros((2, group.max() + 1))
+    _fill_earlier_means(values, group, total, count, means)
+    return means
+
+
+@bare_kernel
+def _fill_earlier_means(values: Array, group: Array, total: Array, count: Array, means: Array) -> None:
     for post in range(len(values)):
         means[post] = total[group[post]] / count[group[post]]
         if np.isfinite(values[post]):
             total[group[post]] += values[post]
             count[group[post]] += 1
-    return means
 
 
 @kernel

@@ -13,7 +13,7 @@ import numpy as np
 from chirplab.conversation.effects import AuthorEffects, find_cells
 from chirplab.conversation.threads import Threads, in_order_of_appearance, stable_order
 from chirplab.core.errors import NotEstimable
-from chirplab.core.kernels import Array, kernel, task_rng
+from chirplab.core.kernels import Array, bare_kernel, kernel, task_rng
 
 # From a value for each post, to a value for each reply that depends only on the posts before it.
 Predictor = Callable[[Array], Array]
@@ -75,17 +75,21 @@ class Sample:
         return total / trials
 
 
-@kernel
 def _on_cycles(stretch: Array, author: Array) -> Array:
     """Which cells are left after peeling off, again and again, each author and stretch with only one."""
-    n_nodes = stretch.max() + 1 if len(stretch) else 0
-    count, total = np.zeros(n_nodes, np.int64), np.zeros(n_nodes, np.int64)
+    count, total = np.zeros((2, stretch.max(initial=-1) + 1), np.int64)
+    left = np.ones(len(stretch), bool)
+    _peel(stretch, author, count, total, left)
+    return left
+
+
+@bare_kernel
+def _peel(stretch: Array, author: Array, count: Array, total: Array, left: Array) -> None:
     for cell in range(len(stretch)):
         for node in (stretch[cell], author[cell]):
             count[node] += 1
             total[node] += cell
-    left = np.ones(len(stretch), np.bool_)
-    for start in range(n_nodes):
+    for start in range(len(count)):
         leaf = start
         while count[leaf] == 1:
             last = total[leaf]
@@ -93,7 +97,6 @@ def _on_cycles(stretch: Array, author: Array) -> Array:
             leaf = stretch[last] + author[last] - leaf
             count[leaf] -= 1
             total[leaf] -= last
-    return left
 
 
 @kernel

@@ -9,7 +9,7 @@ from chirplab.conversation.inference import Estimate, Spread, degrees_of_freedom
 from chirplab.conversation.reply_choice.swaps import TERMS, Swaps
 from chirplab.conversation.threads import Threads
 from chirplab.core.errors import NotEstimable
-from chirplab.core.kernels import Array, kernel
+from chirplab.core.kernels import Array, bare_kernel
 from chirplab.core.newton import maximise
 
 N_TERMS = len(TERMS)
@@ -25,9 +25,12 @@ def fit_swaps(swaps: Swaps, threads: Threads) -> list[Estimate | str]:
         raise NotEstimable(NO_SWAPS)
     stretch = threads.stretch[swaps.first]
     require_clusters(np.bincount(stretch))
-    top = maximise(partial(_likelihood, swaps.contrast), np.zeros(N_TERMS), _reach(swaps.contrast))
+    reach = np.array([np.abs(column).max() for column in swaps.contrast.T], float)
+    top = maximise(partial(_likelihood, swaps.contrast), np.zeros(N_TERMS), reach)
     repliers = threads.agent[swaps.first], threads.agent[swaps.second]
-    sums = _sums(swaps.contrast, top.coefficients, top.covariance, stretch, *repliers, len(threads.agents))
+    by_stretch, by_agent = (np.zeros((size, 2, N_TERMS)) for size in (stretch[-1] + 1, len(threads.agents)))
+    sums = by_stretch, by_agent, np.zeros(N_TERMS)
+    _add_influences(swaps.contrast, top.coefficients, top.covariance, stretch, *repliers, *sums)
     fits: list[Estimate | str] = []
     for term, ((errors, weights), (own_errors, own_weights), twice) in enumerate(
         zip(*(part.T for part in sums), strict=True)
@@ -45,16 +48,7 @@ def fit_swaps(swaps: Swaps, threads: Threads) -> list[Estimate | str]:
     return fits
 
 
-@kernel
-def _reach(contrast: Array) -> Array:
-    reach = np.zeros(N_TERMS)
-    for pair in range(len(contrast)):
-        for term in range(N_TERMS):
-            reach[term] = max(reach[term], abs(contrast[pair, term]))
-    return reach
-
-
-@kernel
+@bare_kernel
 def _chance_of_swap(contrast: Array, pair: int, coefficients: Array) -> tuple[float, float, float]:
     """The chance of the swapped parents, the log-odds against them, and the chance of the likelier side."""
     log_odds = 0.0
@@ -65,9 +59,15 @@ def _chance_of_swap(contrast: Array, pair: int, coefficients: Array) -> tuple[fl
     return odds * likelier if log_odds > 0 else likelier, log_odds, likelier
 
 
-@kernel
 def _likelihood(contrast: Array, coefficients: Array) -> tuple[float, Array, Array]:
-    value, gradient, information = 0.0, np.zeros(N_TERMS), np.zeros((N_TERMS, N_TERMS))
+    gradient, information = np.zeros(N_TERMS), np.zeros((N_TERMS, N_TERMS))
+    value = _add_derivatives(contrast, coefficients, gradient, information)
+    return value, gradient, information + np.tril(information, -1).T
+
+
+@bare_kernel
+def _add_derivatives(contrast: Array, coefficients: Array, gradient: Array, information: Array) -> float:
+    value = 0.0
     for pair in range(len(contrast)):
         chance, log_odds, likelier = _chance_of_swap(contrast, pair, coefficients)
         value += log(likelier) + min(log_odds, 0.0)
@@ -76,22 +76,22 @@ def _likelihood(contrast: Array, coefficients: Array) -> tuple[float, Array, Arr
             weighted = chance * (1 - chance) * contrast[pair, term]
             for other in range(term + 1):
                 information[term, other] += weighted * contrast[pair, other]
-    return value, gradient, information + np.tril(information, -1).T
+    return value
 
 
-@kernel
-def _sums(
+@bare_kernel
+def _add_influences(
     contrast: Array,
     coefficients: Array,
     covariance: Array,
     stretch: Array,
     one: Array,
     other: Array,
-    n_agents: int,
-) -> tuple[Array, Array, Array]:
+    by_stretch: Array,
+    by_replier: Array,
+    squares: Array,
+) -> None:
     """Each term's influence and weight by stretch and by replier, and the sum of its squared influences."""
-    by_stretch, by_replier = np.zeros((stretch[-1] + 1, 2, N_TERMS)), np.zeros((n_agents, 2, N_TERMS))
-    squares = np.zeros(N_TERMS)
     for pair in range(len(contrast)):
         chance = _chance_of_swap(contrast, pair, coefficients)[0]
         for term in range(N_TERMS):
@@ -103,4 +103,3 @@ def _sums(
                 by_replier[one[pair], kind, term] += value
                 by_replier[other[pair], kind, term] += value
             squares[term] += (chance * lever) ** 2
-    return by_stretch, by_replier, squares

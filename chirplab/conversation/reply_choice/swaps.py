@@ -6,7 +6,7 @@ from math import erf, exp, log, pi, sqrt
 import numpy as np
 
 from chirplab.conversation.threads import Threads
-from chirplab.core.kernels import Array, kernel
+from chirplab.core.kernels import Array, bare_kernel
 
 TERMS = ("absdiff", "recency", "contact", "reciprocity", "addressed", "opening")
 PARTNERS = 8  # each reply is paired with at most this many of the next ones in its thread
@@ -24,20 +24,25 @@ class Swaps:
     def find(cls, threads: Threads, replies: Array, usual: Array, variance: Array, score: Array) -> "Swaps":
         """`usual` is the replier's usual score, and `variance` that of its gap to a post's `score`."""
         agent, parent = threads.agent, threads.parent
-        first, second = _pairs(replies, threads.thread, parent, agent)
-        met = _first_replies(agent, parent, threads.turn)
-        contrast = _contrasts(
-            first, second, agent, parent, threads.depth, threads.turn, usual, variance, score, *met
-        )
+        pairs = np.empty((2, PARTNERS * len(replies)), np.int32)
+        first, second = pairs[:, : _fill_pairs(replies, threads.thread, parent, agent, pairs)].copy()
+        del pairs
+        size = 2 ** int(np.log2(1.5 * len(agent) + 1) + 1)
+        met = np.full(size, -1, np.int64), np.full((size, 2), len(agent), np.int32)
+        _fill_first_replies(agent, parent, threads.turn, *met)
+        observed, contrast = (np.empty((len(rows), len(TERMS)), np.float32) for rows in (agent, first))
+        posts = agent, parent, threads.depth, threads.turn, usual, variance, score
+        _fill_contrasts(first, second, *posts, *met, np.zeros(len(agent), bool), observed, contrast)
         return cls(first, second, contrast)
 
 
-@kernel
-def _pairs(replies: Array, thread: Array, parent: Array, agent: Array) -> tuple[Array, Array]:
+@bare_kernel
+def _fill_pairs(replies: Array, thread: Array, parent: Array, agent: Array, pairs: Array) -> int:
     """Replies by two authors to two posts, where both posts came first and neither is by either author."""
-    pairs, count = np.empty((PARTNERS * len(replies), 2), np.int32), 0
-    for place, one in enumerate(replies):
-        for other in replies[place + 1 : place + 1 + PARTNERS]:
+    count = 0
+    for place in range(len(replies)):
+        for later in range(place + 1, min(place + 1 + PARTNERS, len(replies))):
+            one, other = replies[place], replies[later]
             if thread[other] != thread[one]:
                 break
             if (
@@ -47,12 +52,12 @@ def _pairs(replies: Array, thread: Array, parent: Array, agent: Array) -> tuple[
                 and agent[one] != agent[parent[other]]
                 and agent[other] != agent[parent[one]]
             ):
-                pairs[count, 0], pairs[count, 1] = one, other
+                pairs[0, count], pairs[1, count] = one, other
                 count += 1
-    return pairs[:count, 0].copy(), pairs[:count, 1].copy()
+    return count
 
 
-@kernel
+@bare_kernel
 def _slot(keys: Array, one: int, other: int) -> tuple[np.int64, np.int64]:
     """Two agents' key, and its slot or the empty one for it, in a hash table whose size is a power of 2."""
     key = (np.int64(min(one, other)) << 32) + max(one, other)
@@ -62,22 +67,19 @@ def _slot(keys: Array, one: int, other: int) -> tuple[np.int64, np.int64]:
     return key, slot
 
 
-@kernel
-def _first_replies(agent: Array, parent: Array, turn: Array) -> tuple[Array, Array]:
+@bare_kernel
+def _fill_first_replies(agent: Array, parent: Array, turn: Array, keys: Array, began: Array) -> None:
     """A hash table of pairs of agents, with the turn at which each first answered the other."""
-    size = 2 ** int(np.log2(1.5 * len(agent) + 1) + 1)
-    keys, began = np.full(size, -1, np.int64), np.full((size, 2), len(agent), np.int32)
-    for post in np.flatnonzero(parent >= 0):
+    for post in range(len(parent)):
         replier, author = agent[post], agent[parent[post]]
-        if min(replier, author) >= 0:
+        if parent[post] >= 0 and min(replier, author) >= 0:
             key, slot = _slot(keys, replier, author)
             side = int(replier < author)
             keys[slot], began[slot, side] = key, min(began[slot, side], turn[post])
-    return keys, began
 
 
-@kernel
-def _contrasts(
+@bare_kernel
+def _fill_contrasts(
     first: Array,
     second: Array,
     agent: Array,
@@ -89,7 +91,10 @@ def _contrasts(
     score: Array,
     keys: Array,
     began: Array,
-) -> Array:
+    known: Array,
+    observed: Array,
+    contrast: Array,
+) -> None:
     def terms(reply: int, post: int) -> tuple[float, ...]:
         replier, author = agent[reply], agent[post]
         slot, side = _slot(keys, replier, author)[1], int(replier < author)
@@ -104,8 +109,6 @@ def _contrasts(
             usual[reply] * (depth[post] == 0),
         )
 
-    observed = np.empty((len(agent), len(TERMS)), np.float32)
-    known, contrast = np.zeros(len(agent), np.bool_), np.empty((len(first), len(TERMS)), np.float32)
     for pair in range(len(first)):
         one, other = first[pair], second[pair]
         for reply in (one, other):
@@ -118,4 +121,3 @@ def _contrasts(
             contrast[pair, term] = (observed[one, term] - np.float32(others[term])) + (
                 observed[other, term] - np.float32(ones[term])
             )
-    return contrast

@@ -16,7 +16,6 @@ from chirplab.core.kernels import Array, bare_kernel
 from chirplab.network.graph import Graph
 from chirplab.network.nulls.trades import trade_and_turn
 from chirplab.network.random import new_state, next_below, shuffle_each
-from chirplab.network.ranking import node_type
 
 # Chosen from the decay that `python -m benchmarks.chain_mixing` measures.
 BURN_IN_DRAWS = 10
@@ -43,6 +42,7 @@ class Chain:
         self.state = new_state(rng)
         self.in_start = graph.reversed.start
         self.classes = follower_class.astype(np.int64), followee_class.astype(np.int64)
+        self.ring = np.empty(LONGEST_RING, np.int64), np.empty(LONGEST_RING, np.int64)
         self.followers = grouped(graph.out_degree > 0, follower_class)
         self.followees = grouped(graph.in_degree > 0, followee_class)
         self.alike = grouped(np.full(graph.n_nodes, True), *self.classes, graph.out_degree, graph.in_degree)
@@ -53,23 +53,17 @@ class Chain:
 
     def advance(self, rounds: int) -> Graph:
         """Run rounds in which every agent trades once on each side, and return the new state."""
-        graph, same_name = self.graph, np.arange(self.graph.n_nodes, dtype=np.int32)
-        followee = graph.followee.astype(node_type(graph.n_nodes))
-        ring = np.empty(LONGEST_RING, np.int64), np.empty(LONGEST_RING, np.int64)
+        start, in_start, state = self.graph.start, self.in_start, self.state
+        followee, follower = self.graph.narrow_followee.copy(), np.empty_like(self.graph.narrow_followee)
+        same_name, scratch = np.arange(len(start) - 1, dtype=np.int32), np.empty((2, len(start)), np.uint32)
         for _ in range(rounds):
-            _rotate_followees(graph.start, followee, *self.classes, *ring, self.state)
-            follower = self._traded(graph.start, followee, self.followers, self.in_start, same_name)
+            _rotate_followees(start, followee, *self.classes, *self.ring, state)
+            trade_and_turn(start, followee, *self.followers, same_name, in_start, follower, scratch, state)
             # Renaming agents of equal classes and degrees is the same as shuffling their scores.
-            name = renamed_within(self.alike, self.state)
-            followee = self._traded(self.in_start, follower, self.followees, graph.start, name)
-        self.graph = Graph(graph.start, followee).with_in_degree(graph.in_degree)
+            name = renamed_within(self.alike, state)
+            trade_and_turn(in_start, follower, *self.followees, name, start, followee, scratch, state)
+        self.graph = Graph(start, followee).with_in_degree(self.graph.in_degree)
         return self.graph
-
-    def _traded(self, start: Array, partner: Array, side: Groups, turned_start: Array, name: Array) -> Array:
-        free, turned = turned_start.take(name).astype(np.uint32), np.empty_like(partner)
-        listed_at = np.full(len(name), -1, np.int32)
-        trade_and_turn(start, partner, *side, name, free, turned, listed_at, self.state)
-        return turned
 
 
 def rounds_before_draws(graph: Graph, count: int, rounds_apart: int) -> list[int]:

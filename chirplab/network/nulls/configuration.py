@@ -7,12 +7,11 @@ import numpy as np
 from chirplab.core.kernels import Array, bare_kernel
 from chirplab.network.graph import Graph
 from chirplab.network.random import new_state, shuffle
-from chirplab.network.ranking import node_type
 
 
 def configuration_graphs(graph: Graph, count: int, rng: np.random.Generator) -> Iterator[Graph]:
     """Yield independent draws."""
-    in_stubs, state = graph.followee.astype(node_type(graph.n_nodes)), new_state(rng)
+    in_stubs, state = graph.narrow_followee.copy(), new_state(rng)
     for _ in range(count):
         shuffle(in_stubs, state)
         start, followee = np.zeros_like(graph.start), np.empty_like(in_stubs)

@@ -19,16 +19,18 @@ def trade_and_turn(
     members: Array,
     classes: Array,
     name: Array,
-    free: Array,
+    turned_start: Array,
     turned: Array,
-    listed_at: Array,
+    scratch: Array,
     state: Array,
 ) -> None:
     """Pair off the members of each class, and deal out anew the partners that only one of the two has.
 
-    Agent i is written as `name[i]` into the list of partner j, which goes on at `turned[free[j]]`.
-    `listed_at` is scratch space that starts at −1.
+    Each tie i → j is written to `turned`, as `name[i]` in the list of `name[j]`, which has the same degrees.
     """
+    free, listed_at = scratch[0], scratch[1]
+    for node in range(len(name)):
+        free[node], listed_at[node] = turned_start[name[node]], len(partner)
     for group in range(len(classes) - 1):
         first, stop = classes[group], classes[group + 1]
         shuffle(members[first:stop], state)
@@ -88,7 +90,7 @@ def _set_aside(
     open_a, open_b, size = of_a, of_b, np.uint64(end_a - of_a)
     for tie in range(np.uint64(of_b), np.uint64(end_b)):
         other = partner[tie]
-        is_common = np.uint64(listed_at[np.uint32(other)] - of_a) < size
+        is_common = np.uint64(np.int64(listed_at[np.uint32(other)]) - of_a) < size
         if is_common | (other == a):
             partner[tie], partner[open_b] = partner[open_b], other
             open_b += 1

@@ -23,7 +23,7 @@ class Vocabulary:
     """Numbers the words in the order that they come. Links, handles and numbers are not words."""
 
     def __init__(self) -> None:
-        self._words = pa.array([], pa.large_string())
+        self._words = pa.nulls(0, pa.large_string())
         self._handles: set[str] = set()
         self._lower_case_excess = np.zeros(0)
 

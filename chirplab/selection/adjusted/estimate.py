@@ -42,7 +42,7 @@ from chirplab.selection.adjusted.window import MIN_TIES, WindowEstimator
 from chirplab.selection.fits import ONE_WEEK, WindowFit
 from chirplab.selection.terms import Term
 
-SWAP_METHODS = ("adjusted", "association")
+SWAP_METHODS: tuple[str, ...] = ("adjusted", "association")
 MODELLED_SCORES = 40_000  # enough to fit the model of the scores, unless the ties are many more
 TOO_FEW = (
     "Only {} new ties joined agents who had been scored before and could be compared with others of their "

@@ -17,7 +17,7 @@ from chirplab.selection.stergm.gaps import MAX_STEP, GapTable, gap_table
 from chirplab.selection.stergm.likelihood import ABSDIFF, Changes, at_risk, fit_changes
 from chirplab.selection.terms import BASE_TERMS, Covariates, Term
 
-MODELS = {"stergm": "formation", "persistence": "persistence"}
+MODELS: dict[str, str] = {"stergm": "formation", "persistence": "persistence"}
 NO_CHANGE = {
     "formation": "No tie began after the window's first week.",
     "persistence": "No tie ended after the window's first week.",

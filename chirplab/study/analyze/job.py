@@ -23,6 +23,7 @@ from chirplab.study.analyze.parts import KeepingExecutor, drop_parts_of_removed_
 from chirplab.study.analyze.plan import Plan, Step
 from chirplab.study.analyze.summary import AnalysisSummary
 from chirplab.study.settings.analyze import ANALYSES, AnalyzeKeywords
+from chirplab.study.warm_up import compile_in_background
 
 LIBRARIES = ("numpy", "scipy", "numba", "polars")  # recorded with each result
 
@@ -45,6 +46,7 @@ def analyze_study(
     seconds = {}
     with open_executor(options.scheduler, options.workers, options.executor) as executor:
         due, began = [step for step in asked if step.name not in results], time.perf_counter()
+        compile_in_background(options.workers)
         draw_nulls(plan, due, executor)
         drawing = time.perf_counter() - began
         for step in due:
