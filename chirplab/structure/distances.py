@@ -64,7 +64,9 @@ def _components(graph: Graph, labels: Array, wanted: Array) -> list[Graph]:
 
 def _exact(component: Graph) -> Distances:
     size = component.n_nodes
-    totals, longest = _paths_from(component, np.arange(size))
+    # Sources that spread equally fast share a batch, which ends only with its slowest.
+    two_steps = component.to_sparse() @ component.out_degree
+    totals, longest = _paths_from(component, np.argsort(-two_steps))
     return Distances(size, int(totals.sum()) / (size * (size - 1)), longest, longest)
 
 
@@ -97,6 +99,7 @@ def _paths_of_batch(component: Graph, sources: Array) -> tuple[Array, int]:
     # Each row starts a cache line.
     room = np.zeros((2 * n_nodes + 1) * WORDS, np.uint64)
     bits = room[-room.ctypes.data % 64 // 8 :][: 2 * n_nodes * WORDS].reshape(2, n_nodes, WORDS)
+    bits[0] = np.packbits(np.arange(BATCH) >= len(sources), bitorder="little").view("<u8")  # no source
     missing, lists = np.full(n_nodes, len(sources), np.int32), np.zeros((3, n_nodes + 1), np.uint32)
     return totals, _search(*ties, sources, bits, missing, lists, totals)
 
@@ -143,11 +146,15 @@ def _search(
 
         for place in range(n_candidates):
             target = candidates[place]
-            a = b = c = d = e = f = g = h = np.uint64(0)  # named, so that they stay in registers
+            # Named, so that they stay in registers.
+            a, b, c, d = reached[target, 0], reached[target, 1], reached[target, 2], reached[target, 3]
+            e, f, g, h = reached[target, 4], reached[target, 5], reached[target, 6], reached[target, 7]
             for tie in range(np.uint64(reversed_start[target]), np.uint64(reversed_start[target + 1])):
                 i = np.uint32(follower[tie])
                 a, b, c, d = a | reached[i, 0], b | reached[i, 1], c | reached[i, 2], d | reached[i, 3]
                 e, f, g, h = e | reached[i, 4], f | reached[i, 5], g | reached[i, 6], h | reached[i, 7]
+                if steps > 1 and not ~(a & b & c & d & e & f & g & h):
+                    break
             grown[place, 0], grown[place, 1], grown[place, 2], grown[place, 3] = a, b, c, d
             grown[place, 4], grown[place, 5], grown[place, 6], grown[place, 7] = e, f, g, h
 

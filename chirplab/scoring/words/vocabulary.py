@@ -33,7 +33,9 @@ class Vocabulary:
         pieces = split.values.dictionary_encode()
         shape = len(texts), len(pieces.dictionary)
         ones = np.ones(len(pieces), np.float32)
-        in_texts = sparse.csr_array((ones, pieces.indices.to_numpy(), split.offsets.to_numpy()), shape)
+        in_texts = sparse.csr_array(
+            (ones, np.from_dlpack(pieces.indices), np.from_dlpack(split.offsets)), shape
+        )
         found = self._words_in(pieces.dictionary)
         word = self._number(found["word"])
         piece, n_words = found["piece"].to_numpy(), len(self._words)
@@ -67,7 +69,7 @@ class Vocabulary:
     def _number(self, words: pl.Series) -> Array:
         numbered = pa.concat_arrays([self._words, _as_arrow(words)]).dictionary_encode()
         numbers, self._words = numbered.indices[len(self._words) :], numbered.dictionary
-        return numbers.to_numpy()
+        return np.from_dlpack(numbers)
 
 
 def padded(sums: Array, n_words: int) -> Array:
