@@ -29,6 +29,9 @@ SIZES: dict[str, dict[str, Any]] = {
     "small": REALISTIC | {"agents": 1000, "weeks": 8, "ties": 15_000, "communities": 5, "initial_ties": 0.25},
     "paper": PAPER,
     "tenfold": PAPER | {"agents": 200_800, "ties": 8_245_050, "scored_weeks": 2_880_000, "communities": 400},
+    "million": PAPER | {"agents": 10**6, "ties": 4 * 10**7, "scored_weeks": 14 * 10**6, "communities": 2000},
+    "weekly": REALISTIC | {"agents": 5000, "weeks": 52, "ties": 200_000, "communities": 10},
+    "sparse": REALISTIC | {"agents": 5000, "weeks": 52, "ties": 200_000, "communities": 10, "posting": 0.35},
     "hub": PAPER,
     "long": REALISTIC | {"agents": 2000, "weeks": 600, "ties": 80_000, "communities": 5, "posting": 0.35},
 }

@@ -33,9 +33,9 @@ class Vocabulary:
         pieces = split.values.dictionary_encode()
         shape = len(texts), len(pieces.dictionary)
         ones = np.ones(len(pieces), np.float32)
-        in_texts = sparse.csr_array(
-            (ones, np.from_dlpack(pieces.indices), np.from_dlpack(split.offsets)), shape
-        )
+        # Arrow's own `to_numpy` would import pandas.
+        columns, starts = np.from_dlpack(pieces.indices), np.from_dlpack(split.offsets)
+        in_texts = sparse.csr_array((ones, columns, starts), shape)
         found = self._words_in(pieces.dictionary)
         word = self._number(found["word"])
         piece, n_words = found["piece"].to_numpy(), len(self._words)
