@@ -11,7 +11,7 @@ from chirplab.ingest.readers.input_table import InputTable
 from chirplab.ingest.readers.schema import likely_name
 from chirplab.store.folder import StudyFolder
 from chirplab.store.manifest import SUPPLIED, Manifest
-from chirplab.store.parquet import read_frame
+from chirplab.store.parquet import read_frame, stream_frames
 from chirplab.store.tables import stored_table
 
 PLACEHOLDERS = r"^(na|n/a|nan|null|none|\[deleted\]|#(n/a|div/0!|value!|ref!|name\?))$"
@@ -60,19 +60,30 @@ def _suspect_ids(ids: pl.Series) -> Iterator[str]:
 
 
 def _unrelated_tables(folder: StudyFolder, manifest: Manifest) -> Iterator[str]:
-    ties = stored_table(folder, manifest, "follows", ["follower", "followee"])
-    named = {
-        "posts": stored_table(folder, manifest, "documents", ["agent"])["agent"],
-        "follows": pl.concat(ties.get_columns()),
+    columns = {"posts": ("documents", ["agent"]), "follows": ("follows", ["follower", "followee"])}
+    stored = {
+        name: (manifest.tables[table].file, ids)
+        for name, (table, ids) in columns.items()
+        if table in manifest.tables
     }
     for held in manifest.score_sets:
-        if held.scorer == SUPPLIED:
-            named["scores"] = read_frame(folder, held.file, ["agent"])["agent"]
-    for (one, ids), (other, others) in combinations(
-        ((name, ids.unique().sort()) for name, ids in named.items() if len(ids)), 2
-    ):
-        if not ids.is_in(others.implode()).any():
+        if held.scorer == SUPPLIED and held.scored + held.missing:
+            stored["scores"] = held.file, ["agent"]
+    for one, other in combinations(stored, 2):
+        # The first rows nearly always settle it.
+        if _overlap(*(_ids(next(stream_frames(folder, *stored[name]))) for name in (one, other))):
+            continue
+        ids, others = (_ids(read_frame(folder, *stored[name])) for name in (one, other))
+        if not _overlap(ids, others):
             yield (
                 f"The {one} and the {other} have no agent in common: "
-                f"their ids look like {ids[0]!r} and {others[0]!r}."
+                f"their ids look like {ids.min()!r} and {others.min()!r}."
             )
+
+
+def _ids(table: pl.DataFrame) -> pl.Series:
+    return pl.concat(column.unique() for column in table)
+
+
+def _overlap(ids: pl.Series, others: pl.Series) -> bool:
+    return ids.is_in(others.implode()).any()

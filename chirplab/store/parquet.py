@@ -12,6 +12,7 @@ from chirplab.core.files import atomic_write
 from chirplab.store.folder import StudyFolder
 
 ROWS_PER_BATCH = 8_192
+ROWS_PER_SLICE = 500_000  # every fingerprint depends on it
 
 
 def write_frame(folder: StudyFolder, stem: str, frame: pl.DataFrame) -> str:
@@ -24,7 +25,9 @@ def write_frame(folder: StudyFolder, stem: str, frame: pl.DataFrame) -> str:
     return path.name
 
 
-def write_frames(folder: StudyFolder, stem: str, frames: Iterable[pl.DataFrame]) -> str | None:
+def write_frames(
+    folder: StudyFolder, stem: str, frames: Iterable[pl.DataFrame], group_rows: int = ROWS_PER_BATCH
+) -> str | None:
     """As `write_frame`, for frames of one schema, in flat memory. Without any row there is no file."""
     import pyarrow.parquet as pq
 
@@ -35,10 +38,12 @@ def write_frames(folder: StudyFolder, stem: str, frames: Iterable[pl.DataFrame])
     with (
         atomic_write(path) as scratch,
         scratch.open("wb") as opened,
-        pq.ParquetWriter(opened, first.schema, compression="zstd", write_statistics=False) as writer,
+        pq.ParquetWriter(
+            opened, first.schema, compression="zstd", use_dictionary=False, write_statistics=False
+        ) as writer,
     ):
         for table in chain([first], tables):
-            writer.write_table(table, ROWS_PER_BATCH)
+            writer.write_table(table, group_rows)
     return path.name
 
 
@@ -77,7 +82,12 @@ def damaged(folder: StudyFolder, file: str) -> ChirplabError:
 
 def fingerprint(frame: pl.DataFrame) -> str:
     """A digest of a sorted table's values, whatever library wrote its file."""
+    return fingerprint_slices(frame.iter_slices(ROWS_PER_SLICE))
+
+
+def fingerprint_slices(slices: Iterable[pl.DataFrame]) -> str:
+    """The same, of a table that comes `ROWS_PER_SLICE` rows at a time."""
     digest = hashlib.sha256()
-    for rows in frame.iter_slices(500_000):
+    for rows in slices:
         digest.update(rows.write_csv().encode())
     return digest.hexdigest()[:24]

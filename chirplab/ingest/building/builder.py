@@ -17,7 +17,14 @@ from chirplab.ingest.database import Database
 from chirplab.ingest.settings import LoadSettings
 from chirplab.store.folder import StudyFolder
 from chirplab.store.manifest import SUPPLIED, Copy, Funnel, Manifest, StoredTable, Ties
-from chirplab.store.parquet import fingerprint, read_frame, write_frame
+from chirplab.store.parquet import (
+    ROWS_PER_SLICE,
+    fingerprint,
+    fingerprint_slices,
+    read_frame,
+    write_frame,
+    write_frames,
+)
 from chirplab.store.post_scores import match_posts
 from chirplab.store.scores import match_documents
 
@@ -82,7 +89,7 @@ class Builder:
             [pl.DataFrame(schema=dict.fromkeys(["language", "gender"], pl.String)), profiles], how="diagonal"
         )
         self.database.put("profiles", filtered_by.select("agent", "language", "gender"))
-        self.database.put("supplied", supplied.select("agent").drop_nulls())
+        self.database.put("supplied", supplied.select("agent").unique().drop_nulls())
         languages = self.database.language_tags(filters.agent_languages)
         self.database.run(
             "filter_agents",
@@ -99,7 +106,9 @@ class Builder:
             self._record(
                 "agents", Funnel(everyone.height + unread.total(), kept.height, dict(unread) | fates)
             )
-        self._save("agents", kept.join(profiles, on="agent", how="left").sort("agent"))
+        agents = kept.join(profiles, on="agent", how="left").sort("agent")
+        file = write_frame(self.folder, "agents", agents)
+        self.manifest.tables["agents"] = StoredTable(file, agents.height, fingerprint(agents))
         self.manifest.agents = kept.height
         return kept["agent"]
 
@@ -134,7 +143,10 @@ class Builder:
         self._count("follows", built.fates, built.replies)
         if built.spells.is_empty():
             return None
-        self._save("follows", built.spells, "" if built.ties.directed else "-undirected")
+        file = write_frames(self.folder, "follows", built.with_ids(), ROWS_PER_SLICE)
+        assert file
+        digest = fingerprint_slices(built.with_ids()) + ("" if built.ties.directed else "-undirected")
+        self.manifest.tables["follows"] = StoredTable(file, built.spells.height, digest)
         self.manifest.reach(built.last_week)
         return built.spells.select(pl.col("week").min(), last=pl.col("week").max()).row(0)
 
@@ -161,8 +173,3 @@ class Builder:
                 f"No {table} are left of {funnel.rows_in:,} ({reasons}). Check the filters and dates."
             )
         self.manifest.funnels[table] = funnel
-
-    def _save(self, name: str, frame: pl.DataFrame, meaning: str = "") -> None:
-        self.manifest.tables[name] = StoredTable(
-            write_frame(self.folder, name, frame), frame.height, fingerprint(frame) + meaning
-        )

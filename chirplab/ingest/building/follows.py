@@ -17,14 +17,16 @@ TIED = pl.col("tied")
 Fates = Counter[str | None]
 
 
-def follow_spells(database: Database, has_tie_ids: bool, check: bool) -> tuple[pl.DataFrame, Fates]:
+def follow_spells(
+    database: Database, weighted: bool, has_tie_ids: bool, check: bool
+) -> tuple[pl.DataFrame, Fates]:
     """`check` refuses a log that is plainly not one of follows."""
     if has_tie_ids:
         database.run("resolve_tie_ids")
     else:
         database.connection.execute("CREATE VIEW resolved_rows AS FROM tie_rows")
     fates: Fates = Counter(dict(database.run("dropped_events").fetchall()))
-    events = database.frame("follow_events")
+    events = database.frame("follow_events", weighted=weighted)
 
     counted = events.filter(~_is_cancelled())
     fates[CANCELLED] = events.height - counted.height

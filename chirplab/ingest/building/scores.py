@@ -78,7 +78,8 @@ class SuppliedScores:
             .when(~pl.col("agent").is_in(agents.implode())).then(pl.lit("of agents who were left out"))
         )  # fmt: skip
         kept = rows.filter(pl.col("dropped").is_null())
-        for (trait,), of_trait in kept.group_by("trait"):
+        for trait in kept["trait"].unique():
+            of_trait = kept.filter(trait=trait)  # which copies nothing where there is one trait
             by_post = of_trait.drop_nulls("post_id").select("post_id", "score").sort("post_id")
             files = {"posts": write_frame(self.folder, "post-scores", by_post)} if by_post.height else {}
             weekly = _by_week(of_trait).with_columns(

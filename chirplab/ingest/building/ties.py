@@ -1,7 +1,7 @@
 """The study's ties, from follows, interactions, snapshots or spells, or from the replies among its posts."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -18,19 +18,29 @@ from chirplab.network.ties import (
     ties_from_snapshots,
 )
 from chirplab.store.manifest import Copy, Ties
+from chirplab.store.parquet import ROWS_PER_SLICE
 
 FOLLOW_PLATFORMS = ("bluesky", "oasis")  # their ties are follows, even in a dump that has none
 
 
 @dataclass(frozen=True)
 class BuiltTies:
-    """`fates` counts the rows of the logs and the `replies` by why they are dropped; None is kept."""
+    """`fates` counts the rows of the logs and the `replies` by why they are dropped; None is kept.
+
+    `spells` names each agent by its place in `agents`.
+    """
 
     spells: pl.DataFrame
+    agents: pl.Series
     ties: Ties
     fates: Fates
     replies: int
     last_week: Any
+
+    def with_ids(self) -> Iterator[pl.DataFrame]:
+        """The spells a slice at a time, since ids take several times the room of numbers."""
+        for rows in self.spells.iter_slices(ROWS_PER_SLICE):
+            yield rows.with_columns(self.agents.gather(rows[end]).alias(end) for end in PAIR)
 
 
 def build_ties(database: Database, copies: Sequence[Copy], settings: LoadSettings) -> BuiltTies | None:
@@ -50,7 +60,7 @@ def build_ties(database: Database, copies: Sequence[Copy], settings: LoadSetting
     ties = Ties(kind, directed=not settings.undirected, weighted=bool(weights), from_replies=not has_log)
     agents = database.frame("number_agents")["agent"]
     if kind == "follows" and not ends:
-        spells, fates = follow_spells(database, bool(tie_ids), check=settings.ties is None)
+        spells, fates = follow_spells(database, ties.weighted, bool(tie_ids), check=settings.ties is None)
     else:
         rows = database.frame("distinct_ties")
         rows = _latest_waves(rows) if kind == "snapshots" else rows
@@ -68,8 +78,7 @@ def build_ties(database: Database, copies: Sequence[Copy], settings: LoadSetting
         spells = ties_from_interactions(spells, memory, directed=ties.directed)
         ties = replace(ties, memory=None if memory == FOREVER else memory, weighted=True)
     spells = spells.sort("week", maintain_order=True)  # each way leaves them in the order of their pairs
-    spells = spells.with_columns(agents.gather(spells[end]).alias(end) for end in PAIR)
-    return BuiltTies(spells, ties, fates, replies, last_week)
+    return BuiltTies(spells, agents, ties, fates, replies, last_week)
 
 
 def _check_kind(kind: str, unfollows: int, ends: int) -> None:
