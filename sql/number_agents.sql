@@ -4,7 +4,8 @@ SELECT agent, (row_number() OVER (ORDER BY agent) - 1)::INTEGER AS number
 FROM (
     SELECT agent FROM everyone
     UNION SELECT followee FROM reply_rows
-    UNION SELECT unnest([follower, followee]) FROM logged_follows WHERE replaced
+    UNION SELECT unnest([follower, followee]) FROM logged_follows
+    WHERE source IN (SELECT source FROM sources WHERE len(spans) > 0)  -- rows that format 1 replaced
 )
 WHERE agent IS NOT NULL;
 

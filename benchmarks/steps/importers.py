@@ -112,6 +112,10 @@ def ours(platform, **options):
 
 
 def pandas_and_lxml():
+    """Reads both files whole, and strips markup, quotations and code.
+
+    It checks no row, makes no ids or parents, and leaves in formulas, addresses and quoted passages.
+    """
     import cmarkgfm
     import pandas as pd
     from lxml import etree, html
@@ -132,6 +136,7 @@ def pandas_and_lxml():
 
 
 def duckdb_query():
+    """Selects the raw fields of posts and follows. It checks no line, and makes no ids, parents or ties."""
     import duckdb
 
     record = "STRUCT(text TEXT, langs TEXT[], subject JSON)"
@@ -149,6 +154,7 @@ def duckdb_query():
 
 
 def duckdb_comments(where):
+    """Selects six raw fields, whole in memory. It counts and checks no line, and leaves the Markdown in."""
     import duckdb
 
     columns = dict.fromkeys(["id", "author", "created_utc", "body", "parent_id", "subreddit"], "TEXT")
@@ -157,6 +163,7 @@ def duckdb_comments(where):
 
 
 def standard_mailbox():
+    """Drops lines that begin with ">". It decodes nothing, joins no senders, and leaves signatures in."""
     import mailbox
     from email.utils import parsedate_to_datetime
 
@@ -186,7 +193,7 @@ def comparisons():
             partial(_on, _capture, partial(ours, "bluesky")),
             {"DuckDB, without checks or unfollows": partial(_on, _capture, duckdb_query)},
             _same,
-            "2x",
+            "level",
             repeats=2,
         ),
         *(
@@ -199,7 +206,7 @@ def comparisons():
                     )
                 },
                 _same,
-                "2x",
+                "level",
                 repeats=2,
             )
             for name, subreddits, where in [

@@ -1,6 +1,9 @@
-"""Loading a simulated log with the Chirper study's proportions, beside one bare DuckDB query.
+"""Loading simulated logs, beside one bare DuckDB query that makes the same documents or ties.
 
-A tenth of the study's 140 million rows by default. For all:
+The query checks and counts no row, cleans no text, looks for no repeats, hashes nothing, and keeps neither a
+copy of the log nor its single posts.
+
+The first logs have the Chirper study's proportions, and a tenth of its 140 million rows by default. For all:
 CHIRPLAB_LOAD_ROWS=140000000 python -m benchmarks load
 """
 
@@ -17,6 +20,7 @@ from benchmarks.harness import Comparison
 
 ROWS = int(os.environ.get("CHIRPLAB_LOAD_ROWS", 14_000_000))
 ROWS_PER_AGENT = 1_870
+WITHIN = "within 1.3x (a ratio of 0.77)"
 
 # Activity varies a thousandfold, and 30% of agents are short of 100 posts.
 POSTS = """
@@ -62,6 +66,30 @@ COPY (
 """
 
 
+FOLLOWS = """
+SELECT 'agent-' || hash(i, 1) % 20000 AS follower,
+    'agent-' || floor((hash(i, 2) / 2 ** 64) ** 2 * 20000)::INTEGER AS followee,
+    TIMESTAMP '2023-05-01' + to_seconds(i * 364 * 86400 // 800000) AS time
+FROM range(800000) AS rows(i)
+"""
+# Every post is kept, and two in three are replies.
+THREADS = """
+SELECT 'agent-' || hash(i, 1) % 5000 AS agent,
+    TIMESTAMP '2023-05-01' + to_seconds(i * 364 * 86400 // 500000) AS time,
+    array_to_string(['w' || hash(i, k) % 5000 FOR k IN range(8 + (hash(i, 2) % 30)::INTEGER)], ' ') AS text,
+    'p' || i AS post_id,
+    CASE WHEN hash(i, 3) % 3 > 0 THEN 'p' || (i - 1 - (hash(i, 4) % 50)::INTEGER) END AS parent_id
+FROM range(500000) AS rows(i)
+"""
+WEEK = "((time::DATE - DATE '2023-05-01') // 7 + 1)::INTEGER"
+BARE_TABLES = {
+    "follows": f"""SELECT follower, followee, min({WEEK}) AS week FROM read_parquet($log)
+        WHERE follower <> followee GROUP BY ALL ORDER BY week, follower, followee""",
+    "posts": f"""SELECT agent, {WEEK} AS week, string_agg(text, chr(10) ORDER BY time, text) AS text
+        FROM read_parquet($log) GROUP BY ALL ORDER BY week, agent""",
+}
+
+
 def connect() -> duckdb.DuckDBPyConnection:
     return duckdb.connect().execute("SET enable_progress_bar = false")
 
@@ -83,16 +111,47 @@ def write_other_logs(folder: Path, rows: int) -> None:
         connect().execute(copy, {"usual": str(usual), "path": str(path)})
 
 
-def ours(folder: Path) -> Callable[[], Path]:
+def write_log(path: Path, query: str) -> Path:
+    connect().execute(f"COPY ({query}) TO $path (FORMAT parquet)", {"path": str(path)})
+    return path
+
+
+def ours(folder: Path, **options: Any) -> Callable[[], Path]:
     from chirplab.study.study import Study
 
-    def load(posts: object, agents: object, **filters: Any) -> Path:
+    def load(**options: Any) -> Path:
         study = Study(tempfile.mkdtemp(dir=folder))
-        study.load(posts=posts, agents=agents, **filters)
+        study.load(**options)
         return study.path
 
-    load({"agent": ["a"], "time": ["2023-05-01"], "text": ["imports"]}, None)
-    return partial(load, folder / "posts.parquet", folder / "agents.parquet", preset="chirper")
+    load(posts={"agent": ["a"], "time": ["2023-05-01"], "text": ["imports"]})
+    return partial(load, **options)
+
+
+def last_week(folder: Path, table: str, query: str) -> Callable[[], Path]:
+    from chirplab.study.study import Study
+
+    study = Study(tempfile.mkdtemp(dir=folder))
+    earlier, last = (
+        write_log(folder / f"{name}.parquet", f"FROM ({query}) WHERE {WEEK} {weeks}")
+        for name, weeks in (("earlier", "< 52"), ("last", "= 52"))
+    )
+    study.load(**{table: earlier})
+
+    def load() -> Path:
+        study.load(**{table: last})
+        return study.path
+
+    return load
+
+
+def bare_table(table: str, log: Path) -> Callable[[], Path]:
+    def query() -> Path:
+        paths = {"log": str(log), "path": str(log.with_name("bare.parquet"))}
+        connect().execute(f"COPY ({BARE_TABLES[table]}) TO $path (FORMAT parquet)", paths)
+        return Path(paths["path"])
+
+    return query
 
 
 def bare_query(folder: Path) -> Callable[[], Path]:
@@ -114,7 +173,45 @@ def same_documents(study: Path, file: Path) -> None:
     )
 
 
+def same_ties(study: Path, file: Path) -> None:
+    import polars as pl
+
+    from chirplab.study.study import Study
+
+    assert Study(study).follows().drop("end_week").equals(pl.read_parquet(file))
+
+
+def same_studies(*paths: Path) -> None:
+    from chirplab.study.study import Study
+
+    one, other = (Study(path) for path in paths)
+    assert one.follows().equals(other.follows()) and one.documents().equals(other.documents())
+
+
 def comparisons() -> Iterator[Comparison]:
+    yield from filtered_logs()
+    for label, table, query, agree in (
+        ("800,000 follows", "follows", FOLLOWS, same_ties),
+        ("500,000 posts", "posts", f"SELECT agent, time, text FROM ({THREADS})", same_documents),
+        ("500,000 posts in threads", "posts", THREADS, same_documents),
+    ):
+        with tempfile.TemporaryDirectory() as name:
+            folder = Path(name)
+            log = write_log(folder / "log.parquet", query)
+            at_once = partial(ours, folder, **{table: log})
+            peer = "one DuckDB query" + ", without threads or ties" * (query == THREADS)
+            yield Comparison(
+                f"Load {label}", at_once, {peer: partial(bare_table, table, log)}, agree, WITHIN, repeats=2
+            )
+            yield Comparison(
+                f"Load week 52 of {label}",
+                partial(last_week, folder, table, query),
+                {"chirplab, all weeks at once": at_once},
+                same_studies,
+            )
+
+
+def filtered_logs() -> Iterator[Comparison]:
     # With few distinct texts the file costs almost nothing to decode, which favours the bare query.
     for rows, write, label in (
         (ROWS, partial(write_logs, texts=2_000), "few distinct texts"),
@@ -124,11 +221,12 @@ def comparisons() -> Iterator[Comparison]:
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
             write(folder, rows)
+            logs = {table: folder / f"{table}.parquet" for table in ("posts", "agents")}
             yield Comparison(
                 f"Load and documents, {rows / 1e6:,.0f} million raw posts, {label}",
-                partial(ours, folder),
+                partial(ours, folder, preset="chirper", **logs),
                 {"one DuckDB query": partial(bare_query, folder)},
                 same_documents,
-                target="within 1.3x (a ratio of 0.77), under 4 GB",
+                target=f"{WITHIN}, under 4 GB",
                 repeats=2,
             )

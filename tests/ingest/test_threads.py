@@ -119,3 +119,12 @@ def test_copied_runs_match_a_literal_search(tmp_path_factory, rows):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(copied_words, "POSTS_PER_BATCH", 3)
         assert loaded(tmp_path_factory.mktemp("runs"), posts=log).posts()["text"].to_list() == expected
+
+
+@pytest.mark.parametrize("batch", [3, 100])
+def test_a_copy_is_counted_once_however_the_threads_are_cut(tmp_path, monkeypatch, batch):
+    monkeypatch.setattr(copied_words, "POSTS_PER_BATCH", batch)
+    words = "one two three four five six seven eight"
+    log = thread(*[("a", day, f"{words} day{day}", str(day), root) for day, root in enumerate("xxxxyyy")])
+    study = loaded(tmp_path, posts=log)
+    assert [removal.posts for removal in study.folder.manifest().text_changes.values()] == [5]

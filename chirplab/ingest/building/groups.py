@@ -18,6 +18,6 @@ def whole_groups(
         starts = np.flatnonzero(np.diff(number.to_numpy().astype(np.int64), prepend=-1))
         held = [rows.slice(starts[-1])]
         if len(starts) > 1:
-            yield rows, starts
+            yield rows.slice(0, starts[-1]), starts
     for rows in held:
         yield rows, np.array([0, rows.num_rows])

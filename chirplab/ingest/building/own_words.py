@@ -28,7 +28,10 @@ CHANGED = pl.Schema({"id": pl.Int64(), "text": pl.String(), "reason": pl.String(
 
 
 class Cleaning(NamedTuple):
-    """`sign` lets SQL find the posts that `remove` may change. Importers have done all but `for_dumps`."""
+    """`sign` finds the posts that `remove` may change, in SQL and polars.
+
+    Importers have done all but `for_dumps`.
+    """
 
     name: str
     sign: str
@@ -52,7 +55,7 @@ class OwnWords:
                 "marked_posts", signs="|".join(f"({one.sign})" for one in self.cleanings)
             )
             for batch in marked.to_arrow_reader(POSTS_PER_BATCH):
-                self._add([row for post in pl.DataFrame(batch).iter_rows() if (row := self._cleaned(*post))])
+                self._add(self._cleaned(pl.DataFrame(batch)))
         self._merge()
         if threaded and "quotes" not in self.filters.keep:
             for posts in without_copied_runs(self.database):
@@ -71,16 +74,18 @@ class OwnWords:
             for name, posts in sorted(self._posts.items())
         }
 
-    def _cleaned(self, post: int, text: str, from_dump: bool) -> tuple[int, str, str] | None:
-        reason = None
+    def _cleaned(self, posts: pl.DataFrame) -> list[tuple[int, str, str]]:
+        """The `id`, new text and reason of each post that changes. Each cleaning sees the last one's text."""
+        ids, texts, changed = posts["id"].to_list(), posts["text"], {}
         for one in self.cleanings:
-            if (
-                (one.for_dumps or not from_dump)
-                and re.search(one.sign, text)
-                and (own := one.remove(text)) != text
-            ):
-                text, reason = own, self._count(one.name, text, own)
-        return None if reason is None else (post, text, reason)
+            places = (texts.str.contains(one.sign) & (one.for_dumps | ~posts["from_dump"])).arg_true()
+            owns = []
+            for place, text in zip(places.to_list(), texts[places].to_list(), strict=True):
+                owns.append(own := one.remove(text))
+                if own != text:
+                    changed[place] = ids[place], own, self._count(one.name, text, own)
+            texts = texts.scatter(places, pl.Series(owns, dtype=pl.String))
+        return list(changed.values())
 
     def _count(self, name: str, before: str, after: str) -> str:
         """Return the reason for dropping the post, should nothing be left of it."""
@@ -98,7 +103,7 @@ class OwnWords:
 
 def _cleanings(filters: Filters, placeholders: Sequence[str]) -> Iterator[Cleaning]:
     if placeholders:
-        sign = rf"^(?i:{'|'.join(map(re.escape, placeholders))})$"
+        sign = rf"^(?i:{'|'.join(map(re.escape, placeholders))})\n?$"
         yield Cleaning("placeholders such as [removed]", sign, lambda text: "", for_dumps=True)
     if "markup" not in filters.keep:
         yield Cleaning("markup", f"{TAG}|{ENTITY}", _without_markup)
@@ -119,6 +124,6 @@ def _without_markup(text: str) -> str:
 
 
 def _without_quotes(text: str) -> str:
-    while (outer := FORUM_QUOTE.sub("", text)) != text:
+    while "[/" in text and (outer := FORUM_QUOTE.sub("", text)) != text:
         text = outer.strip()
     return quotations.own_words(text)

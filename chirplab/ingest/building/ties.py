@@ -62,7 +62,7 @@ def build_ties(database: Database, copies: Sequence[Copy], settings: LoadSetting
     if kind == "follows" and not ends:
         spells, fates = follow_spells(database, ties.weighted, bool(tie_ids), check=settings.ties is None)
     else:
-        rows = database.frame("distinct_ties")
+        rows = database.frame("distinct_ties", several=sum(copy.table == "follows" for copy in copies) > 1)
         rows = _latest_waves(rows) if kind == "snapshots" else rows
         rows = rows.with_columns(
             dropped=pl.coalesce("dropped", pl.when(pl.col("week") == pl.col("end_week")).then(pl.lit(UNDONE)))

@@ -175,3 +175,10 @@ def test_moltbook_says_when_comments_were_not_fetched(tmp_path):
     (tmp_path / "p.json").write_text(json.dumps({"post": item("p", "ann", comment_count=40)}))
     imported("moltbook", tmp_path, notes := [])
     assert "lacks 40 comments of 1 post" in notes[0]
+
+
+def test_bluesky_numbers_lines_across_blocks_and_takes_one_event_from_each(tmp_path):
+    lines = [FOLLOWS[0]] * 1000 + ["", FOLLOWS[0] + FOLLOWS[2], FOLLOWS[0]]
+    with pytest.raises(InputError, match="line 1002: the JSON is damaged"):
+        imported("bluesky", capture(tmp_path, lines))
+    assert imported("bluesky", capture(tmp_path, lines[:1001]))[1].height == 1000

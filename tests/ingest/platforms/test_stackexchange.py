@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from datetime import UTC, datetime
 from xml.sax.saxutils import quoteattr
 
@@ -151,3 +153,14 @@ def test_references_that_xml_forbids(tmp_path, encoding):
     for file in site(tmp_path, post).iterdir():
         file.write_text(file.read_text("utf-8-sig").replace("utf-8", encoding), encoding)
     assert imported("stackexchange", tmp_path)[0]["text"].to_list() == ["press ⌘ now"]
+
+
+def test_loading_threads_needs_no_compiler_and_no_other_heavy_library(tmp_path):
+    posts = row(Id=1, PostTypeId=1, OwnerUserId=1, Body="Why?")
+    dump = site(tmp_path, posts, row(Id=1, PostId=1, UserId=2, Text="Because."))
+    program = """import sys, chirplab
+study = chirplab.Study(sys.argv[1])
+study.load(platform="stackexchange", dump=sys.argv[2])
+print(study.follows().height, *{"numba", "pandas", "networkx", "scipy"} & set(sys.modules))"""
+    printed = subprocess.check_output([sys.executable, "-c", program, tmp_path / "study", dump], text=True)
+    assert printed.split() == ["1"]
