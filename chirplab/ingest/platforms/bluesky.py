@@ -81,11 +81,13 @@ def _events(path: Path, dropped: Dropped) -> Iterator[list[_Event]]:
     """A block is decoded at once, or else line by line, to find what is odd in it."""
     first = 1
     for block in blocks(path, BLOCK_BYTES):
-        n_lines = 1 + int(np.count_nonzero(np.frombuffer(block, np.uint8)[:-1] == ord("\n")))
-        if len(events := _plain_events(block)) != n_lines:
+        data = np.frombuffer(block, np.uint8)
+        starts = np.append(0, np.flatnonzero(data[:-1] == ord("\n")) + 1)
+        events = _plain_events(block) if (data[starts] == ord("{")).all() else []
+        if len(events) != len(starts):
             events = list(_line_by_line(block, path, first, dropped))
         yield events
-        first += n_lines
+        first += len(starts)
 
 
 def _plain_events(lines: bytes) -> list[_Event]:
