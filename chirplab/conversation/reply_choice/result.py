@@ -12,7 +12,7 @@ ASSUMPTIONS: dict[str, tuple[str, ...]] = {
     "adjusted": (
         "A post's appeal is the same to all repliers, apart from the terms of the model.",
         "Nothing else that goes with the score, such as a shared interest or a friendship, draws replies.",
-        "Post scores have no error, unless their reliability is given. Scorer noise pulls absdiff towards 0.",
+        "Post scores have no error, unless their reliability is given. Noise pulls the effect towards 0.",
     )
 }
 

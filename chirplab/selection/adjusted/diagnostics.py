@@ -45,7 +45,7 @@ def describe_noise(true: TrueScores) -> Guard:
         return Guard("noise", False, 1.0, "No noise was found in the scores.")
     note = f"The estimates allow for a reliability of {reliability:.2f}."
     if true.noise_is_capped:
-        note += " More noise was stated, but that would leave the true scores almost no change."
+        note += " The stated or measured noise is larger, but would leave the true scores almost no change."
     elif not true.known.source:
         note += " It was estimated from how scores change."
     return Guard("noise", True, reliability, note)

@@ -22,6 +22,7 @@ from chirplab.selection.adjusted.swaps import add_at_both, chunks
 
 MAX_ITERATIONS = 40
 CONVERGED = 1e-4  # the last step, in log-odds of a typical swap; what it leaves is of the order of its square
+FEW_TIES = 60  # the score test's error leaves out half of what so many ties seem to explain
 NO_SOLUTION = "No finite effect of the gap fits these ties."
 
 
@@ -93,14 +94,19 @@ class SwapLogit:
         raise NotEstimable(NO_SOLUTION)
 
     def _score_test(self, instrument: Array) -> tuple[float, float]:
-        """The error leaves out what the instrument explains, or an effect among hubs would hide itself."""
+        """The error leaves out what the instrument explains, or an effect among hubs would hide itself.
+
+        Few ties seem to explain much by chance, so less is left out then.
+        """
+        n_ties = self.sample.swaps.n_ties_among(instrument != 0)
         chance, score, information = self.null_chance, 0.0, 0.0
         for part in chunks(len(chance)):
             terms = instrument[part] * self.weight[part] * chance[part]
             score += terms.sum()
             information += terms @ (instrument[part] * (1 - chance[part]))
+        explained = score / information * n_ties / (n_ties + FEW_TIES)
         for part in chunks(len(chance)):  # each swap's term takes its instrument's place
-            unexplained = 1 - (1 - chance[part]) * instrument[part] * (score / information)
+            unexplained = 1 - (1 - chance[part]) * instrument[part] * explained
             instrument[part] *= self.weight[part] * chance[part] * unexplained
         error, degrees_of_freedom = _std_error(instrument, self.sample)
         return score / error, degrees_of_freedom

@@ -267,3 +267,14 @@ def test_intervals_cover_on_another_simulator(options):
     assert ((rows["ci_low"] < truth) & (truth < rows["ci_high"])).mean() >= 0.9
     assert abs(rows["estimate"].mean() - truth) < 0.03
     assert_allclose(rows["std_error"].mean(), rows["estimate"].std(), rtol=0.25)
+
+
+@pytest.mark.slow
+def test_about_fifty_ties_give_no_excess_of_false_positives():
+    found = []
+    for seed in range(1000, 1150):
+        platform = chirplab.simulate(agents=40, weeks=4, ties=150, posting=0.5, seed=seed)
+        methods = ["adjusted", "association"]
+        table = chirplab.estimate_selection(platform.follows, platform.scores, None, methods)
+        found += (table.tidy().filter(term="absdiff")["p_value"].drop_nulls() < 0.05).to_list()
+    assert len(found) > 250 and np.mean(found) < 0.08
