@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import polars as pl
+
 from chirplab.core.files import atomic_write
 from chirplab.ingest.building.copied_words import place_in_threads
 from chirplab.ingest.building.own_words import OwnWords
@@ -24,5 +26,5 @@ def write_posts(
     with atomic_write(path) as scratch:
         database.run("write_posts", path=str(scratch))
     keys = read_frame(folder, path.name, ["post_id", "agent", "time", "parent_id", "text_hash"])
-    manifest.tables["posts"] = StoredTable(path.name, keys.height, fingerprint(keys))
+    manifest.tables["posts"] = StoredTable(path.name, keys.height, fingerprint(keys.cast({"time": pl.Int64})))
     return fates

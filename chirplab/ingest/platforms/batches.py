@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
-from typing import NamedTuple
+from operator import attrgetter
 
+import msgspec
 import polars as pl
 import pyarrow as pa
 
@@ -16,7 +17,7 @@ LogBatch = tuple[str, pa.RecordBatch]
 Importer = Callable[..., Iterator[LogBatch]]
 
 
-class Post(NamedTuple):
+class Post(msgspec.Struct, gc=False):
     """A post whose text is left out is still a row, so that its replies keep their parent."""
 
     agent: str
@@ -28,7 +29,7 @@ class Post(NamedTuple):
     language: str | None = None
 
 
-class Follow(NamedTuple):
+class Follow(msgspec.Struct, gc=False):
     follower: str
     followee: str | None  # an unfollow may name its follow's `tie_id` instead
     time: datetime | int
@@ -38,22 +39,32 @@ class Follow(NamedTuple):
 
 def in_batches(rows: Iterable[Post | Follow], zone: str | None = "UTC") -> Iterator[LogBatch]:
     """Group a mixed stream of rows by table. With a `zone`, times without one are taken as UTC."""
-    held: dict[str, list] = {"posts": [], "follows": []}
+    posts: list[Post] = []
+    follows: list[Follow] = []
     characters = 0
     for row in rows:
-        table, size = ("posts", len(row.text or "")) if isinstance(row, Post) else ("follows", 0)
-        held[table].append(row)
-        characters += size
-        if len(held[table]) == BATCH_ROWS or characters > BATCH_CHARACTERS:
-            yield table, _record_batch(held[table], zone)
-            held[table], characters = [], 0 if table == "posts" else characters
-    yield from ((table, _record_batch(rest, zone)) for table, rest in held.items() if rest)
+        if isinstance(row, Post):
+            posts.append(row)
+            characters += len(row.text or "")
+            if len(posts) == BATCH_ROWS or characters > BATCH_CHARACTERS:
+                yield "posts", _record_batch(posts, zone)
+                posts, characters = [], 0
+        else:
+            follows.append(row)
+            if len(follows) == BATCH_ROWS:
+                yield "follows", _record_batch(follows, zone)
+                follows = []
+    if posts:
+        yield "posts", _record_batch(posts, zone)
+    if follows:
+        yield "follows", _record_batch(follows, zone)
 
 
 def _record_batch(rows: list[Post] | list[Follow], zone: str | None) -> pa.RecordBatch:
-    columns = zip(rows[0]._fields, zip(*rows, strict=True), strict=True)
+    names = rows[0].__struct_fields__
+    columns = ((name, list(map(attrgetter(name), rows))) for name in names)
     arrays = [_time_array(values, zone) if name == "time" else text_array(values) for name, values in columns]
-    return pa.RecordBatch.from_arrays(arrays, rows[0]._fields)
+    return pa.RecordBatch.from_arrays(arrays, names)
 
 
 # Arrow would import pandas to look at Python's values, so they go through polars.

@@ -144,12 +144,9 @@ def _follows(database: _Database, dropped: Dropped) -> Iterator[Follow]:
     for event in _ended_ties(database, dropped):
         ended_at[event.follower, event.followee] = event.time
         yield event
-    for follower, followee, time, *_ in _readable(
-        database.rows("follow"), partial(_follow, database), "follows", dropped
-    ):
-        yield Follow(
-            follower, followee, max(time, ended_at.get((follower, followee), datetime.min) + INSTANT)
-        )
+    for event in _readable(database.rows("follow"), partial(_follow, database), "follows", dropped):
+        event.time = max(event.time, ended_at.get((event.follower, event.followee), datetime.min) + INSTANT)
+        yield event
 
 
 def _follow(database: _Database, row: Record) -> Follow:
