@@ -102,6 +102,7 @@ def comparisons():
     )
     everything = ("adjusted", *PUBLISHED)
     yield Comparison("Influence, all methods, a hub", partial(ours, "hub", everything))
+    yield Comparison("Influence, all methods, ten times the size", partial(ours, "tenfold", everything))
     yield Comparison("Influence, all methods, 600 weeks", partial(ours, "long", everything))
     for kind in ("plain", "weighted", "fading"):
         target = "" if kind == "plain" else "2× the plain ties' time and memory"
