@@ -180,18 +180,18 @@ def _fill_smoothed(
 
 
 def deviance(
-    start: Array, gap: Array, scores: Array, pattern: Array, counted: Array, models: Array
+    start: Array, gap: Array, scores: Array, pattern: Array, counted: Array, cluster: Array, models: Array
 ) -> tuple[float, Array, Array]:
     """−2 log likelihood of `models[0]` for the `counted` scores, each given its agent's earlier ones.
 
     Agent i's scores are `start[i]:start[i + 1]`, each `gap` weeks after the one before. The other models lie
-    a small step from the first. Also returns each agent's change in deviance along each step, and the
-    expected second derivatives along the steps.
+    a small step from the first. Also returns the change in deviance along each step for each `cluster` of
+    scores, and the expected second derivatives along the steps.
     """
     n_models, weeks = len(models), np.arange(gap.max() + 1)[:, None]
     kept, state = (models[:, 2] ** weeks, models[:, 0] ** weeks), np.empty((n_models, 11))
-    slopes, curvature = np.zeros((len(start) - 1, n_models)), np.zeros((n_models, n_models))
-    total = _deviance(start, gap, scores, pattern, counted, models, *kept, state, slopes, curvature)
+    slopes, curvature = np.zeros((cluster.max() + 1, n_models)), np.zeros((n_models, n_models))
+    total = _deviance(start, gap, scores, pattern, counted, cluster, models, *kept, state, slopes, curvature)
     return total, slopes[:, 1:], (curvature + np.tril(curvature, -1).T)[1:, 1:]
 
 
@@ -202,6 +202,7 @@ def _deviance(
     scores: Array,
     pattern: Array,
     counted: Array,
+    cluster: Array,
     models: Array,
     slow_kept: Array,
     fast_kept: Array,
@@ -232,13 +233,13 @@ def _deviance(
                 state[m, FAST] = fast + gain[FAST] * miss
             if not counted[row]:
                 continue
-            miss, weight = state[0, ERROR], state[0, PRECISION]
+            miss, weight, own = state[0, ERROR], state[0, PRECISION], np.uint64(cluster[row])
             variance, squared = 1 / weight, miss * miss * weight
             total += squared - np.log(weight)
             for m in range(np.uint64(1), n_models):
                 state[m, ERROR] = moved = state[m, ERROR] - miss
                 state[m, PRECISION] = widened = 1 - state[m, PRECISION] * variance
-                slopes[agent, m] += widened * (1 - squared) + 2 * weight * miss * moved
+                slopes[own, m] += widened * (1 - squared) + 2 * weight * miss * moved
                 for n in range(np.uint64(1), m + np.uint64(1)):
                     curvature[m, n] += widened * state[n, PRECISION] + 2 * weight * moved * state[n, ERROR]
     return total

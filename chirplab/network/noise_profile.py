@@ -58,20 +58,32 @@ class NoiseProfile:
 
 
 def fit_noise_profile(
-    scores: ScoreList, values: Array, known: KnownNoise, counted: Array | None = None
+    scores: ScoreList,
+    values: Array,
+    known: KnownNoise,
+    counted: Array | None = None,
+    *,
+    shared_shocks: bool = False,
 ) -> NoiseProfile:
-    """Fit `values`, which are the `scores` with any week effects removed."""
+    """Fit `values`, which are the `scores` with any week effects removed.
+
+    Shocks that groups of agents share make the amount of noise less certain than so many agents suggest. If
+    the values may still hold such `shared_shocks`, the possible amounts allow for that.
+    """
     likelihood = ScoreLikelihood(scores, values, known, counted)
     if known.is_complete:
         fit = _first_fit(likelihood, False)
         return NoiseProfile([fit], np.zeros(1), np.zeros(1), np.zeros(1), 0, False)
 
-    fits = _walk(likelihood)
+    first = _first_fit(likelihood, True)
+    by_week = likelihood.dispersion_by_week(first) if shared_shocks else 1.0
+    fits = _walk(likelihood, first, by_week)
     shares = np.array([fit.parameters[UNEXPLAINED] for fit in fits])
     fitted = shares / (1 - shares)
     odds = np.unique(np.linspace(fitted[:-1], fitted[1:], POINTS_BETWEEN + 1))
     deviance = _curve(odds, fitted, np.array([fit.deviance for fit in fits]))
-    deviance = (deviance - deviance.min()) / min(fits, key=lambda fit: fit.deviance).dispersion
+    dispersion = min(fits, key=lambda fit: fit.deviance).dispersion
+    deviance = (deviance - deviance.min()) / dispersion
 
     penalised = deviance + NOISE_PENALTY * (odds > 0) + ODDS_PENALTY * odds**2
     best = odds[np.argmin(np.where(deviance < CRITICAL, penalised, np.inf))]
@@ -79,7 +91,7 @@ def fit_noise_profile(
     if known.variance is None:
         ceiling = max(ceiling, (1 - fits[0].model.noise_share) / (1 - USUAL_CEILING) - 1)
     allowed = odds <= ceiling
-    deviance -= deviance[allowed].min()
+    deviance = (deviance - deviance[allowed].min()) / max(by_week / dispersion, 1)
     possible = allowed & (deviance < CRITICAL)
     is_capped, odds = bool(possible[allowed][-1]), odds[possible]
     span = slice(np.searchsorted(fitted, odds[0], "right") - 1, np.searchsorted(fitted, odds[-1]) + 1)
@@ -100,15 +112,16 @@ def _first_fit(likelihood: ScoreLikelihood, find_unexplained: bool) -> ScoreFit:
     return from_slow if from_slow.deviance < from_simple.deviance + allowance else from_simple
 
 
-def _walk(likelihood: ScoreLikelihood) -> list[ScoreFit]:
+def _walk(likelihood: ScoreLikelihood, first: ScoreFit, least_dispersion: float) -> list[ScoreFit]:
     """Fit ever more and ever less unexplained noise, until the scores rule out going further."""
-    fits = [first := _first_fit(likelihood, True)]
+    fits = [first]
     first_step = np.clip(1.5 * first.share_error / (1 - first.parameters[UNEXPLAINED]), *FIRST_STEPS)
     for direction, end in ((-1, 0.0), (1, HIGHEST[UNEXPLAINED])):
         step, walked = first_step, 0
         while (here := (last := fits[-1 if direction > 0 else 0]).parameters[UNEXPLAINED]) != end:
             least = min(fits, key=lambda fit: fit.deviance)
-            if walked and len(fits) > 2 and last.deviance > least.deviance + CRITICAL * least.dispersion:
+            ruled_out = last.deviance > least.deviance + CRITICAL * max(least.dispersion, least_dispersion)
+            if walked and len(fits) > 2 and ruled_out:
                 break
             share, beyond = (1 - (1 - here) * np.exp(-direction * step * times) for times in (1, 1.3))
             share = end if direction * (beyond - end) > 0 else share

@@ -70,6 +70,7 @@ class ScoreLikelihood:
         start = np.append(np.flatnonzero(~is_later), len(scores))
         values = values / np.sqrt(self.unit)
         self._rows = start, np.diff(scores.week, prepend=0) * is_later, values, pattern, is_counted
+        self._agent, self._week = np.cumsum(~is_later) - 1, scores.week
 
         self.start = np.array([0.3, 1.0, 0.0, USUAL_SLOW_PERSISTENCE, 0.0, 1.0, 0.0])
         self._prior_weight = np.zeros(len(self.start))
@@ -90,14 +91,11 @@ class ScoreLikelihood:
 
     def fit(self, start: Array, slow: bool = True, find_unexplained: bool = False) -> ScoreFit:
         """Maximise from `start`, which also gives the parameters that are held fixed."""
-        terms = [PERSISTENCE, MOVEMENT, *self._noise_terms]
-        if slow:
-            terms += [SLOW_SHOCK, SLOW_PERSISTENCE]
-        terms.append(UNEXPLAINED)
+        terms = self._terms(slow)
         is_free = np.append(np.ones(len(terms) - 1, bool), find_unexplained)
         here, least, step = np.clip(start, LOWEST, HIGHEST), np.inf, np.zeros(len(start))
         for _ in range(MOST_ITERATIONS):
-            trial = self._evaluate(here + step, terms)
+            trial = self._evaluate(here + step, terms, self._agent)
             if not trial[0] < least:
                 step /= 3
                 continue
@@ -124,14 +122,27 @@ class ScoreLikelihood:
         share_error = float(np.sqrt(2 * column[-1] * dispersion))
         return ScoreFit(here, model, least, float(dispersion), covariance, tangent, share_error)
 
-    def _evaluate(self, parameters: Array, terms: list[int]) -> tuple[float, Array, Array, Array]:
-        """The deviance, its slope for each agent and in all, and its expected curvature."""
+    def dispersion_by_week(self, fit: ScoreFit) -> float:
+        """As `fit.dispersion`, but clustered by week, which allows for shocks that many agents share."""
+        _, by_week, _, curvature = self._evaluate(fit.parameters, self._terms(True), self._week)
+        column = np.linalg.inv(curvature)[-1]
+        slopes = by_week[by_week.any(axis=1)] @ column
+        return float(len(slopes) * slopes.var(ddof=1) / (2 * column[-1])) if len(slopes) > 1 else 1.0
+
+    def _terms(self, slow: bool) -> list[int]:
+        slow_terms = [SLOW_SHOCK, SLOW_PERSISTENCE] if slow else []
+        return [PERSISTENCE, MOVEMENT, *self._noise_terms, *slow_terms, UNEXPLAINED]
+
+    def _evaluate(
+        self, parameters: Array, terms: list[int], cluster: Array
+    ) -> tuple[float, Array, Array, Array]:
+        """The deviance, its slope for each cluster and in all, and its expected curvature."""
         nearby = np.vstack([parameters, parameters + STEP * np.eye(len(parameters))[terms]])
-        total, by_agent, curvature = deviance(*self._rows, _models(nearby, 1.0))
-        by_agent, pull = by_agent / STEP, self._prior_weight * (parameters - self.start)
+        total, by_cluster, curvature = deviance(*self._rows, cluster, _models(nearby, 1.0))
+        by_cluster, pull = by_cluster / STEP, self._prior_weight * (parameters - self.start)
         curvature = curvature / STEP**2 + np.diag(2 * self._prior_weight[terms] + RIDGE)
-        slope = by_agent.sum(axis=0) + 2 * pull[terms]
-        return total + pull @ (parameters - self.start), by_agent, slope, curvature
+        slope = by_cluster.sum(axis=0) + 2 * pull[terms]
+        return total + pull @ (parameters - self.start), by_cluster, slope, curvature
 
 
 def _models(parameters: Array, unit: float) -> Array:

@@ -68,7 +68,7 @@ def test_the_deviance_is_that_of_the_changes_and_its_slope_is_its_difference(see
 
     nearby = np.vstack([model, model + 1e-4 * np.eye(6)])
     rows = np.array([0, len(seen)]), np.diff(seen, prepend=seen[0]), scores[seen], pattern[seen]
-    total, slopes, _ = deviance(*rows, seen > seen[0], nearby)
+    total, slopes, _ = deviance(*rows, seen > seen[0], np.zeros_like(seen), nearby)
     assert total == pytest.approx(literal(model), abs=1e-9)
     differences = [literal(ScoreModel(*other)) - literal(model) for other in nearby[1:]]
     assert slopes[0] == pytest.approx(differences, rel=0.01, abs=3e-6)

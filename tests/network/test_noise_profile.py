@@ -48,6 +48,19 @@ def test_the_scores_add_to_measured_noise_but_not_to_a_bare_reliability():
     assert fitted(panel, too_high, 0.01).model.noise_variance == pytest.approx(1, abs=0.15)
 
 
+def test_shocks_that_a_few_groups_share_leave_the_true_noise_possible_only_if_they_are_allowed_for():
+    own, rng, covered = drawn(persistence=0.6, noise=0.5, agents=2000)[0], np.random.default_rng(1), []
+    lags = np.abs(np.subtract.outer(np.arange(24), np.arange(24)))
+    for _ in range(20):
+        shared = rng.multivariate_normal(np.zeros(24), 0.6**lags / (1 - 0.6**2), 5).T
+        scores = ScoreList.of(ScorePanel(own + np.tile(shared, 400)))
+        known = KnownNoise.of(scores)
+        both = (fit_noise_profile(scores, scores.score, known, shared_shocks=flag) for flag in (False, True))
+        covered.append([profile.odds[0] <= 0.25 <= profile.odds[-1] for profile in both])
+    ignored, allowed_for = np.mean(covered, axis=0)
+    assert ignored < 0.5 < allowed_for
+
+
 @pytest.mark.parametrize("settings", [(0, None), (70, None), ("high", None), (None, 0.1), (0.5, -1)])
 def test_an_impossible_reliability_is_refused(settings):
     with pytest.raises(InputError, match="reliability"):

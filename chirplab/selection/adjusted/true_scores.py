@@ -45,9 +45,12 @@ class TrueScores:
         capped = known.variance is not None and known.variance > MOST_NOISE * scores.variance_within_agents
         if capped:
             known = replace(known, variance=MOST_NOISE * scores.variance_within_agents)
-        profile = fit_noise_profile(
-            scores.listed.take(chosen), scores.centred[chosen], replace(known, pattern=known.pattern[chosen])
+        of_chosen = (
+            scores.listed.take(chosen),
+            scores.centred[chosen],
+            replace(known, pattern=known.pattern[chosen]),
         )
+        profile = fit_noise_profile(*of_chosen, shared_shocks=True)
         return cls(scores, known, profile.model, profile, capped)
 
     def scale(self, correction: Callable[["TrueScores"], float], relative_error: float) -> Scale:
