@@ -68,12 +68,13 @@ def igraph_clustering(size, is_ready_made):
 
 
 def our_clustering_of_arrays(size):
+    from chirplab.network.graph import Graph
     from chirplab.network.weekly import WeeklyNetwork
     from chirplab.structure.clustering import closure
 
     graph = WeeklyNetwork.from_follows(platform(size)[0]).graph(52)
     closure(graph)
-    return lambda: {(52, "clustering"): closure(graph).clustering}
+    return lambda: {(52, "clustering"): closure(Graph(graph.start, graph.followee)).clustering}
 
 
 def small_graph():

@@ -13,6 +13,7 @@ from numba.extending import intrinsic
 Function = TypeVar("Function", bound=Callable[..., object])
 
 Array = np.ndarray
+CACHED_VALUES = 2**20  # random access to a longer array gains from `prefetch`
 
 
 _compile = partial(numba.njit, nogil=True, cache=True, error_model="numpy", no_cfunc_wrapper=True)
@@ -45,6 +46,12 @@ def _prefetch(_: Any, array: Any, index: Any) -> Any:
 # the array's end. numba has no public form of it, so pyproject.toml pins numba; docs/architecture.md has
 # the gain.
 prefetch: Callable[[Array, Any], None] = cast(Any, _prefetch)
+
+
+def aligned_empty(size: int, dtype: Any) -> Array:
+    """An array that starts a cache line, so that a run of 64 bytes is one fetch from memory and not two."""
+    room = np.empty(size + 64, dtype)
+    return room[-room.ctypes.data % 64 // room.itemsize :][:size]
 
 
 def task_rng(seed: int, *task: int) -> np.random.Generator:

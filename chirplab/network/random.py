@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from chirplab.core.kernels import Array, bare_kernel, prefetch
+from chirplab.core.kernels import CACHED_VALUES, Array, bare_kernel, prefetch
 
 STEP = np.uint64(0x9E3779B97F4A7C15)
 MULTIPLIER = np.uint64(0xF1357AEA2E62A9C5)  # Steele and Vigna's, for short runs from an odd random start
-CACHED_VALUES, AHEAD = 2**20, np.uint64(64)  # a larger shuffle fetches its next places early
+AHEAD = np.uint64(64)  # a larger shuffle fetches its next places early
 
 
 def new_state(rng: np.random.Generator) -> Array:

@@ -4,7 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chirplab.core.kernels import Array, bare_kernel
+from chirplab.core.kernels import CACHED_VALUES, Array, bare_kernel, prefetch
+
+AHEAD = np.uint64(24)  # ties; in a large network, their places are fetched early
 
 
 class Pairs(NamedTuple):
@@ -54,6 +56,7 @@ def _fill_pairs(
     mutual: Array,
 ) -> int:
     """File each tie under its higher end, which has room for all its stubs. Then take out the repeats."""
+    fetch_until = np.uint64(len(followee)) - AHEAD if len(followee) > CACHED_VALUES else np.uint64(0)
     for node in range(len(rank)):
         one = np.uint32(rank[node])
         for tie in range(np.uint64(start[node]), np.uint64(start[node + 1])):
@@ -61,6 +64,8 @@ def _fill_pairs(
             high = min(one, other)
             place = end[high]
             lower[place], end[high] = max(one, other), place + 1
+            if tie < fetch_until:
+                prefetch(lower, end[np.uint32(rank[np.uint32(followee[tie + AHEAD])])])
     n_mutual = 0
     for top in range(len(rank)):
         last = np.uint64(end[top]) - np.uint64(1)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chirplab.core.kernels import Array, bare_kernel, prefetch
+from chirplab.core.kernels import CACHED_VALUES, Array, aligned_empty, bare_kernel, prefetch
 from chirplab.network.graph import Graph
 
 # Lists are padded to whole chunks. A loop of fixed length spares a mispredicted branch for every tie.
@@ -35,7 +35,8 @@ def closure(graph: Graph) -> Closure:
     share = 2 / np.maximum(pairs.degree * (pairs.degree - 1), 2)  # what one triangle adds to a node
     room = ((pairs.degree - (pairs.end - pairs.first)) // CHUNK + 1) * CHUNK
     first = (np.cumsum(room) - room).astype(np.uint32)
-    higher = np.full(room.sum(), n_nodes, pairs.lower.dtype)  # padded with no node
+    higher = aligned_empty(room.sum(), pairs.lower.dtype)
+    higher.fill(n_nodes)  # which is no node
     mark, queue = np.zeros((2, n_nodes + 1), np.uint64)
     lists = pairs.lower, pairs.first, pairs.end, higher, first, first.copy()
     total = _summed_shares(*lists, share, mark, queue)
@@ -64,6 +65,14 @@ def _summed_shares(
     one, half, counted = np.uint64(1), np.uint64(32), np.uint64(COUNT_BIT)
     total = 0.0
     for middle in range(len(share)):
+        if len(lower) > 2 * CACHED_VALUES and middle + 2 < len(share):  # for the next two middle nodes
+            for tie in range(np.uint64(lower_first[middle + 2]), np.uint64(lower_end[middle + 2])):
+                prefetch(first, lower[tie])
+                prefetch(end, lower[tie])
+                prefetch(share, lower[tie])
+            for tie in range(np.uint64(lower_first[middle + 1]), np.uint64(lower_end[middle + 1])):
+                prefetch(higher, first[np.uint32(lower[tie])])
+                prefetch(higher, end[np.uint32(lower[tie])])
         own_list = range(np.uint64(first[middle]), np.uint64(end[middle]))
         unit = 0.0
         for place in own_list:
@@ -73,14 +82,12 @@ def _summed_shares(
             top = np.uint32(higher[place])
             mark[top] = (1 << COUNT_BIT) + np.int64(share[top] * scale + 0.5)
 
-        size = np.uint64(0)
-        for tie in range(np.uint64(lower_first[middle]), np.uint64(lower_end[middle])):
+        ties, size = range(np.uint64(lower_first[middle]), np.uint64(lower_end[middle])), np.uint64(0)
+        for tie in ties:
             low = np.uint32(lower[tie])
-            begins, ends = first[low], end[low]
-            prefetch(higher, begins)
-            higher[ends], end[low] = middle, ends + 1
-            queue[size] = (np.uint64(low) << half) + begins  # a node, and its next chunk
-            size += np.uint64(begins < ends)
+            prefetch(higher, first[low])
+            queue[size] = (np.uint64(low) << half) + first[low]  # a node, and its next chunk
+            size += one
 
         triangles, of_tops, of_lows = np.int64(0), 0.0, 0.0
         while size:
@@ -88,6 +95,7 @@ def _summed_shares(
             for place in range(size):
                 waiting = queue[place]
                 chunk, found = np.uint64(np.uint32(waiting)), np.uint64(0)
+                prefetch(higher, chunk + np.uint64(2 * CHUNK - 1))
                 for slot in range(CHUNK):
                     top = np.uint32(higher[chunk + np.uint64(slot)])
                     found += mark[top]
@@ -99,6 +107,10 @@ def _summed_shares(
             size = unfinished
         total += of_tops * unit + triangles * share[middle] + of_lows
 
+        for tie in ties:
+            low = np.uint32(lower[tie])
+            last = end[low]
+            higher[last], end[low] = middle, last + 1
         for place in own_list:
             mark[np.uint32(higher[place])] = 0
     return total

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components, dijkstra
 
 from chirplab.core.errors import NotEstimable
-from chirplab.core.kernels import Array, bare_kernel
+from chirplab.core.kernels import Array, aligned_empty, bare_kernel
 from chirplab.network.graph import Graph
 
 EXACT_UP_TO = 50_000  # nodes in the component
@@ -96,9 +96,7 @@ def _paths_from(component: Graph, sources: Array) -> tuple[Array, int]:
 def _paths_of_batch(component: Graph, sources: Array) -> tuple[Array, int]:
     n_nodes, totals = component.n_nodes, np.zeros(WORDS, np.int64)
     ties = component.start, component.followee, component.reversed.start, component.reversed.followee
-    # Each row starts a cache line.
-    room = np.zeros((2 * n_nodes + 1) * WORDS, np.uint64)
-    bits = room[-room.ctypes.data % 64 // 8 :][: 2 * n_nodes * WORDS].reshape(2, n_nodes, WORDS)
+    bits = aligned_empty(2 * n_nodes * WORDS, np.uint64).reshape(2, n_nodes, WORDS)
     bits[0] = np.packbits(np.arange(BATCH) >= len(sources), bitorder="little").view("<u8")  # no source
     missing, lists = np.full(n_nodes, len(sources), np.int32), np.zeros((3, n_nodes + 1), np.uint32)
     return totals, _search(*ties, sources, bits, missing, lists, totals)

@@ -9,6 +9,9 @@ from hypothesis import strategies as st
 
 from chirplab.core.errors import InputError
 from chirplab.core.executor import Executor
+from chirplab.network.graph import Graph
+from chirplab.network.nulls.models import null_graphs
+from chirplab.structure.clustering import closure
 from chirplab.structure.measures import QUICK_MEASURES
 from chirplab.structure.weekly import measure_structure
 
@@ -204,3 +207,24 @@ def test_nulls_find_planted_structure_on_any_number_of_workers():
 def test_bad_settings(options, message):
     with pytest.raises(InputError, match=message):
         measure_structure(nx.path_graph(3), **options)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("model", ["configuration", "joint_degree"])
+def test_clustering_and_reciprocity_of_draws_too_large_for_16_bits_or_the_cache(model):
+    rng, n_nodes = np.random.default_rng(0), 70_000
+    ends = (n_nodes * rng.random((2, 1_100_000)) ** 1.5).astype(int)
+    observed = Graph.from_ties(n_nodes, *ends)
+    draw = next(null_graphs(observed, model, 1, rng))
+    ties = draw.to_sparse()
+    assert ties.sorted_indices().has_canonical_format and not ties.diagonal().any()
+    assert (ties.sum(axis=0) == draw.in_degree).all()
+    pairs = ties.maximum(ties.T).tocsr()
+    degree = pairs.sum(axis=1)
+    blocks = (pairs[first : first + 5000] for first in range(0, n_nodes, 5000))
+    closed = np.concatenate([(rows @ pairs).multiply(rows).sum(axis=1) for rows in blocks])
+    expected = (
+        (closed / np.maximum(degree * (degree - 1), 1)).mean(),
+        ties.multiply(ties.T).sum() / ties.sum(),
+    )
+    assert closure(draw) == pytest.approx(expected, rel=1e-12)

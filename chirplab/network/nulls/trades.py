@@ -6,10 +6,10 @@ the other side needs them. Indices are unsigned, which spares numba a check for 
 
 import numpy as np
 
-from chirplab.core.kernels import Array, bare_kernel, prefetch
+from chirplab.core.kernels import CACHED_VALUES, Array, bare_kernel, prefetch
 from chirplab.network.random import MULTIPLIER, next_bits, shuffle
 
-AHEAD = 8  # agents; their lists are fetched early
+AHEAD, TIES_A_CACHE_LINE = 2, 16  # in a large network, what the next agents need is fetched early
 
 
 @bare_kernel
@@ -36,9 +36,8 @@ def trade_and_turn(
         shuffle(members[first:stop], state)
         next_list = members[first]
         for place in range(first, stop, 2):
-            for coming in range(place + AHEAD, min(place + AHEAD + 2, len(members))):
-                prefetch(partner, start[members[coming]])
-                prefetch(partner, start[members[coming] + 1] - 1)
+            if len(partner) > CACHED_VALUES:
+                _fetch_ahead(start, partner, members[place:], free, listed_at, turned)
             a, b = members[place], members[min(place + 1, stop - 1)]  # an odd one out trades with nobody
             list_a, list_b, next_list = next_list, b, members[min(place + 2, stop - 1)]
             # A trade leaves half the ties in place. So b first hands its whole list to the next pair.
@@ -63,6 +62,23 @@ def trade_and_turn(
                     slot = free[other]
                     # Arithmetic in place of a branch that would be mispredicted half the time.
                     turned[slot], free[other] = name_b + np.int64(to_a) * (name_a - name_b), slot + 1
+
+
+@bare_kernel
+def _fetch_ahead(
+    start: Array, partner: Array, coming: Array, free: Array, listed_at: Array, turned: Array
+) -> None:
+    """Each stage needs what the one before it fetched."""
+    for node in coming[4 * AHEAD : 5 * AHEAD]:
+        prefetch(start, node)
+    for node in coming[2 * AHEAD : 3 * AHEAD]:
+        for tie in range(start[node], start[node + 1] + TIES_A_CACHE_LINE, TIES_A_CACHE_LINE):
+            prefetch(partner, tie)
+    for node in coming[:AHEAD]:
+        for tie in range(np.uint64(start[node]), np.uint64(start[node + 1])):
+            other = np.uint32(partner[tie])
+            prefetch(listed_at, other)
+            prefetch(turned, free[other])
 
 
 @bare_kernel
