@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from chirplab import Study
 from chirplab.ingest.building import copied_words
 from tests.support.logs import at, dropped, loaded, posts
 
@@ -128,3 +129,19 @@ def test_a_copy_is_counted_once_however_the_threads_are_cut(tmp_path, monkeypatc
     log = thread(*[("a", day, f"{words} day{day}", str(day), root) for day, root in enumerate("xxxxyyy")])
     study = loaded(tmp_path, posts=log)
     assert [removal.posts for removal in study.folder.manifest().text_changes.values()] == [5]
+
+
+def test_an_answered_author_meets_the_agent_filters_although_its_post_is_left_out(tmp_path):
+    study = Study(tmp_path)
+    posts = {
+        "agent": ["x", "a", "b"],
+        "time": ["2024-01-01", "2024-01-02", "2024-01-03"],
+        "text": ["hallo", "yes", "no"],
+        "language": ["de", "en", "en"],
+        "post_id": ["1", "2", "3"],
+        "parent_id": [None, "1", "2"],
+    }
+    study.load(posts=posts, agents={"agent": ["a", "b"], "gender": ["female"] * 2}, languages=["en"])
+    assert study.agents()["agent"].to_list() == ["a", "b", "x"] and study.follows().height == 2
+    study.load(genders=["female"])
+    assert study.follows().select("follower", "followee").rows() == [("b", "a")]
