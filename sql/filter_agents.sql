@@ -11,8 +11,8 @@ WITH
         SELECT agent FROM posters WHERE any_wanted OR $min_posts > 0
         -- A post that the filters leave out can still be answered, which ties its author.
         UNION SELECT agent FROM logged_posts
-        WHERE getvariable('has_replies') AND NOT (wanted OR replaced)
-            AND post_id IN (SELECT parent_id FROM logged_posts WHERE NOT replaced)
+        WHERE NOT (wanted OR replaced)
+            AND post_id IN (SELECT parent_id FROM logged_posts WHERE parent_id IS NOT NULL AND NOT replaced)
         UNION SELECT agent FROM active
         UNION SELECT follower FROM logged_follows WHERE NOT replaced
         UNION SELECT followee FROM logged_follows WHERE NOT replaced
