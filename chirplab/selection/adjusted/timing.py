@@ -55,7 +55,7 @@ class Timing:
 class _Cells(NamedTuple):
     """Ties × lags of some ties. A lag has `weight` 0 unless both ends had been scored by then.
 
-    `design` is centred within ties. `age` and `score` have a last axis for the follower and the followee.
+    `age` and `score` have a last axis for the follower and the followee.
     """
 
     now: Array
@@ -115,6 +115,8 @@ def _cells_of(ties: NewTies, true: TrueScores) -> Callable[[slice], _Cells]:
         (scores.n_columns, 0, 0),
     )
 
+    ends = np.column_stack([ties.follower, ties.followee])
+
     def cells_of(part: slice) -> _Cells:
         now = scores.column[ties.week[part]]
         shape = len(now), len(scores.lags)
@@ -125,8 +127,7 @@ def _cells_of(ties: NewTies, true: TrueScores) -> Callable[[slice], _Cells]:
             np.zeros((*shape, 2), np.uint16),
             np.empty((*shape, 2), np.float32),
         )
-        ends = np.column_stack([ties.follower[part], ties.followee[part]])
-        _fill_cells(ends, scores.lags, scores.standing, table, fading, *cells)
+        _fill_cells(ends[part], scores.lags, scores.standing, table, fading, *cells)
         return cells
 
     return cells_of
@@ -147,13 +148,15 @@ def _fill_cells(
 ) -> None:
     for tie in range(len(ends)):
         soon, later = min(tie + AHEAD, len(ends) - 1), min(tie + 2 * AHEAD, len(ends) - 1)
-        now, total = nows[tie], 0.0
+        for lag in range(0, len(lags), 2):
+            column = np.uint64(max(nows[soon] - lags[lag], 0))
+            for end in range(2):
+                prefetch(standing, ends[later, end] * standing.shape[1] + np.int64(column))
+                prefetch(table, 3 * np.int64(standing[np.uint32(ends[soon, end]), column]))
+        now = nows[tie]
         for lag in range(len(lags)):
             week = now - lags[lag]
             column = np.uint64(max(week, 0))
-            for end in range(2):
-                prefetch(standing, ends[later, end] * standing.shape[1] + max(week, 0))
-                prefetch(table, 3 * np.int64(standing[np.uint32(ends[soon, end]), column]))
             i, j = (
                 np.uint32(standing[np.uint32(ends[tie, 0]), column]),
                 np.uint32(standing[np.uint32(ends[tie, 1]), column]),
@@ -171,14 +174,6 @@ def _fill_cells(
                 design[tie, lag, 2], design[tie, lag, 3] = 2 * week - one - other, weight
                 design[tie, lag, SIGNAL] = fading[0, one_age] * fading[0, other_age]
                 age[tie, lag, 0], age[tie, lag, 1] = one_age, other_age
-                total += weight
-        for a in range(N_COLUMNS if total else 0):
-            mean = 0.0
-            for lag in range(len(lags)):
-                mean += weights[tie, lag] * design[tie, lag, a]
-            mean /= total
-            for lag in range(len(lags)):
-                design[tie, lag, a] -= mean
 
 
 @kernel
@@ -191,6 +186,13 @@ def _add_products(
         count, total = 0, 0.0
         while count < len(lags) and weight[tie, count]:
             count, total = count + 1, total + weight[tie, count]
+        for a in range(N_COLUMNS):
+            mean = 0.0
+            for lag in range(count):
+                mean += weight[tie, lag] * design[tie, lag, a]
+            mean /= total
+            for lag in range(count):
+                design[tie, lag, a] -= mean
         for lag in range(count):
             week, share = np.uint64(now[tie] - lags[lag]), worth[tie] * weight[tie, lag]
             products[week, week] += share
