@@ -2,6 +2,7 @@
 
 import random
 import resource
+import shutil
 import signal
 import subprocess
 import sys
@@ -10,6 +11,8 @@ import time
 
 import pytest
 
+from chirplab import Study
+from chirplab.study.score import embedded
 from tests.llm.conftest import assert_true_scores, honest, study_of
 
 pytestmark = pytest.mark.slow
@@ -141,18 +144,26 @@ def test_kill_9_while_a_batch_is_created_does_not_buy_it_twice(study, server, st
     assert len(server.batches) == 1
 
 
-def test_the_embedded_scorer_survives_kill_9_and_loads_no_llm_library(study):
+def test_the_embedded_scorer_survives_kill_9_and_loads_no_llm_library(study, tmp_path_factory, monkeypatch):
+    fresh = Study(shutil.copytree(study.path, tmp_path_factory.mktemp("fresh") / "study"))
+    fresh.score()
     script = (
         "import sys; sys.modules['openai'] = None\n"
-        "import chirplab, chirplab.study.score.job as job\n"
-        "job.SECONDS_BETWEEN_SAVES, job.WORK_PER_SAVE, job.DOCUMENTS_PER_WORKER = 0, 0, 1\n"
+        "import chirplab, chirplab.study.score.embedded as job\n"
+        "import chirplab.scoring.embedded.embeddings as work\n"
+        "job.SECONDS_BETWEEN_SAVES, work.POSTS_PER_TASK = 0, 1\n"
         "chirplab.Study(sys.argv[1]).score(workers=1)"
     )
+
+    def posts_kept():
+        return sum(map(len, study.folder.manifest().embeddings.values()))
+
     with subprocess.Popen([sys.executable, "-c", script, study.path]) as job:
-        while job.poll() is None and sum(held.scored for held in study.folder.manifest().score_sets) < 5:
+        while job.poll() is None and posts_kept() < 5:
             time.sleep(0.005)
         job.kill()
-    kept = study.scores()
-    assert 5 <= kept.height < DOCUMENTS
-    assert study.score().scored == DOCUMENTS - kept.height
-    assert study.scores().head(kept.height).equals(kept)
+    kept, counts, real = posts_kept(), [], embedded.stream_embeddings
+    assert 5 <= kept < DOCUMENTS
+    monkeypatch.setattr(embedded, "stream_embeddings", lambda *given: counts.append(given[2]) or real(*given))
+    study.score()
+    assert counts == [DOCUMENTS - kept] and study.scores().equals(fresh.scores())
