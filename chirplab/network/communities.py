@@ -7,7 +7,7 @@ from chirplab.network.graph import Graph
 
 REFINEMENTS = 3
 FIRST_RESOLUTION = 3.0  # at 1, the first level sometimes floods two communities into one, for good
-VISITS_PER_NODE = 12  # networks with real communities local_moving sooner; the others never do
+VISITS_PER_NODE = 12  # networks with real communities settle sooner; the others never do
 
 
 def find_communities(graph: Graph, tie_break: Array | None = None) -> Array:
