@@ -6,6 +6,7 @@ import pytest
 
 import chirplab
 from chirplab.cli.main import COMMANDS, main
+from tests.support.docstrings import assert_examples_run
 from tests.support.studies import run_command, scored_study
 
 HEAVY = {"numpy", "polars", "numba", "duckdb", "openai", "matplotlib", "onnxruntime", "rpy2", "distributed"}
@@ -76,12 +77,14 @@ def test_the_demo_leaves_a_real_study_alone(tmp_path, capsys):
 
 
 @pytest.mark.slow
-def test_the_demo_recovers_what_it_planted(tmp_path):
-    assert "report.html" in run_command("demo", tmp_path).stdout
-    truth = chirplab.Study(tmp_path).result("truth").tidy()
+def test_the_demo_recovers_what_it_planted(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert "report.html" in run_command("demo", "demo").stdout
+    truth = chirplab.Study("demo").result("truth").tidy()
     assert truth.select(pl.col("planted").is_between("ci_low", "ci_high")).to_series().to_list() == [True] * 3
     assert (truth["ci_low"] * truth["ci_high"] > 0).all()
-    assert "All of its data are simulated." in (tmp_path / "report.html").read_text()
+    assert "All of its data are simulated." in (tmp_path / "demo/report.html").read_text()
+    assert_examples_run("run_demo")
 
 
 @pytest.mark.slow

@@ -1,12 +1,12 @@
 """Every public name says what it takes, shows an example that runs, and names its source."""
 
-import doctest
 import inspect
 import re
 
 import pytest
 
 import chirplab
+from tests.support.docstrings import assert_examples_run
 
 NEED_GRAPH_TOOL = ("fit_block_model", "BlockResult")
 
@@ -25,11 +25,9 @@ def test_a_public_name_has_parameters_an_example_and_a_reference(name):
     [
         pytest.param(name, marks=pytest.mark.external if name in NEED_GRAPH_TOOL else pytest.mark.slow)
         for name in chirplab.__all__
+        if name != "run_demo"  # the command's test runs that one, on the study that it has made
     ],
 )
 def test_a_public_names_examples_run(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    public, runner = getattr(chirplab, name), doctest.DocTestRunner()
-    for test in doctest.DocTestFinder().find(public, name, globs={name: public}):
-        runner.run(test)
-    assert runner.tries and not runner.failures
+    assert_examples_run(name)
