@@ -112,8 +112,8 @@ class Simulation:
 
     @property
     def agent_log(self) -> pl.DataFrame:
-        """`agent` and `community`."""
-        return self.truth.agents.select("agent", "community")
+        """`agent` and `community`, named c0, c1 and so on, so that it is not taken for a quantity."""
+        return self.truth.agents.select("agent", community=pl.format("c{}", "community"))
 
     def write(self, folder: PathLike) -> dict[str, Path]:
         """Write the logs and the truth as Parquet files, with the options and planted values in truth.json.

@@ -34,7 +34,7 @@ def study(tmp_path_factory):
     study.load(
         follows=platform.follow_log.with_columns(named),
         scores=platform.scores.with_columns(named),
-        agents=platform.agent_log.select(named, pl.col("community").cast(pl.String).add("!").alias(HOSTILE)),
+        agents=platform.agent_log.select(named, pl.col("community").add("!").alias(HOSTILE)),
     )
     study.analyze(nulls=19, mixing=HOSTILE, goodness=5)
     study.report()

@@ -47,12 +47,12 @@ def test_robustness_uses_the_remembered_settings_and_leaves_them_and_the_results
     study.analyze(only=ESTIMATES, score_units=True, reliability=0.9, terms=["nodematch(community)"], window=5)
     files = [study.path / "study.toml", *(study.path / "results").iterdir()]
     before = [file.read_bytes() for file in files]
-    result = study.robustness(**NO_GRID, groups=["community=1"], seed=3)
+    result = study.robustness(**NO_GRID, groups=["community=c1"], seed=3)
     assert [file.read_bytes() for file in files] == before
     for analysis in ESTIMATES:
         assert variant(result, analysis, "main analysis") == headline(study, analysis)
     assert_frame_equal(study.result("robustness").tidy(), result.tidy())
-    assert "community = 1" in result.tidy()["subgroup"]
+    assert "community = c1" in result.tidy()["subgroup"]
 
 
 def test_a_check_lasts_until_its_data_or_settings_change(study, data):
