@@ -10,8 +10,10 @@ def whole_run():
     project = Project()
     project.warm_up()
     options = project.write_logs("million")
-    return lambda: project.run("run", *options, "--measure-weeks", SOME_WEEKS)
+    return lambda: project.run("run", *options, "--measure-weeks", SOME_WEEKS, "--nulls", 2)
 
 
 def comparisons():
-    yield Comparison("`run`, a million agents, with nulls in three weeks", whole_run, target="16 GB")
+    yield Comparison(
+        "`run`, a million agents, two draws of each null in three weeks", whole_run, target="16 GB"
+    )
