@@ -19,7 +19,8 @@ def test_the_wheel_lists_every_package():
 @pytest.mark.slow
 def test_a_type_checker_sees_every_public_name(tmp_path):
     program = "import chirplab\n" + "".join(f"reveal_type(chirplab.{name})\n" for name in chirplab.__all__)
-    command = [sys.executable, "-m", "mypy", "-c", program]
+    (tmp_path / "program.py").write_text(program)
+    command = [sys.executable, "-m", "mypy", tmp_path / "program.py"]
     lines = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True).stdout.splitlines()
     revealed = [line for line in lines if "Revealed type" in line]
     assert len(revealed) == len(chirplab.__all__)

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from polars.testing import assert_frame_equal
 
 from benchmarks.calibration.real import DATA
 from benchmarks.data import CACHE, platform
@@ -60,7 +61,8 @@ class Project:
             pl.read_parquet(self.path / "study/results" / f"{name}.parquet").drop_nulls("null_mean")
             for name in ("homophily", "structure")
         )
-        return np.vstack([table["observed", "null_mean", "null_sd"] for table in (homophily, structure)])
+        columns = "null_model", "observed", "null_mean", "null_sd"
+        return pl.concat([table.select(columns) for table in (homophily, structure)])
 
 
 def analysis(size, is_first_release):
@@ -71,11 +73,12 @@ def analysis(size, is_first_release):
 
 
 def same_but_for_chance(ours, theirs):
-    """The two versions make other draws, 100 from each distribution."""
-    np.testing.assert_allclose(ours[:, 0], theirs[:, 0], rtol=1e-9, atol=1e-12)
-    z = (ours[:, 1] - theirs[:, 1]) / np.hypot(ours[:, 2], theirs[:, 2]) * 10
+    """The two versions make the same configuration draws, and 100 other draws of the joint-degree null."""
+    assert_frame_equal(*(table.filter(null_model="configuration") for table in (ours, theirs)), rel_tol=1e-9)
+    ours, theirs = (table.filter(null_model="joint_degree") for table in (ours, theirs))
+    z = 10 * (ours["null_mean"] - theirs["null_mean"]) / np.hypot(ours["null_sd"], theirs["null_sd"])
     assert abs(z.mean()) < 0.25 and 0.8 < z.std() < 1.2, (z.mean(), z.std())
-    assert abs(np.log(ours[:, 2] / theirs[:, 2]).mean()) < 0.03
+    assert abs((ours["null_sd"] / theirs["null_sd"]).log().mean()) < 0.03
 
 
 def week_52(size, is_further):
@@ -119,4 +122,4 @@ def comparisons():
     for step, size in (("everyone scored each week", "weekly"), ("35% scored each week", "sparse")):
         fresh = {"a fresh study": partial(week_52, size, False)}
         further = partial(week_52, size, True)
-        yield Comparison(f"Week 52 of 5,000 agents, {step}", further, fresh, np.testing.assert_equal, "5×")
+        yield Comparison(f"Week 52 of 5,000 agents, {step}", further, fresh, assert_frame_equal, "5×")

@@ -217,4 +217,4 @@ def test_the_optional_parts_run_from_the_command_line_to_a_report(tmp_path):
         study.result("homophily").tidy().select("week", "null_model", "draws").rows() == [(4, "block", 5)] * 2
     )
     assert "pseudo-likelihood" in study.result("selection").tidy().filter(method="stergm")["note"][0]
-    assert "fitted by CMPLE in R" in (study.path / "report.html").read_text()
+    assert "The fit was by CMPLE in R" in (study.path / "report.html").read_text()
