@@ -17,6 +17,14 @@ def own_config_folder(tmp_path_factory):
     os.environ["XDG_CONFIG_HOME"] = str(tmp_path_factory.mktemp("config"))
 
 
+@pytest.fixture(scope="session", autouse=True)
+def no_second_compiler():
+    """The tests' workers already use every core. Commands that tests start keep theirs."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("chirplab.study.warm_up._start", lambda: None)
+        yield
+
+
 @pytest.fixture(scope="session")
 def cases():
     return Path(__file__).parent / "cases"

@@ -146,6 +146,7 @@ def test_a_condition_depends_on_neither_its_grid_nor_the_workers(tmp_path):
         assert experiment.edges("highest-degree").drop("run").equals(alone)
 
 
+@pytest.mark.slow
 def test_comparisons_match_networkx_and_scipy(tmp_path):
     plan = {"task": "generate", "rule": "logit", "nodes": 25, "runs": 4, "friends": 1}
     (tmp_path / "parties.csv").write_text("party,weight\nleft,1\nright,1\nnone,1\n")

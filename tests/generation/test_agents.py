@@ -145,6 +145,7 @@ def test_interests_reasons_and_a_drawn_number_of_friends(tmp_path):
     assert experiment.runs()["other_turns"].to_list() == [20, 10] and len(requests) == 50
 
 
+@pytest.mark.slow
 def test_a_models_planted_weights_are_recovered(tmp_path):
     def utility(me, member, place):
         return 1.2 * math.log(degree(member)) + 1.5 * same("gender")(me, member, place) - place

@@ -98,6 +98,7 @@ def test_a_returned_choice_adds_no_degree(tmp_path):
     assert experiment.runs()["ties"].item() == graph.number_of_edges() < experiment.edges().height
 
 
+@pytest.mark.slow
 def test_a_hundred_thousand_nodes_grow_without_the_sdk(tmp_path):
     code = (
         "import sys; from chirplab.experiments.run import grow;"

@@ -81,6 +81,7 @@ def test_results_depend_on_neither_workers_nor_kind_of_table_nor_other_weeks(pla
     )
 
 
+@pytest.mark.slow
 def test_p_values_are_uniform_when_scores_have_nothing_to_do_with_ties():
     rng = np.random.default_rng(0)
     follows = {"follower": rng.integers(80, size=400), "followee": rng.zipf(1.4, 400) % 80, "week": [1] * 400}

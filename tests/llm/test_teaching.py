@@ -28,6 +28,7 @@ def llm(server):
     return {"model": "m", "base_url": server.url}
 
 
+@pytest.mark.slow
 def test_the_llm_scores_a_sample_once_and_the_student_scores_the_study(study, server, llm):
     before = sorted(study.path.rglob("*"))
     assert study.train(**llm, sample=50, dry_run=True).usage.requests == 50
@@ -54,6 +55,7 @@ def test_the_cap_stops_training_and_its_answers_count_later(study, server, llm):
     assert study.train(**llm, dry_run=True).usage.requests == 68
 
 
+@pytest.mark.slow
 def test_batches_teach_over_two_calls(study, server, llm):
     words = ["train", str(study.path), "--model", "m", "--base-url", server.url, "--batch"]
     for more, code in ((["--wait", "0"], 6), ([], 0)):

@@ -202,6 +202,7 @@ def test_another_encoder_without_its_extra_says_how_to_install_it(monkeypatch):
         EmbeddedScorer(encoder="some/model").score(["a"])
 
 
+@pytest.mark.slow
 def test_a_downloaded_model_needs_no_request(scorer, refusing_hub):
     expected = scorer.score(["so lovely"])["score"][0]
     environment, requests = refusing_hub

@@ -53,6 +53,7 @@ def test_ratings_are_learned_in_any_unit():
     assert (first.score(UNSEEN)["score"] - second.score(UNSEEN)["score"]).abs().max() <= 1
 
 
+@pytest.mark.slow
 def test_labels_that_only_identify_authors_look_learnable_only_without_them():
     rng = np.random.default_rng(0)
     authors = np.repeat(range(40), 4)

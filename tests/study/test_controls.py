@@ -30,6 +30,7 @@ def headline(study, name, trait):
     return study.result(name, trait).tidy().filter(method="adjusted", term=TERMS[name]).row(-1, named=True)
 
 
+@pytest.mark.slow
 def test_an_effect_that_works_through_the_control_vanishes_and_a_real_one_stays(study):
     given = {name: headline(study, name, "style") for name in TERMS}
     study.analyze(trait="politics", control=["politics", "style"], **BOTH)

@@ -66,6 +66,7 @@ def test_a_document_is_the_mean_of_its_posts_with_the_pooled_error(tmp_path):
     assert set(scores["n_posts"]) == {1, 2} and not scores["rationale"].has_nulls()
 
 
+@pytest.mark.slow
 def test_each_post_is_embedded_once_for_any_trait_period_and_check(tmp_path, encoded):
     follows = pl.DataFrame({"follower": ["a0", "a1"], "followee": ["a1", "a2"], "time": datetime(2024, 1, 1)})
     study = study_of(tmp_path / "weekly", follows=follows)
@@ -83,6 +84,7 @@ def test_each_post_is_embedded_once_for_any_trait_period_and_check(tmp_path, enc
     assert study.scores(trait="subject").equals(afresh.scores())
 
 
+@pytest.mark.slow
 def test_nothing_of_a_removed_post_stays_and_only_new_ones_are_embedded(tmp_path, encoded):
     file = tmp_path / "posts.csv"
     POSTS.write_csv(file)

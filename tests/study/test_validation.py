@@ -103,6 +103,7 @@ def test_a_studys_checks_equal_the_plain_functions_and_need_no_trait_file(study,
     )
 
 
+@pytest.mark.slow
 def test_an_llm_is_asked_only_when_named_and_stored_scores_are_compared_for_nothing(study, server):
     llm = {"model": "m", "base_url": server.url}
     study.score(**llm)

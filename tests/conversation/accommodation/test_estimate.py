@@ -30,6 +30,7 @@ def test_a_planted_slope_is_found(slope, verdict):
     assert row["ci_low"] < slope < row["ci_high"] and row["p_value"] < 0.001
 
 
+@pytest.mark.slow
 def test_a_drifting_subject_is_seen_and_left_out():
     result = chirplab.estimate_accommodation(chirplab.simulate_forum(branch_drift=7).posts)
     rows, guards = by_method(result), result.tidy("guards").row(0, named=True)

@@ -12,6 +12,7 @@ def by_term(posts, **options):
     }
 
 
+@pytest.mark.slow
 def test_accommodation_is_not_taken_for_choice():
     row = by_term(plain_forum(slope=lambda *_: 0.4))["absdiff"]
     assert row["verdict"] == "none found" and row["method"] == "adjusted"
