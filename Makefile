@@ -13,11 +13,11 @@ demo: .venv/installed
 	$(BIN)/chirplab demo
 
 test: .venv/installed-dev
-	$(BIN)/pytest -n auto -m "not external and not slow"
+	$(BIN)/pytest -n auto --dist worksteal -m "not external and not slow"
 
 test-all: test test-wheels test-lowest .conda/installed
-	$(BIN)/pytest -n auto -m "slow and not external"
-	$(IN_CONDA) .conda/bin/python -m pytest -n auto -m "external and not encoders"
+	$(BIN)/pytest -n auto --dist worksteal -m "slow and not external"
+	$(IN_CONDA) .conda/bin/python -m pytest -n auto --dist worksteal -m "external and not encoders"
 
 # Apart, since sentence-transformers brings PyTorch and an older tokenizers.
 test-encoders:
@@ -33,7 +33,7 @@ test-lowest: .venv/installed-dev
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .lowest
 	$(RESOLVE) --resolution lowest-direct >.lowest/versions.txt
 	$(BIN)/uv pip install --quiet --python .lowest --constraints .lowest/versions.txt --editable ".[dev]"
-	NUMBA_CACHE_DIR="$(CURDIR)/.lowest/numba" .lowest/bin/pytest -n auto -m "not external and not slow" $(LOWEST_TESTS)
+	NUMBA_CACHE_DIR="$(CURDIR)/.lowest/numba" .lowest/bin/pytest -n auto --dist worksteal -m "not external and not slow" $(LOWEST_TESTS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
