@@ -5,6 +5,7 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -57,8 +58,7 @@ class Executor:
         self, function: Callable[[Shared, Task], Output], shared: Shared, tasks: Iterable[Task]
     ) -> Iterator[Output]:
         """Yield outputs in task order, reading only a few tasks ahead."""
-        # BLAS threads would fight the workers for cores, and would make sums depend on how work is shared.
-        with _thread_pools(len(sys.modules)).limit(limits=1):
+        with one_blas_thread():
             if self.workers == 1 or (isinstance(tasks, Sequence) and len(tasks) < 2):
                 yield from (function(shared, task) for task in tasks)
                 return
@@ -98,6 +98,13 @@ class Executor:
         finally:
             for future in pending:
                 future.cancel()
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """BLAS threads would fight other work for the cores, and would make sums depend on their number."""
+    with _thread_pools(len(sys.modules)).limit(limits=1):
+        yield
 
 
 @lru_cache(1)

@@ -19,6 +19,7 @@ from chirplab.conversation.accommodation.slopes import INSTRUMENTED, WITHIN, Slo
 from chirplab.conversation.inference import SCHEMA, Row, assumptions_table, counts, with_verdict
 from chirplab.conversation.threads import Threads
 from chirplab.core.errors import InputError, NotEstimable, check_count
+from chirplab.core.executor import one_blas_thread
 from chirplab.core.kernels import Array
 from chirplab.core.multiplicity import holm
 from chirplab.core.tables import Table
@@ -26,6 +27,7 @@ from chirplab.core.tables import Table
 HELP = "More threads with replies to replies, by authors who post in several threads, would help."
 
 
+@one_blas_thread()
 def estimate_accommodation(
     posts: Table, *, attributes: Table | None = None, by: str | None = None, newcomer_posts: int = 5
 ) -> AccommodationResult:

@@ -12,6 +12,7 @@ from chirplab.conversation.reply_choice.swaps import TERMS, Swaps
 from chirplab.conversation.threads import Threads
 from chirplab.conversation.usual import UsualScores
 from chirplab.core.errors import InputError, NotEstimable
+from chirplab.core.executor import one_blas_thread
 from chirplab.core.kernels import Array
 from chirplab.core.tables import Table
 
@@ -19,6 +20,7 @@ HELP = "More threads in which several posts are answered, by authors who post in
 TOO_NOISY = "At this reliability, scorer noise would be all that sets an author's posts apart."
 
 
+@one_blas_thread()
 def estimate_reply_choice(posts: Table, *, reliability: float | None = None) -> ReplyChoiceResult:
     """Estimate whether, within a thread, agents answer the posts that are closest to their own usual score.
 
