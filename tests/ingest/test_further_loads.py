@@ -23,6 +23,8 @@ from tests.support.logs import (
     write,
 )  # fmt: skip
 
+pytestmark = pytest.mark.slow
+
 
 def daily(days, text="day"):
     return posts(*[("a", at(day), f"{text} {day}") for day in days])
@@ -189,7 +191,6 @@ def test_only_new_and_changed_documents_lose_their_scores(tmp_path):
     assert study.scores()["week"].to_list() == [2, 2, 3, 4, 5]
 
 
-@pytest.mark.slow
 def test_changed_filters_read_earlier_logs_again_or_refuse(tmp_path):
     kinds = pl.Series("kind", ["original", "comment"])
     first, second = (

@@ -10,6 +10,8 @@ from chirplab.study.settings.score import parse_weeks
 from tests.llm.conftest import assert_true_scores, honest, posts_of, study_of
 from tests.support.llm_server import Completion, error
 
+pytestmark = pytest.mark.slow
+
 WEEKS = [{agent: f"{agent} writes in week {week}" for agent in "abcd"} for week in (1, 2, 3)]
 PRICES = {"input_price": 1e6, "output_price": 1e6}
 
@@ -153,7 +155,6 @@ def test_the_parameters_that_were_really_sent_are_recorded(study, server, llm):
     assert_true_scores(study, 8)
 
 
-@pytest.mark.slow
 def test_the_command_scores_on_a_cluster_as_it_does_here(study, cluster):
     with pytest.raises(SystemExit) as exited:
         main(["score", str(study.path), "--scheduler", cluster.scheduler.address])

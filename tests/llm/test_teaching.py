@@ -9,6 +9,8 @@ from tests.llm.conftest import study_of, true_score
 from tests.scoring.test_embedded import FEMININE, MASCULINE
 from tests.support.llm_server import Completion, error
 
+pytestmark = pytest.mark.slow
+
 TEXTS = dict(enumerate([*MASCULINE, *FEMININE, "Спасибо, увидимся завтра"]))
 PRICES = {"input_price": 1e6, "output_price": 1e6}
 
@@ -28,7 +30,6 @@ def llm(server):
     return {"model": "m", "base_url": server.url}
 
 
-@pytest.mark.slow
 def test_the_llm_scores_a_sample_once_and_the_student_scores_the_study(study, server, llm):
     before = sorted(study.path.rglob("*"))
     assert study.train(**llm, sample=50, dry_run=True).usage.requests == 50
@@ -55,7 +56,6 @@ def test_the_cap_stops_training_and_its_answers_count_later(study, server, llm):
     assert study.train(**llm, dry_run=True).usage.requests == 68
 
 
-@pytest.mark.slow
 def test_batches_teach_over_two_calls(study, server, llm):
     words = ["train", str(study.path), "--model", "m", "--base-url", server.url, "--batch"]
     for more, code in ((["--wait", "0"], 6), ([], 0)):

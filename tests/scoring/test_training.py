@@ -10,6 +10,8 @@ from chirplab.core.files import read_toml
 from chirplab.scoring.embedded.scorer import EmbeddedScorer
 from tests.scoring.test_embedded import FEMININE, MASCULINE
 
+pytestmark = pytest.mark.slow
+
 TEXTS = MASCULINE[:30] + FEMININE[:30]
 UNSEEN = MASCULINE[30:] + FEMININE[30:]
 
@@ -53,7 +55,6 @@ def test_ratings_are_learned_in_any_unit():
     assert (first.score(UNSEEN)["score"] - second.score(UNSEEN)["score"]).abs().max() <= 1
 
 
-@pytest.mark.slow
 def test_labels_that_only_identify_authors_look_learnable_only_without_them():
     rng = np.random.default_rng(0)
     authors = np.repeat(range(40), 4)
@@ -113,7 +114,6 @@ def test_too_little_to_learn_from_is_refused(labelled, message):
         chirplab.train_scorer(labelled)
 
 
-@pytest.mark.slow
 def test_the_published_accuracy_on_short_survey_texts(shared_data):
     scorer = chirplab.train_scorer(shared_data / "labelled-text" / "texts.csv", columns="text=text_short")
     assert scorer.accuracy.value("auc") == pytest.approx(0.633, abs=0.01)

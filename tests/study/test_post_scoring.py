@@ -18,6 +18,8 @@ from chirplab.store.tables import document_keys
 from tests.scoring.test_embedded import FEMININE, FOOD, MASCULINE, SPORT
 from tests.support.llm_server import LoopbackServer
 
+pytestmark = pytest.mark.slow
+
 SUBJECT = Trait("subject", "sport", "food", SPORT, FOOD)
 GERMAN = "Ich habe heute das Getriebe repariert und es läuft gut"
 
@@ -66,7 +68,6 @@ def test_a_document_is_the_mean_of_its_posts_with_the_pooled_error(tmp_path):
     assert set(scores["n_posts"]) == {1, 2} and not scores["rationale"].has_nulls()
 
 
-@pytest.mark.slow
 def test_each_post_is_embedded_once_for_any_trait_period_and_check(tmp_path, encoded):
     follows = pl.DataFrame({"follower": ["a0", "a1"], "followee": ["a1", "a2"], "time": datetime(2024, 1, 1)})
     study = study_of(tmp_path / "weekly", follows=follows)
@@ -84,7 +85,6 @@ def test_each_post_is_embedded_once_for_any_trait_period_and_check(tmp_path, enc
     assert study.scores(trait="subject").equals(afresh.scores())
 
 
-@pytest.mark.slow
 def test_nothing_of_a_removed_post_stays_and_only_new_ones_are_embedded(tmp_path, encoded):
     file = tmp_path / "posts.csv"
     POSTS.write_csv(file)
@@ -133,7 +133,6 @@ def test_unreadable_posts_get_a_reason_and_leave_their_documents_to_the_others(t
     assert f"Posts without a score, {NOT_ENGLISH}: 3" in str(summary)
 
 
-@pytest.mark.slow
 def test_fast_scores_match_the_full_model_as_closely_as_they_say(tmp_path, monkeypatch):
     monkeypatch.setattr(fast, "MIN_SAMPLE", 500)
     monkeypatch.setattr(fast, "MIN_READABLE", 400)
@@ -163,7 +162,6 @@ def test_a_small_study_is_scored_in_full_even_if_asked_to_be_fast(tmp_path):
         study.score(fast=True, model="m", base_url=server.url)
 
 
-@pytest.mark.slow
 def test_scores_of_whole_documents_stay_until_the_user_scores_again(tmp_path):
     """As version 0.1 stored them."""
     study = study_of(tmp_path)

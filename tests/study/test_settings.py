@@ -13,6 +13,8 @@ from tests.support.llm_server import LoopbackServer
 from tests.support.logs import DOCUMENTS, FOLLOWS, POSTS, TIES, at, loaded, posts, write
 from tests.support.studies import scored_study
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def command(capsys):
@@ -173,7 +175,6 @@ def test_a_dry_run_commits_the_study_to_nothing(tmp_path, server):
     assert tomllib.loads(study.folder.settings_path.read_text())["scorer"] == {}
 
 
-@pytest.mark.slow
 def test_a_bare_run_keeps_the_scorer_and_hidden_names_and_updates_every_set(tmp_path, server):
     platform = chirplab.simulate(agents=20, weeks=3, ties=60, text=True)
     late = pl.col("time") >= pl.col("time").min() + pl.duration(days=14)

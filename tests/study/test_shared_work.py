@@ -7,6 +7,8 @@ from polars.testing import assert_frame_equal
 import chirplab
 from tests.support.studies import assert_same_results
 
+pytestmark = pytest.mark.slow
+
 OPTIONS = {"nulls": 4, "only": ["homophily", "structure"]}
 BOTH = ("Assortativity", "Structure")
 

@@ -15,6 +15,8 @@ from chirplab.study.study import Study
 from chirplab.study.validate import validate_scorer
 from tests.support.llm_server import LoopbackServer
 
+pytestmark = pytest.mark.slow
+
 LABELLED = """body,Sex
 "Sending hugs, my lovely friends!",Female
 I miss my mum and feel so tearful.,female
@@ -103,7 +105,6 @@ def test_a_studys_checks_equal_the_plain_functions_and_need_no_trait_file(study,
     )
 
 
-@pytest.mark.slow
 def test_an_llm_is_asked_only_when_named_and_stored_scores_are_compared_for_nothing(study, server):
     llm = {"model": "m", "base_url": server.url}
     study.score(**llm)
@@ -136,13 +137,11 @@ def test_a_mistake_gets_one_message(labelled, command, words, message):
     assert code == 2 and message in printed and len(printed.splitlines()) == 1
 
 
-@pytest.mark.slow
 def test_a_cluster_gives_the_same_scores(cluster):
     texts = simulate(agents=10, weeks=1, text=True).post_log["text"]
     assert EmbeddedScorer().score(texts, as_executor(cluster)).equals(EmbeddedScorer().score(texts))
 
 
-@pytest.mark.slow
 def test_the_published_accuracy_on_survey_texts(shared_data):
     file = shared_data / "labelled-text" / "texts.csv"
     table = validate_scorer(file, columns="text=text_long", once=True).tidy()
