@@ -100,7 +100,8 @@ def describe_input(entry: Mapping[str, Any]) -> str:
 
 def describe_changes(before: Recipe, after: Recipe) -> Iterator[str]:
     old, new = (
-        {(one["table"], one["path"], one.get("trait")): one for one in r["inputs"]} for r in (before, after)
+        {(one["table"], one["path"], one.get("trait", LoadOptions.scores_trait)): one for one in r["inputs"]}
+        for r in (before, after)
     )
     for verb, entries in {
         "Added the input": [entry for key, entry in new.items() if key not in old],
