@@ -21,12 +21,12 @@ _compile = partial(numba.njit, nogil=True, cache=True, error_model="numpy", no_c
 
 def kernel(function: Function) -> Function:
     """Compile a serial loop that releases the GIL and is cached on disk."""
-    return cast(Function, _compile()(function))
+    return cast(Function, _compile(function))
 
 
 def bare_kernel(function: Function) -> Function:
     """A kernel that makes and returns no array. It counts no references, so it compiles and calls faster."""
-    return cast(Function, _compile(_nrt=False)(function))
+    return cast(Function, _compile(function, _nrt=False))
 
 
 @intrinsic

@@ -102,6 +102,10 @@ class Assortativity(NullStatistic):
         chosen = data.network.chosen_weeks(weeks)
         return cls(data.network, chosen, drawn, *counts, data.panel.filled, models, data.dropped)
 
+    @property
+    def permutations(self) -> int:
+        return self.nulls if "permutation" in self.null_models else 0
+
     def inputs(self, week: int) -> tuple[Array]:
         return (self.scores[week, : self.network.n_nodes(week)],)
 
@@ -191,8 +195,7 @@ def measure_homophily(
 
 
 def _key(job: Assortativity, week: int) -> str:
-    permutations = job.nulls * ("permutation" in job.null_models)
-    return fingerprint(week, job.network.fingerprint(week), *job.inputs(week), permutations, job.seed)
+    return fingerprint(week, job.network.fingerprint(week), *job.inputs(week), job.permutations, job.seed)
 
 
 def _observe(job: Assortativity, week: int) -> dict[str, Any]:
@@ -200,7 +203,6 @@ def _observe(job: Assortativity, week: int) -> dict[str, Any]:
     ties = graph if job.network.directed else graph.one_way
     *observed, edges = job.with_scores(ties, scores)
     rng = task_rng(job.seed, week, HOMOPHILY_NULLS.index("permutation"))
-    permutations = job.nulls * ("permutation" in job.null_models)
     return {
         "week": week,
         "nodes": graph.n_nodes,
@@ -208,7 +210,7 @@ def _observe(job: Assortativity, week: int) -> dict[str, Any]:
         "observed": observed,
         "why_undefined": why_undefined(graph, scores) if any(map(math.isnan, observed)) else None,
         "often_returned": 2 * len(ties.pairs.mutual) > OFTEN_RETURNED * edges,
-        "permuted": [job.with_scores(ties, rng.permutation(scores)) for _ in range(permutations)],
+        "permuted": [job.with_scores(ties, rng.permutation(scores)) for _ in range(job.permutations)],
     }
 
 

@@ -40,7 +40,7 @@ class Chain:
     ) -> None:
         self.graph = graph
         self.state = new_state(rng)
-        self.in_start = graph.reversed.start
+        self.in_start = np.append(0, graph.in_degree.cumsum())
         self.classes = follower_class.astype(np.int64), followee_class.astype(np.int64)
         self.ring = np.empty(LONGEST_RING, np.int64), np.empty(LONGEST_RING, np.int64)
         self.followers = grouped(graph.out_degree > 0, follower_class)
